@@ -17,6 +17,7 @@ from testlab.execution.interface import Interface
 from testlab.execution.runtime_cache import FLAGS, RUNTIME, runtime_object
 from testlab.system import Scratch
 
+_HEADERS = ("testlab.h", "harness.h")
 Harness = Callable[[Interface, FunctionDefinition], str]
 
 
@@ -75,7 +76,7 @@ def unit_texts(
 ) -> list[str]:
     # The program's own names get a prefix, so that its `read` or `main` is not the runtime's.
     renames = "".join(f"#define {n} testlab_user_{n}\n" for n in sorted(instrumenters[0].defined))
-    front = (RUNTIME / "testlab.h").read_text() + renames
+    front = "".join((RUNTIME / name).read_text() for name in _HEADERS) + renames
     texts = [
         f"{front}{each.text()}\nvoid testlab_set_up{number}(void) {{ {each.set_up()} }}\n"
         for number, each in enumerate(instrumenters)

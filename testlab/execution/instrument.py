@@ -51,6 +51,10 @@ class Instrumenter(Printer):
             return ""
         return f"testlab_keep(&{symbol.name}, sizeof {symbol.name});"
 
+    def variable(self, symbol: Symbol) -> str:
+        """C for the object that a variable names."""
+        return symbol.name
+
     def _top(self, item: Node) -> str:
         assert isinstance(item, tree.Declaration)
         return Printer.statement(self, item)

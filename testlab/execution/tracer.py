@@ -219,7 +219,7 @@ class Tracer(Instrumenter):
         if number is None:
             owner = self.function.name if self.function and scope[0] >= 0 else ""
             number = self.probes.number(symbol, Variable(symbol.name, symbol.type, owner))
-        described = describe(symbol.name, symbol.type, number, scope)
+        described = describe(self.variable(symbol), symbol.type, number, scope)
         return f" {{ {described} testlab_watch({slot}, testlab_variable); }}"
 
 

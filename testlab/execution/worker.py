@@ -11,7 +11,7 @@ from testlab.errors import SetupError
 from testlab.execution.build import Executable
 from testlab.system import Scratch, execute
 
-_RECORD = struct.Struct("11q")
+_RECORD = struct.Struct("12q")
 _TICKS_A_SECOND = 4
 
 
@@ -38,6 +38,7 @@ class Record(NamedTuple):
     probes: bytes
     events: bytes
     states: bytes
+    fault: bytes  # more words on why it stopped
 
     @property
     def behaviour(self) -> tuple[object, ...]:
@@ -46,6 +47,10 @@ class Record(NamedTuple):
     @property
     def is_normal(self) -> bool:
         return self.ending in (0, 1)  # it returned or exited, as in `result.ENDINGS`
+
+    @property
+    def is_abort(self) -> bool:
+        return self.ending in (11, 12)  # it failed an assertion or called `abort`
 
     def limits(self) -> Limits:
         """The limits for a mutant, where this is the original's run of the same test."""
@@ -87,7 +92,7 @@ def write_tests(
             if originals:
                 limits = originals[index].limits()
                 parts = *originals[index][5:8], flags[index] if flags else b""
-                header = _RECORD.pack(*originals[index][:5], *map(len, parts), 0, 0)
+                header = _RECORD.pack(*originals[index][:5], *map(len, parts), 0, 0, 0)
                 expected = b"".join([header, *parts])
             file.write(header_of(limits, len(arguments), len(stdin), len(expected), extra_steps))
             for data in (arguments + stdin, expected):

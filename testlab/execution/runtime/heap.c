@@ -105,6 +105,32 @@ void *testlab_argument(unsigned long size)
     return memory;
 }
 
+long testlab_extent(const volatile void *pointer)
+{
+    struct block *block = block_around(pointer);
+    if (!in_heap(pointer))
+        return pointer && (uintptr_t)pointer != TESTLAB_PATTERN ? TESTLAB_FOREIGN : TESTLAB_INVALID;
+    if (!holds(block, (uintptr_t)pointer, 0))
+        return TESTLAB_INVALID;
+    return block->is_free ? TESTLAB_GONE : block->start + block->size - (char *)pointer;
+}
+
+/* Whether any byte of it has been given a value. */
+int testlab_is_set(const volatile void *object, unsigned long size)
+{
+    struct block *block = block_around(object);
+    for (size_t i = 0; block && !block->is_argument && i < size; i++)
+        if (((unsigned char *)object)[i] != testlab_unset_byte)
+            return 1;
+    return !block || block->is_argument;
+}
+
+/* A copy of a value that the caller keeps. What it leads to is not leaked. */
+void *testlab_hold(const volatile void *value, unsigned long size)
+{
+    return memcpy(testlab_argument(size), (void *)value, size);
+}
+
 static struct block *allocated(void *pointer)
 {
     struct block *block = block_around(pointer);

@@ -6,7 +6,7 @@ struct test {
 };
 struct record {
     long ending, line, status, steps, nanoseconds;
-    long real_size, output_size, value_size, probe_count, event_size, state_size;
+    long real_size, output_size, value_size, probe_count, event_size, state_size, fault_size;
 };
 
 static jmp_buf escape;
@@ -26,6 +26,12 @@ void testlab_stop(int ending, int line)
     result.line = line;
     may_escape = 0;
     _longjmp(escape, 1);
+}
+
+/* A failed `assert` and `abort` are one ending, which a test may expect. */
+static int is_abort(long ending)
+{
+    return ending == TESTLAB_ASSERTION || ending == TESTLAB_ABORTED;
 }
 
 static void after_exit(void)
@@ -104,7 +110,7 @@ static void run(const struct test *test)
             testlab_set_up();
         testlab_test();
     }
-    if (result.ending == TESTLAB_EXITED && !_setjmp(escape)) {
+    if ((result.ending == TESTLAB_EXITED || is_abort(result.ending)) && !_setjmp(escape)) {
         may_escape = 1;
         testlab_end_call(0);
     }
@@ -126,7 +132,7 @@ static void run(const struct test *test)
 static void write_record(void)
 {
     /* Only a run that ended normally has output worth all of its room. */
-    if (result.ending > TESTLAB_EXITED && result.output_size > 4096)
+    if (result.ending > TESTLAB_EXITED && !is_abort(result.ending) && result.output_size > 4096)
         result.output_size = 4096;
     result.event_size = traced->events.size;
     result.state_size = traced->states.size;
@@ -139,13 +145,6 @@ static void write_record(void)
     write_all(replies, traced->states.data, result.state_size);
 }
 
-static int is_close(double a, double b)
-{
-    if (!isfinite(a) || !isfinite(b))
-        return a == b || (isnan(a) && isnan(b));
-    return fabs(a - b) <= tolerance * fmax(fabs(a), fabs(b));
-}
-
 static const struct record *expected_record(const struct test *test)
 {
     const char *data = (const char *)(test + 1) + padded(test->input_size + test->stdin_size);
@@ -155,21 +154,18 @@ static const struct record *expected_record(const struct test *test)
 /* The letter for the kill matrix. `S`, a stack overflow, is for the engine to look into. */
 static char verdict(const struct test *test)
 {
-    if (result.ending > TESTLAB_OUT_OF_TIME)
-        return result.ending == TESTLAB_STACK_OVERFLOW ? 'S' : 'C';
-    if (result.ending > TESTLAB_EXITED)
-        return 'T';
     const struct record *original = expected_record(test);
-    if (result.ending != original->ending || result.status != original->status
+    long ending = is_abort(result.ending) && is_abort(original->ending) ? -1 : result.ending;
+    if (ending > TESTLAB_OUT_OF_TIME)
+        return result.ending == TESTLAB_STACK_OVERFLOW ? 'S' : 'C';
+    if (ending > TESTLAB_EXITED)
+        return 'T';
+    if ((ending >= 0 && ending != original->ending) || result.status != original->status
         || result.real_size != original->real_size || result.value_size != original->value_size
         || result.output_size != original->output_size)
         return 'K';
-    const double *expected = (const double *)(original + 1), *actual = (double *)reals.data;
-    for (size_t i = 0; i < reals.size / sizeof(double); i++)
-        if (!is_close(expected[i], actual[i]))
-            return 'K';
-    const char *rest = (const char *)expected + reals.size;
-    if (memcmp(rest, output.data, output.size))
+    const char *rest = (const char *)(original + 1) + reals.size;
+    if (!are_close((const double *)(original + 1)) || memcmp(rest, output.data, output.size))
         return 'K';
     return memcmp(rest + output.size, values.data, values.size) ? 'K' : '.';
 }

@@ -44,6 +44,13 @@ void *testlab_at(const volatile void *base, long index, unsigned long size, int 
     __auto_type testlab_p = base; \
     (__typeof__(testlab_p))testlab_at(testlab_p, index, sizeof *testlab_p, line); })
 void *testlab_argument(unsigned long size);
+#define TESTLAB_GLOBAL(name) name
+
+/* The bytes from a pointer to the end of its object, or one of these. */
+enum { TESTLAB_FOREIGN = -1, TESTLAB_INVALID = -2, TESTLAB_GONE = -3 };
+long testlab_extent(const volatile void *pointer);
+int testlab_is_set(const volatile void *object, unsigned long size);
+void *testlab_hold(const volatile void *value, unsigned long size);
 void *testlab_malloc(unsigned long size);
 void *testlab_calloc(unsigned long count, unsigned long size);
 void *testlab_realloc(void *old, unsigned long size);
@@ -63,26 +70,6 @@ long testlab_time(long *copy);
 long testlab_clock(void);
 int testlab_sleep(unsigned duration);
 int testlab_system(const char *command);
-
-/* values.c */
-long testlab_get_integer(void);
-double testlab_get_real(void);
-void testlab_get_text(const void *text);
-char **testlab_get_words(long count);
-void testlab_put_integer(long value);
-void testlab_put_real(double value);
-void testlab_put_text(const void *text, long length);
-void testlab_put_string(const void *text);
-void testlab_put_block(const void *text);
-long testlab_put_pointer(const void *pointer, unsigned long size, int may_recur);
-void testlab_forget_pointers(void);
-void testlab_end_call(int returned);
-
-/* last_values.c */
-void testlab_begin_variable(int number);
-void testlab_end_variable(int is_printed);
-void testlab_put_status(int number);
-void testlab_put_chars(const volatile void *array, long length);
 
 /* screen.c */
 extern int testlab_screening;

@@ -70,6 +70,22 @@ void testlab_put_real(double value)
     put(&reals, &value, sizeof value);
 }
 
+static int is_close(double a, double b)
+{
+    if (!isfinite(a) || !isfinite(b))
+        return a == b || (isnan(a) && isnan(b));
+    return fabs(a - b) <= tolerance * fmax(fabs(a), fabs(b));
+}
+
+/* Whether this run's reals match the original's, of which there are as many. */
+static int are_close(const double *expected)
+{
+    for (size_t i = 0; i < reals.size / sizeof(double); i++)
+        if (!is_close(expected[i], ((double *)reals.data)[i]))
+            return 0;
+    return 1;
+}
+
 void testlab_put_text(const void *text, long length)
 {
     put(&values, text, length);

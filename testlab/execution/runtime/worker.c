@@ -44,6 +44,7 @@
 #endif
 
 #include "guards.h"
+#include "harness.h"
 #include "testlab.h"
 
 enum { OUTPUT_LIMIT = 16 << 20, STACK_LIMIT = 60 << 20, TICKS_A_SECOND = 4, BROKEN = 99 };
