@@ -45,7 +45,8 @@ def load(
             raise LabError(f"No file is called {program}. {unknown('subject', program, names)}")
         paths = [DATA / program]
     about = _about(paths[0]) if len(paths) == 1 else {}
-    is_own_entry = "suite" in about and entry in (None, about.get("entry", entry))
+    is_own_entry = entry in (None, about.get("entry", entry))
+    has_suite = is_own_entry and "suite" in about
     sources = read_sources(paths)
     return Program(
         sources,
@@ -53,7 +54,8 @@ def load(
         entry or about.get("entry"),
         _names(outputs),
         about.get("tolerance", TOLERANCE) if tolerance is None else tolerance,
-        (paths[0] / about["suite"]).absolute() if is_own_entry else None,
+        (paths[0] / about["suite"]).absolute() if has_suite else None,
+        about.get("assume", "").strip() if is_own_entry else "",
     )
 
 
@@ -98,7 +100,7 @@ def _about(folder: Path) -> dict[str, Any]:
         about = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise LabError(f"Cannot read {path}: {error}.") from None
-    for key in ("entry", "suite"):
+    for key in ("entry", "suite", "assume"):
         if not isinstance(about.get(key, ""), str):
             raise LabError(f"In {path}, {key} must be text in quotes.")
     return about

@@ -33,6 +33,7 @@ class Program:
         outputs: Sequence[str] = (),
         tolerance: float = TOLERANCE,
         tests: Path | None = None,
+        assume: str = "",
     ) -> None:
         if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
             raise LabError(f"The tolerance must be from 0 to below 1, and {tolerance!r} is not.")
@@ -43,6 +44,7 @@ class Program:
         self._file = self._interface.home.file
         self._tolerance = tolerance
         self._tests = tests
+        self._assume = assume  # the default of every proof and generation
 
     @property
     def name(self) -> str:
