@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from testlab.c import library, rules, snippets, tree, types
 from testlab.c.source import File, Span
@@ -12,6 +13,17 @@ from testlab.flow.graph import FlowNode
 
 MAX_DEPTH = 200
 _ORDERINGS, _EQUALITIES = ("<", "<=", ">", ">="), ("==", "!=")
+_APART = Symbol("apart", types.Function(types.INT, None), "function")
+
+
+@dataclass(eq=False, slots=True)
+class Apart(tree.Number):
+    """`apart(a, b)` in an assumption: nothing that `a` leads to overlaps anything that `b` does.
+
+    A test's arguments never overlap, so its value is 1. It narrows only what a proof speaks of.
+    """
+
+    variables: frozenset[Symbol]
 
 
 class Scope:
@@ -34,7 +46,8 @@ class Scope:
         found += [unit.scopes.globals.get(name) for unit in units]
         own = (each for each in found if each and each.start >= 0)
         result = self.result if self.result and self.result.name == name else None
-        return next(own, None) or result or snippets.library_functions().get(name) or found[0]
+        built_in = _APART if name == "apart" else snippets.library_functions().get(name)
+        return next(own, None) or result or built_in or found[0]
 
     def variables(self) -> Iterator[str]:
         for name in sorted({"result"}.union(*(unit.names for unit in self.program._units))):
@@ -57,10 +70,47 @@ def assumption(program: Program, text: str | None) -> Expression | None:
     if text is None or not text.strip():
         return None
     scope = Scope(program, program.entry, program._graphs[program.entry].entry)
-    return read(Span(File("assumption", text), 0, len(text)), [scope])[0]
+    return read(Span(File("assumption", text), 0, len(text)), [scope], is_assumed=True)[0]
 
 
-def read(where: Span, scopes: list[Scope]) -> list[Expression | None]:
+def kept_apart(assumption: Expression | None) -> set[frozenset[Symbol]]:
+    """The pairs of variables that an assumption says do not overlap."""
+    nodes = assumption.walk() if assumption else ()
+    return {node.variables for node in nodes if isinstance(node, Apart)}
+
+
+def _with_apart(node: Expression) -> Expression:
+    """An assumption in which each `apart(a, b)` that `&&` joins to the rest is an `Apart`."""
+    match node:
+        case tree.Binary(operator="&&"):
+            return replace(node, left=_with_apart(node.left), right=_with_apart(node.right))
+        case tree.Call(callee=tree.Name(symbol=symbol)) if symbol is _APART:
+            variables = frozenset(map(_apart_variable, node.arguments))
+            if len(node.arguments) != 2 or len(variables) != 2:
+                problem = "apart takes two different pointers, as in apart(a, b)"
+                raise LabError(caret(node).point(problem))
+            return Apart(types.INT, "1", 1, variables, place=node.place)
+    return node
+
+
+def _apart_variable(argument: Expression) -> Symbol:
+    match argument:
+        case tree.Name(symbol=Symbol(kind="variable") as symbol) if _has_address(symbol.type):
+            return symbol
+        case tree.Unary(operator="&", operand=tree.Name(symbol=Symbol(kind="variable") as symbol)):
+            if not symbol.is_automatic:
+                return symbol
+    problem = "apart takes the name of a pointer or an array, or the address of a global"
+    raise LabError(argument.origin.extent.point(problem))
+
+
+def _has_address(type: types.Type) -> bool:
+    if isinstance(type, types.Record):
+        return any(isinstance(types.innermost(f.type), types.Pointer) for f in type.fields())
+    return isinstance(type, types.Pointer | types.Array)
+
+
+def read(where: Span, scopes: list[Scope], *, is_assumed: bool = False) -> list[Expression | None]:
     """The condition in each scope, or None where it makes no sense. It must in at least one."""
     units = scopes[0].program._units
     tokens = {unit: snippets.expand(where, (unit, *units)) for unit in units}
@@ -77,7 +127,7 @@ def read(where: Span, scopes: list[Scope]) -> list[Expression | None]:
             if absent := [each for each in _names(found) if not scope.find(each.symbol.name)]:
                 missing.append(absent)
             else:
-                readings[key] = _checked(found, scope.program)
+                readings[key] = _checked(_with_apart(found) if is_assumed else found, scope.program)
         except LabError as error:
             errors.append(error)
     if not readings:
@@ -193,6 +243,8 @@ def _call_error(call: tree.Call, program: Program) -> str:
         return "a condition can call only a function, and by its name"
     name, signature = call.callee.symbol.name, rules.signature(call.callee)
     parameters = signature.parameters
+    if call.callee.symbol is _APART:
+        return "apart(a, b) can stand only in an assumption, alone or joined to the rest by &&"
     if name in program._graphs:
         parameters = tuple(each.type for each in program._graphs[name].function.parameters)
         if static := _static_in(name, program):
