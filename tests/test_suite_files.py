@@ -143,7 +143,7 @@ def test_the_largest_bundled_suite():
     [
         ("scale", "a.csv", "\nn,x,s\n1,2,a\n1,two,a", r"a\.csv, row 4, column 'x': 'two' is not"),
         ("scale", "a.csv", "n,x,s\n,2,a", "row 2, column 'n': the cell is empty"),
-        ("scale", "a.csv", "n,x,s,note\n", "'note'. The choices are: test, n, x, s, expected"),
+        ("scale", "a.csv", "n,x,s,size\n", "'size'. The choices are: test, n, x, s, expected"),
         ("scale", "a.csv", "n,x\n", "no column for s"),
         ("scale", "a.csv", "n,x,s,X\n", "appears twice"),
         ("scale", "a.csv", "1,2,a\n", "is not a header"),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from testlab.c.types import Pointer, Real
 from testlab.errors import SuiteError
-from testlab.execution.suite_files import tables
+from testlab.execution.suite_files import notes, tables
 from testlab.execution.suite_files.records import Layout, Row, Values, limited
 from testlab.execution.values import Value, is_char, is_text
 
@@ -51,6 +51,8 @@ def _is_nan(value: Value) -> bool:
 def from_frame(layout: Layout, frame: "pandas.DataFrame") -> Iterator[Row]:
     if frame.index.name is not None and layout.key(frame.index.name):
         frame = frame.reset_index(allow_duplicates=True)
+    ignored = notes.columns(layout, [str(heading) for heading in frame.columns])
+    frame = frame.iloc[:, [i for i in range(frame.shape[1]) if i not in ignored]]
     keys = layout.resolve("The DataFrame", frame.columns, "column")
     rows = zip(frame.index, frame.to_numpy(object), frame.isna().to_numpy(), strict=True)
     for label, values, gaps in limited(rows):

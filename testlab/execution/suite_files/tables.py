@@ -6,7 +6,7 @@ from testlab.c import types
 from testlab.c.types import Pointer, Type
 from testlab.errors import SuiteError
 from testlab.execution.last_values.unset import UNSET, is_unset
-from testlab.execution.suite_files import cells
+from testlab.execution.suite_files import cells, notes
 from testlab.execution.suite_files.cells import Cell
 from testlab.execution.suite_files.numerals import decimal_marks
 from testlab.execution.suite_files.objects import parse_json
@@ -28,8 +28,10 @@ def _likeness(layout: Layout, row: Sequence[str]) -> float:
     found = {key for key in keys if key in layout.keys}
     if found == {layout.test} and layout.interface.parameters:
         return 0.01  # more likely a title
-    if found and None not in keys and found >= set(layout.required):
-        return 1
+    if found and found >= set(layout.required):
+        strangers = keys.count(None)
+        if not strangers or strangers == len(notes.columns(layout, row)):
+            return 1
     return max(len(found) / (len(layout.keys) + 1), 0.001 * bool(keys))
 
 
@@ -38,15 +40,16 @@ def read(layout: Layout, source: str, table: Table, usual_marks: set[str]) -> It
     likeness, top = find_header(layout, table)
     if not likeness:
         raise SuiteError(f"{source} is empty. It needs a header: {', '.join(layout.keys)}.")
+    ignored = notes.columns(layout, table[top])
+    table = [_without(row, ignored) for row in table] if ignored else table
     columns = _columns(layout, f"{source}, row {top + 1}", table[top])
     kinds = {i: type_of(layout, key) for i, key in columns.items()}
     body = table[top + 1 :]
     numeric = [i for i, type in kinds.items() if type and _is_numeric(type)]
     marks = decimal_marks(row[i] for row in body for i in numeric if i < len(row)) or usual_marks
-    textual = [i for i, type in kinds.items() if type and (is_text(type) or is_char(type))]
     for number, row in enumerate(body, top + 2):
         place = f"{source}, row {number}"
-        if not "".join(row).strip() and not any(row[i] for i in textual if i < len(row)):
+        if _is_blank(layout, columns, row):
             continue
         record = {key: row[i] if i < len(row) else "" for i, key in columns.items()}
         try:
@@ -58,6 +61,22 @@ def read(layout: Layout, source: str, table: Table, usual_marks: set[str]) -> It
             yield Row(place, _read_record(layout, place, record, marks), "column")
         except SuiteError as error:
             layout.reject(error)
+
+
+def _without(row: Sequence[str], ignored: set[int]) -> list[str]:
+    return [cell for i, cell in enumerate(row) if i not in ignored]
+
+
+def _is_blank(layout: Layout, columns: dict[int, str], row: Sequence[str]) -> bool:
+    """Spaces are a test only if they fill just the arguments of a full row, and those are text."""
+    if "".join(row).strip():
+        return False
+    parameters = layout.interface.parameters
+    filled = {columns.get(i) for i, cell in enumerate(row) if cell}
+    if not filled or len(row) < len(columns) or not filled <= set(parameters):
+        return True
+    given = [parameters[key] for key in columns.values() if key in parameters]
+    return not all(is_text(type) or is_char(type) for type in given)
 
 
 def _columns(layout: Layout, place: str, header: Sequence[str]) -> dict[int, str]:

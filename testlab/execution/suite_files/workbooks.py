@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from testlab.errors import SuiteError
-from testlab.execution.suite_files import disk, tables
+from testlab.execution.suite_files import disk, notes, tables
 from testlab.execution.suite_files.cells import Cell
 from testlab.execution.suite_files.records import Layout, Row, Values, limited
 from testlab.system import replacing
@@ -38,7 +38,9 @@ def read(layout: Layout, path: Path) -> Iterable[Row]:
         raise SuiteError(f"{path} has no visible sheet. Unhide the one with the tests.")
     name = max(headers, key=lambda name: headers[name][0])
     source = f"{path}, sheet {name!r}"
-    _check(source, sheets[name], formulas[name], headers[name][1])
+    top = headers[name][1]
+    ignored = notes.columns(layout, texts[name][top]) if texts[name] else set()
+    _check(source, sheets[name], formulas[name], top, ignored)
     return tables.read(layout, source, texts[name], {"."})
 
 
@@ -67,10 +69,12 @@ def _load(path: Path, *, results: bool) -> dict[str, _Sheet]:
         ) from None
 
 
-def _check(source: str, sheet: _Sheet, formulas: _Sheet, top: int) -> None:
+def _check(source: str, sheet: _Sheet, formulas: _Sheet, top: int, ignored: set[int]) -> None:
     """Refuse cells below the header that no longer hold what was typed."""
     for i in range(top + 1, len(sheet)):
         for j, (cell, typed) in enumerate(zip(sheet[i], formulas[i], strict=False)):
+            if j in ignored:
+                continue
             if cell.kind in ("d", "e") and cell.value is not None:
                 what = "a date or time" if cell.kind == "d" else "an error"
                 problem = f"{cell.value} is {what}. Format the cell as text and type it again"
