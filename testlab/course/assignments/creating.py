@@ -124,7 +124,7 @@ def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], 
             (shutil.copytree if path.is_dir() else shutil.copyfile)(path, draft / path.name)
             for task in users:
                 task[setting] = path.name
-    return settings | {"assume": given.get("assume", "")}, tasks
+    return settings | {"assume": given.get("assume", program._assume)}, tasks
 
 
 def _budget(rows: list[Any]) -> int:

@@ -6,7 +6,7 @@ import re
 import shutil
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import closing, suppress
 from functools import cache
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from testlab.course.assignments import pages
 from testlab.course.assignments.answers import Answers, gather, recognised
+from testlab.course.assignments.earlier import GRADES, Earlier, Kept, save_details, submission_of
 from testlab.course.assignments.key import Key, digest, key_for
 from testlab.course.assignments.marking import Marked, mark_all
 from testlab.course.assignments.plan import read_plan
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 _PROGRESS = ".marked"  # what an interrupted run had done
+_SHEETS = ("canvas.csv", "moodle.csv")
 
 
 def grade(
@@ -45,6 +47,7 @@ def grade(
 ) -> "pandas.DataFrame":
     """Mark a folder or a zip of submissions, write the results to `out`, and give their table.
 
+    Students whom `out` already has keep their marks, unless they are among the submissions.
     `sheet` is a CSV file from Canvas or Moodle. Its copy gets the marks, in `column` if that is
     in doubt. `executor` does the marking, which by default runs in local processes.
     """
@@ -52,22 +55,30 @@ def grade(
 
     home, handed, target = (Path(each).expanduser() for each in (folder, submissions, out))
     key = key_for(read_plan(home), home, may_change=False)
-    roll = read_sheet(Path(sheet).expanduser(), key.title, column) if sheet else None
     _check_target(target, handed, sheet)
+    earlier = Earlier(target)
+    column = column or earlier.details.column
+    copies = [path for name in _SHEETS if (path := target / name).is_file()]
+    source = Path(sheet).expanduser() if sheet else next(iter(copies), None)
+    roll = read_sheet(source, key.title, column) if source else None
     with opened(handed) as entries:
         name = handed.resolve().name.removesuffix(".zip")
         found = by_student(entries, lambda file: bool(recognised(key, file)), name)
         if not found:
             raise LabError(f"There are no submissions in {handed}.")
         results = [result_of(key, each) for each in found]
-    ids = _enrolled(roll, results) if roll else {}
-    results.sort(key=lambda each: (each.student.casefold(), each.student))
+    kept = [earlier.kept(key, student) for student in _not_replaced(earlier, results, roll)]
+    ids = _enrolled(roll, results, kept) if roll else {}
+    if roll and (copy := target / f"{roll.platform}.csv") in copies:
+        roll.keep_marks_of(read_sheet(copy, key.title, column))
     (target / _PROGRESS).mkdir(parents=True, exist_ok=True)
+    results.sort(key=_by_name)
     _mark(key, results, target / _PROGRESS, executor)
-    _write_pages(key, results, target)
-    rows = [_row(key, each) for each in results]
-    cells = ([inert(v) if isinstance(v, str) else points(v) for v in row.values()] for row in rows)
-    write_bytes(target / "grades.csv", as_csv([list(rows[0]), *cells]).encode())
+    results = sorted([*results, *kept], key=_by_name)
+    _write_pages(key, results, earlier, target)
+    rows = [_row(key, result) | earlier.own_cells(key, result.student) for result in results]
+    save_details(target, key, column, results)
+    _write_grades(rows, target / GRADES)
     if roll:
         for id, result in ((id, each) for id, each in ids.items() if each.is_settled):
             roll.fill(id, result, key.points)
@@ -76,10 +87,30 @@ def grade(
     return pandas.DataFrame(rows).set_index("student")
 
 
+def _by_name(result: Result) -> tuple[str, str]:
+    return result.student.casefold(), result.student
+
+
+def _not_replaced(earlier: Earlier, results: Sequence[Result], roll: Sheet | None) -> list[str]:
+    """The students in the folder who have no new submission, under this name or another."""
+    names = {result.student for result in results}
+    numbers = {result.submission.id for result in results if result.submission.platform}
+    if roll:
+        numbers |= {id for result in results if (id := roll.id_of(result.submission))}
+    left = []
+    for student, row in earlier.rows.items():
+        submission = submission_of(student)
+        number = roll.id_of(submission) if roll else submission.id
+        is_listed_again = roll and row["status"] == "missing"
+        if not (student in names or number in numbers or is_listed_again):
+            left.append(student)
+    return left
+
+
 def _check_target(target: Path, handed: Path, sheet: PathLike | None) -> None:
     if target.resolve().is_relative_to(handed.resolve()):
         raise LabError(f"{target} is among the submissions. Choose a folder outside them.")
-    written = [(target / f"{name}.csv").resolve() for name in ("grades", "canvas", "moodle")]
+    written = [(target / name).resolve() for name in (GRADES, *_SHEETS)]
     if sheet and Path(sheet).expanduser().resolve() in written:
         raise LabError(f"The results would replace {sheet}. Move it, or choose another folder.")
 
@@ -92,7 +123,7 @@ def result_of(key: Key, submission: Submission) -> Result:
     return Result(submission, answers, key.variant_of(answers.id or submission.student), [])
 
 
-def _enrolled(roll: Sheet, results: list[Result]) -> dict[str, Result]:
+def _enrolled(roll: Sheet, results: list[Result], kept: Sequence[Result]) -> dict[str, Result]:
     """Each row's result. Those who handed in nothing join the results."""
     ids = [roll.id_of(each.submission) for each in results]
     times, found = Counter(ids), {}
@@ -105,6 +136,9 @@ def _enrolled(roll: Sheet, results: list[Result]) -> dict[str, Result]:
     if lost := len(results) - len(found):
         message = f"{lost:,} of the submissions are not in the sheet. See grades.csv."
         warnings.warn(message, LabWarning, stacklevel=3)
+    earlier_ids = [roll.id_of(result.submission) for result in kept]
+    times.update(earlier_ids)
+    found |= {id: r for id, r in zip(earlier_ids, kept, strict=True) if id and times[id] == 1}
     for id in (id for id in roll.students if id not in times):
         nothing = Answers(problems={"missing": ["Nothing was handed in."]})
         results.append(Result(Submission(roll.label(id)), nothing, 0, []))
@@ -138,22 +172,20 @@ def _parsed(text: str) -> list[Marked]:
     return [Marked.model_validate(each) for each in json.loads(text)]
 
 
-def _write_pages(key: Key, results: Sequence[Result], target: Path) -> None:
+def _write_pages(key: Key, results: Sequence[Result], earlier: Earlier, target: Path) -> None:
     (target / "feedback").mkdir(exist_ok=True)
-    for result, name in zip(results, _file_names(results), strict=True):
-        result.page = f"feedback/{name}.html"
-        write_bytes(target / result.page, pages.student_page(key, result).encode())
-    write_bytes(target / "class.html", pages.class_page(key, results).encode())
-
-
-def _file_names(results: Sequence[Result]) -> Iterator[str]:
-    taken = set[str]()
-    for result in results:
+    taken = {result.page.casefold() for result in results}
+    for result in (result for result in results if not isinstance(result, Kept)):
         name = re.sub(r"[^-\w]+", "_", result.student)[:50].strip("-_") or "student"
-        while name.casefold() in taken:
-            name += f"-{len(taken)}"
-        taken.add(name.casefold())
-        yield name
+        while f"feedback/{name}.html".casefold() in taken:
+            name += f"-{len(taken) - 1}"
+        result.page = f"feedback/{name}.html"
+        taken.add(result.page.casefold())
+        write_bytes(target / result.page, pages.student_page(key, result).encode())
+    for page in (row["feedback"] for row in earlier.rows.values()):
+        if re.fullmatch(r"feedback/[-\w]+\.html", page) and page.casefold() not in taken:
+            (target / page).unlink(missing_ok=True)  # its student has a new page
+    write_bytes(target / "class.html", pages.class_page(key, results).encode())
 
 
 def _row(key: Key, result: Result) -> dict[str, Any]:
@@ -161,3 +193,10 @@ def _row(key: Key, result: Result) -> dict[str, Any]:
     row |= {each.task: each.points for each in result.marks}
     row |= {"variant": result.variant + 1} if key.variants else {}
     return row | {"status": result.status, "notes": result.notes, "feedback": result.page}
+
+
+def _write_grades(rows: Sequence[dict[str, Any]], path: Path) -> None:
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    values = ([row.get(name, "") for name in header] for row in rows)
+    cells = ([inert(v) if isinstance(v, str) else points(v) for v in row] for row in values)
+    write_bytes(path, as_csv([header, *cells]).encode())

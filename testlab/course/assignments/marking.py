@@ -34,7 +34,7 @@ class Marked(BaseModel):
     task: str
     points: float
     mark: Mark
-    status: str = "ok"  # or missing, unreadable or error
+    status: str = "ok"  # or missing, unreadable, error; unknown if only the points were kept
 
 
 def subject_of(key: Key) -> Subject:

@@ -102,6 +102,11 @@ def _tasks(key: Key, results: Sequence[Result]) -> str:
         if worst:
             details += [f"<h3>{escaped(task.name)}</h3>", _table(["id", "", "missed by"], cells)]
     tasks = _table(["task", "", "mean", "answers", "full marks"], rows)
+    if bare := sum(result.marks[0].status == "unknown" for result in results):
+        tasks += (
+            f"<p>The counts of answers and of misses leave out {count(bare, 'student')}, "
+            "of whom this folder has only the points.</p>"
+        )
     return f"<h2>Tasks</h2>{tasks}<h2>Most often missed</h2>{''.join(details) or '<p>Nothing.</p>'}"
 
 

@@ -10,7 +10,7 @@ from html import escape
 from pathlib import Path
 
 from testlab.course.assignments.results import Result, points
-from testlab.course.assignments.submissions import Submission
+from testlab.course.assignments.submissions import UNKNOWN, Submission
 from testlab.errors import LabError, unknown
 from testlab.execution.suite_files.disk import read_text
 
@@ -39,9 +39,18 @@ class Sheet:
         """By the platform's number, or else by a name, login or address that just one row has."""
         if submission.platform == self.platform:
             return submission.id if submission.id in self.students else None
-        name = _folded(submission.student.removesuffix(f"_{submission.id}"))
+        if submission.platform == UNKNOWN and submission.id in self.students:
+            return submission.id
+        number = "" if submission.platform == UNKNOWN else submission.id
+        name = _folded(submission.student.removesuffix(f"_{number}"))
         found = [id for id, row in self.students.items() if name in map(_folded, row[: self.names])]
         return found[0] if name and len(found) == 1 else None
+
+    def keep_marks_of(self, earlier: "Sheet") -> None:
+        """Fill the empty cells from an earlier copy, where marks may have been typed in."""
+        for id, row in self.students.items():
+            if id in earlier.students and not row[self.grade].strip():
+                row[self.grade] = earlier.students[id][earlier.grade]
 
     def fill(self, id: str, result: Result, full: float) -> None:
         row, header = self.students[id], [*map(_folded, self.rows[0])]
@@ -50,7 +59,10 @@ class Sheet:
         most = float(self.most.replace(",", ".") or 0) or full
         grade = points(result.total / full * most)
         row[self.grade] = grade.replace(".", ",") if "," in self.most else grade
-        if "feedbackcomments" in header and not row[column := header.index("feedbackcomments")]:
+        if "feedbackcomments" not in header:
+            return
+        column = header.index("feedbackcomments")
+        if re.fullmatch(r"(<p>\w+: [\d.]+\. [^<]*</p>)*", row[column]):  # empty, or our own
             lines = (f"{m.task}: {points(m.points)}. {m.mark.summary}" for m in result.marks)
             row[column] = "".join(f"<p>{escape(line)}</p>" for line in lines)
 

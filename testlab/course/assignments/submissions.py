@@ -15,6 +15,7 @@ from testlab.c.source import printable
 from testlab.errors import LabError
 
 MAX_ENTRIES, MAX_STUDENTS = 200_000, 10_000
+UNKNOWN = "unknown"  # the platform of a submission of which only the name is left
 Parts = tuple[str, ...]
 _CANVAS = re.compile(
     r"(?:(?P<name>.*?)_)??(?P<late>LATE_)?(?P<id>\d+|anon_[A-Za-z0-9]+)_"
