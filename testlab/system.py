@@ -1,6 +1,7 @@
 """Child processes and files, handled so that an interrupt leaves nothing behind."""
 
 import contextlib
+import functools
 import os
 import shutil
 import signal
@@ -25,11 +26,12 @@ _QUIET_SECONDS = 1.5  # before a progress bar appears
 _local = threading.local()
 
 
+@functools.cache
 def cores() -> int:
-    """The number of processors that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The number of processors that this process may use, within any container's quota."""
+    from loky import cpu_count  # here, so that commands that run nothing start sooner
+
+    return int(cpu_count())
 
 
 def batched(items: list[Item], count: int, most: int = 200) -> list[list[Item]]:

@@ -8,6 +8,7 @@ import click
 
 import testlab as tl
 from testlab.cli.common import json_option, print_json, scheduler_option
+from testlab.cli.outputs import check_outputs
 from testlab.course.executors import cluster
 from testlab.execution.suite_files.disk import write_bytes
 
@@ -40,6 +41,7 @@ def experiment(
     """Judge ways to use fewer mutants, on each of many programs."""
     from testlab.course.assignments.sheets import inert
 
+    check_outputs({"-o": output}, programs)
     with cluster(scheduler) as executor:
         chosen = [*map(_strategy, strategies)]
         table = tl.experiments(programs, chosen, size=size, seeds=seeds, executor=executor)

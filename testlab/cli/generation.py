@@ -8,6 +8,7 @@ import click
 import testlab as tl
 from testlab.cli import report
 from testlab.cli.common import analysis, load, operators_option, print_json
+from testlab.cli.outputs import check_outputs, keep_old_suite
 from testlab.execution.suite import to_records
 from testlab.execution.suite_files.forms import check_writable
 from testlab.execution.suite_files.records import Layout
@@ -54,6 +55,7 @@ def generate(
     else:
         click.echo(report.goals(goals))
     if output is not None:
+        keep_old_suite(output, tests or loaded._tests)
         goals.suite.save(output)
         click.echo(f"Saved in {output}.", err=as_json)
 
@@ -89,6 +91,7 @@ def check(
     if promela is not None:
         if Path(promela).suffix.lower() in (".c", ".h"):
             raise tl.LabError(f"{promela} is the name of a C file. Choose one such as model.pml.")
+        check_outputs({"--promela": promela}, program, loaded._tests)
         model = tl.promela(loaded, ltl, assume=assume)
         with replacing(Path(promela).expanduser()) as draft:
             draft.write_text(model, "utf-8")

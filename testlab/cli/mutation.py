@@ -1,13 +1,13 @@
 """The commands `mutants` and `run`."""
 
 import sys
-from pathlib import Path
 
 import click
 
 import testlab as tl
 from testlab.cli import report
 from testlab.cli.common import analysis, load, operators_option, own_suite, print_json
+from testlab.cli.outputs import check_outputs
 from testlab.execution.runtime_cache import runtime_object
 from testlab.mutation.engines import ENGINES
 from testlab.mutation.matrix import run_for_score
@@ -75,12 +75,14 @@ def run(
     if min_score is not None and not 0 <= min_score <= 1:
         raise tl.LabError(f"--min-score is from 0 to 1, such as 0.9, and {min_score:g} is not.")
     if report_file is not None:
-        _check_report(report_file, tests=tests, save=save)
+        report_path(report_file)
     shows_cells = as_json or save is not None or report_file is not None
     try:
         with Pool(1) as pool:
             pool.submit(runtime_object)  # compiled while Python reads and mutates
             loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
+            written = {"--save": save, "--report": report_file}
+            check_outputs(written, program, tests or loaded._tests)
             suite, made = own_suite(loaded, tests), tl.mutate(loaded, operators)
             if shows_cells or (engine, compare) != ("schemata", "output"):
                 matrix = tl.run(
@@ -117,11 +119,3 @@ def run(
     if min_score is not None and matrix.score < min_score:
         click.echo(f"The score {matrix.score:.4f} is below the minimum of {min_score:g}.", err=True)
         sys.exit(1)
-
-
-def _check_report(file: str, **others: str | None) -> None:
-    """Refuse now what would otherwise fail, or overwrite another file, after a long run."""
-    target = report_path(file).resolve()
-    for flag, other in others.items():
-        if other is not None and Path(other).expanduser().resolve() == target:
-            raise tl.LabError(f"--report and --{flag} both name {file}. Give the report another.")

@@ -8,6 +8,7 @@ import click
 import testlab as tl
 from testlab.cli import report
 from testlab.cli.common import analysis, load, operators_option, own_suite, print_json
+from testlab.cli.outputs import check_outputs, keep_old_suite
 from testlab.execution.suite_files import forms
 from testlab.execution.suite_files.records import Layout
 from testlab.execution.wording import count
@@ -51,6 +52,8 @@ def oracle(
     suite, costs = own_suite(loaded, tests), dict(map(_cost, cost))
     if output is not None:
         forms.check_writable(Layout(suite.interface), Path(output).expanduser())
+    check_outputs({"-o": output, "--export": export}, ())
+    check_outputs({"--export": export}, (), tests or loaded._tests)
     mutants = tl.mutate(loaded, operators)
     ranking = tl.rank(mutants, suite, costs=costs, threshold=threshold, skip_failing=skip_failing)
     each = ranking.per_test() if per_test else None
@@ -71,6 +74,7 @@ def oracle(
         return
     recorded = ranking.record(each)
     if output is not None:
+        keep_old_suite(output, tests or loaded._tests)
         recorded.save(output)
     if export is not None:
         chosen = {name for own in each.values() for name in own} if each else ranking.chosen
@@ -118,5 +122,6 @@ def export_tests(
 ) -> None:
     """Write a suite for PROGRAM as one C file that needs only a compiler."""
     loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
+    check_outputs({"-o": output}, (), tests or loaded._tests)
     tl.export_tests(loaded, own_suite(loaded, tests), output)
     click.echo(f"Wrote {output}.")

@@ -26,6 +26,8 @@ class Saved(NamedTuple):
 
 
 def write(path: Path, saved: Saved) -> None:
+    if path.suffix.lower() in (".c", ".h"):
+        raise LabError(f"{path} is the name of a C file. Choose one such as matrix.json.")
     data = {
         "kind": KIND,
         "format": FORMAT,

@@ -1,5 +1,6 @@
 """What `analyse` gives, and the files that it is saved as."""
 
+import hashlib
 import os
 import reprlib
 from dataclasses import dataclass, field
@@ -11,15 +12,17 @@ from typing import NamedTuple
 from testlab.errors import LabError
 from testlab.execution.program import Program
 from testlab.execution.suite import Suite, Test
+from testlab.execution.suite_files.disk import read_bytes, write_bytes
 from testlab.generation.outcome import Goals
 from testlab.metamorphic.checking import Findings
 from testlab.mutation.matrix import KillMatrix
 from testlab.oracle.export.writing import refuse_source
 from testlab.oracle.ranking import Ranking
-from testlab.system import replacing
 from testlab.views.table import describe
 
 _SHOWN = 5
+_REPORT, _TESTS = "report.html", ("tests.csv", "tests.c")
+_STAMP = "The tests beside this report:"
 
 
 class Stage(NamedTuple):
@@ -54,12 +57,16 @@ class Analysis:
             target.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise LabError(f"Cannot make the folder {target}: {error.strerror}.") from None
-        for name, data in {"report.html": page.encode(), "tests.c": self._exported}.items():
-            if data:
-                with replacing(target / name) as draft:
-                    draft.write_bytes(data)
         if self.suite:
             self.suite.save(target / "tests.csv")
+        else:
+            (target / "tests.csv").unlink(missing_ok=True)
+        if self._exported:
+            write_bytes(target / "tests.c", self._exported)
+        else:
+            (target / "tests.c").unlink(missing_ok=True)
+        digests = (_digest(target / name) for name in _TESTS if (target / name).exists())
+        write_bytes(target / _REPORT, f"{page}<!-- {_STAMP} {' '.join(digests)} -->\n".encode())
         return target
 
     def _warnings(self) -> dict[str, list[str]]:
@@ -107,4 +114,28 @@ def output_folder(program: Program, folder: str | os.PathLike[str] | None) -> Pa
     if (target := Path(folder).expanduser()).is_file():
         raise LabError(f"{target} is a file. The analysis needs a folder.")
     refuse_source(program, target / "tests.c")
+    for path in (target / name for name in (_REPORT, *_TESTS)):
+        if path.exists() and not _is_ours(path):
+            raise LabError(
+                f"{path} is not as an earlier analysis left it, and would be lost. "
+                "Move it, or choose another folder."
+            )
     return target
+
+
+def _is_ours(path: Path) -> bool:
+    """A report ends with the digests of the tests that were written beside it."""
+    report = path.with_name(_REPORT)
+    page = read_bytes(report).decode(errors="replace") if report.is_file() else ""
+    if "<title>Analysis: " not in page or 'class="tl-widget"' not in page:
+        return False
+    if path == report:
+        return True
+    if _STAMP in page:
+        return _digest(path) in page.rpartition(_STAMP)[2]
+    # A report without digests was written in the same moment as its tests.
+    return abs(path.stat().st_mtime - report.stat().st_mtime) < 1
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()

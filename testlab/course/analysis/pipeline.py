@@ -60,6 +60,7 @@ def analyse(
         raise LabError(f"analyse takes a program, such as testlab.load gives, and not {shown}.")
     # A slip in an argument is an error, and not a stage that failed.
     choose(operators)
+    assume = program._assume if assume is None else assume
     model_of(program, assume, whole("seed", seed))
     given = program.suite(() if tests is None else tests)
     if relations is not None or program._beside("relations.toml"):
