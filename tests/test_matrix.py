@@ -127,7 +127,7 @@ def test_format_1_still_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "Upgrade testlab"),
+        ({"format": 3}, "Upgrade testlab"),
         ({"kind": "other"}, "not a kill matrix"),
         ({"tests": []}, "damaged"),
         ({"headers": {"../out.h": ""}}, "damaged"),

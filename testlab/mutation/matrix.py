@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from testlab.errors import LabError, LabWarning, SuiteError, unknown
 from testlab.execution.original import run_original
 from testlab.execution.suite import Suite, Test
+from testlab.execution.wording import count
 from testlab.mutation import infection, storage, weak
 from testlab.mutation.checks import with_checks
 from testlab.mutation.cover import smallest_cover
@@ -62,6 +63,7 @@ class KillMatrix:
     _engine: str = field(default="schemata", compare=False)
     _proofs: dict[str, str] = field(default_factory=dict)  # each under an assumption, or ""
     compare: str = "output"
+    _is_dated: bool = False  # its cells were decided under the rules of format 1
     _captions: dict[str, str] = field(default_factory=dict)  # of columns that are not tests
     _noun: ClassVar[str] = "test"  # what a column is
 
@@ -90,8 +92,29 @@ class KillMatrix:
     @cached_property
     def _kills(self) -> dict[str, str]:
         """The rows without the `T`s of proved mutants, which are merely slow."""
-        proved = (id for id, assumed in self._proofs.items() if id in self._rows and not assumed)
-        return self._rows | {id: self._rows[id].replace("T", ".") for id in proved}
+        slow = {id for id, assumed in self._proofs.items() if not assumed}
+        if self._is_dated:  # its proofs have become marks
+            slow = set(self._marked)
+        return self._rows | {id: self._rows[id].replace("T", ".") for id in slow & set(self._rows)}
+
+    def _current(self) -> "KillMatrix":
+        """This matrix under today's rules. Old cells are run again, never mixed with new ones."""
+        if not self._is_dated:
+            return self
+        if not (self.suite and self.mutants):
+            return replace(self, _is_dated=False)
+        engine, compare = self._engine, self.compare
+        new = run(self.mutants, self.suite, engine=engine, compare=compare, skip_failing=True)
+        changed = sum(self.status(id) == "killed" for id in new.live.ids)
+        changed += sum(self.status(id) != "killed" for id in new.killed.ids)
+        if changed or new.skipped:
+            message = "This matrix was saved under older rules, so its tests were run again."
+            if changed:
+                message += f" That changed the status of {count(changed, 'mutant')}."
+            if names := ", ".join(new.skipped):
+                message += f" The original now fails these, so they are set aside: {names}."
+            warnings.warn(message, LabWarning, stacklevel=3)
+        return replace(new, _marked=self._marked, skipped=self.skipped | new.skipped)
 
     def _equivalence(self, id: str) -> str:
         """How a mutant is known to be equivalent, or "" if it is not."""
@@ -150,6 +173,8 @@ class KillMatrix:
 
         A weak matrix stays as it is: its runs stop before anything could propagate.
         """
+        if self._is_dated:
+            return self._current().refine()
         due = [mutant for mutant in self.mutants if "." in self._rows[mutant.id]]
         if not due or self.compare != "output":
             return self
@@ -166,11 +191,16 @@ class KillMatrix:
             raise LabError(f"{id} lives because there are no tests. Add one.")
         key = test.name if isinstance(test, Test) else test
         name = None if key is None else self.suite[key].name
+        if self._is_dated:
+            row: KillMatrix = self[[id], [name]] if name else self[[id]]
+            return row._current().explain(id, name)
         found = explain_at(self.compare, self.mutants[id], self.suite, self._rows[id], name)
         return replace(found, _equivalence=self._equivalence(id))
 
     def add_tests(self, tests: Any, *, skip_failing: bool = False) -> "KillMatrix":
         """Run more tests. The cells that are already known are not run again."""
+        if self._is_dated:
+            return self._current().add_tests(tests, skip_failing=skip_failing)
         added = (self.suite + tests)[len(self.suite) :]
         engine, compare = self._engine, self.compare
         new = run(self.mutants, added, engine=engine, compare=compare, skip_failing=skip_failing)
@@ -251,7 +281,8 @@ class KillMatrix:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that holds the program, the tests, the cells, the marks and the proofs."""
         parts = self.mutants, self.suite, self._rows, self._marked, self.skipped, self._engine
-        storage.write(Path(path).expanduser(), storage.Saved(*parts, self._proofs, self.compare))
+        saved = storage.Saved(*parts, self._proofs, self.compare, self._is_dated)
+        storage.write(Path(path).expanduser(), saved)
 
     def _summary(self) -> str:
         counts = f"{len(self.killed):,} killed, {len(self.live):,} live"

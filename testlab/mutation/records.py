@@ -15,19 +15,23 @@ from testlab.mutation.operators import OPERATORS
 
 
 def program_record(program: Program) -> dict[str, Any]:
-    return {
+    record = {
         "units": {file.name: file.text for file in program._sources.units},
         "headers": {file.name: file.text for file in program._sources.headers},
         "entry": program.entry,
         "outputs": list(program._interface.outputs),
         "tolerance": program._tolerance,
     }
+    if program._assume:
+        record["assume"] = program._assume
+    return record
 
 
 def program_from(record: Mapping[str, Any]) -> Program:
     sources = Sources(_files(record["units"]), _files(record["headers"]))
     entry, outputs, tolerance = record["entry"], record["outputs"], record["tolerance"]
-    return Program(sources, translate(sources), entry, outputs, tolerance)
+    assume = record.get("assume", "").strip()
+    return Program(sources, translate(sources), entry, outputs, tolerance, assume=assume)
 
 
 def _files(texts: dict[str, str]) -> tuple[File, ...]:

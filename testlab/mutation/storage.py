@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from testlab.errors import LabError
-from testlab.execution.suite import Suite, to_records
+from testlab.execution.suite import Suite, make_suite, to_records
 from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutant_record, mutants_from, program_from, program_record
 from testlab.mutation.weak import POINTS
 from testlab.system import replacing
 
-KIND, FORMAT = "testlab kill matrix", 1
+KIND, FORMAT = "testlab kill matrix", 2
 
 
 class Saved(NamedTuple):
@@ -23,6 +23,7 @@ class Saved(NamedTuple):
     engine: str
     proofs: dict[str, str]
     compare: str
+    is_dated: bool
 
 
 def write(path: Path, saved: Saved) -> None:
@@ -32,6 +33,7 @@ def write(path: Path, saved: Saved) -> None:
         "kind": KIND,
         "format": FORMAT,
         **program_record(saved.mutants.program),
+        "rules": 1 if saved.is_dated else FORMAT,
         "engine": saved.engine,
         "compare": saved.compare,
         "tests": to_records(saved.suite),
@@ -51,16 +53,28 @@ def read(path: Path) -> Saved:
             raise ValueError
         if data["format"] > FORMAT:
             raise LabError(f"{path} has format {data['format']}. Upgrade testlab to open it.")
-        return _restored(data)
+        return _restored(_migrated(data) if data["format"] == 1 else data)
     except OSError as error:
         raise LabError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise LabError(f"{path} is damaged, or is not a kill matrix that testlab saved.") from None
 
 
+def _migrated(data: dict[str, Any]) -> dict[str, Any]:
+    """A proof of format 1 did not speak of every caller, so it becomes a mark."""
+    proofs = dict(data.get("proved_equivalent", {}))
+    claimed, marked = {*data["marked_equivalent"], *proofs}, []
+    for mutant in data["mutants"]:
+        kills = "KC" if proofs.get(mutant["id"]) == "" else "KCT"
+        if mutant["id"] in claimed and set(mutant["cells"]).isdisjoint(kills):
+            marked.append(mutant["id"])
+    return data | {"rules": 1, "marked_equivalent": marked, "proved_equivalent": {}}
+
+
 def _restored(data: dict[str, Any]) -> Saved:
     program = program_from(data)
-    suite, mutants = program.suite(list(data["tests"])), mutants_from(program, data["mutants"])
+    suite = make_suite(program._interface, list(data["tests"]))
+    mutants = mutants_from(program, data["mutants"])
     rows = {each["id"]: each["cells"] for each in data["mutants"]}
     if not all(_is_row(row, len(suite)) for row in rows.values()):
         raise ValueError
@@ -70,7 +84,7 @@ def _restored(data: dict[str, Any]) -> Saved:
     is_weak = compare in POINTS and not proofs and set("".join(rows.values())).isdisjoint("ri")
     if compare != "output" and not is_weak:
         raise ValueError
-    return Saved(mutants, suite, rows, marked, skipped, engine, proofs, compare)
+    return Saved(mutants, suite, rows, marked, skipped, engine, proofs, compare, data["rules"] == 1)
 
 
 def _is_row(cells: str, length: int) -> bool:

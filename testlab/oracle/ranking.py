@@ -64,6 +64,7 @@ def _matrix(mutants: Any, tests: Any, skip_failing: bool) -> KillMatrix:
         raise LabError("A kill matrix brings its own tests. Give its .mutants to use others.")
     if mutants.compare != "output":
         raise LabError("A weak matrix stops its runs early. Give its .mutants and its .suite.")
+    mutants = mutants._current()
     if not (mutants.suite and (mutants.killed or mutants.live)):
         raise LabError("This matrix has no tests, or no mutants that a test could kill.")
     killable: KillMatrix = mutants[[m for m in mutants.mutants if m not in mutants.equivalent]]

@@ -119,7 +119,7 @@ def workbench(
         raise LabError("There are no mutants to work on. Choose other operators, or another entry.")
     if isinstance(subject, Mutants):
         subject = KillMatrix(subject, subject.program.suite([]), dict.fromkeys(subject.ids, ""))
-    return Workbench(subject, tests)
+    return Workbench(subject._current(), tests)
 
 
 def register() -> None:

@@ -37,6 +37,7 @@ def page(title: str, program: Program, matrix: KillMatrix | None, first: str = "
     """A report that starts with the HTML `first`, and goes on with any matrix."""
     counts = score = body = ""
     if matrix is not None:
+        matrix = _refined(matrix)
         kind = "mutation score" if matrix.compare == "output" else f"weak score at {matrix.compare}"
         counts = matrix._summary().rpartition(", score")[0] + "."
         score = f"<strong>{_score(len(matrix.killed), len(matrix.live))}</strong> {kind}"
@@ -52,11 +53,15 @@ def page(title: str, program: Program, matrix: KillMatrix | None, first: str = "
     )
 
 
-def _body(matrix: KillMatrix) -> str:
+def _refined(matrix: KillMatrix) -> KillMatrix:
     try:
-        matrix = matrix.refine()
+        return matrix.refine()
     except LabError as error:
         warnings.warn(f"The report cannot say why mutants live. {error}", LabWarning, stacklevel=5)
+        return matrix
+
+
+def _body(matrix: KillMatrix) -> str:
     table = kill_table(matrix)
     table["cells"] = base64.b64encode(table["cells"]).decode()
     listings = (_listing(matrix, *each) for each in by_file(matrix.mutants).items())

@@ -78,6 +78,6 @@ def results(key: Key, submission: Path) -> dict[str, Any]:
 
 if __name__ == "__main__":
     root = Path(sys.argv[1])
-    found = results(read_key(root / "source" / KEY), root / "submission")
+    found = results(read_key(root / "source" / KEY).reviewed(), root / "submission")
     (root / "results").mkdir(exist_ok=True)
     (root / "results" / "results.json").write_text(json.dumps(found, indent=1))

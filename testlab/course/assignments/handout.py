@@ -122,10 +122,11 @@ class Handout:
             raise SetupError(f"There is no {key} in this folder, or in any above it.")
         whole = read_key(found)
         parts = {p.task.name: p for p in whole.only(whole.variant_of(self._student)).parts}
+        asked = whole.model_copy(update={"parts": [look_up("task", task, parts)]})
         with Scratch() as folder, warnings.catch_warnings(action="ignore"):  # nbgrader would give 0
             path = self._write(task, answer, folder)
             given = Answer(path.name, path.read_bytes())
-            marked: Marked = mark(subject_of(whole), look_up("task", task, parts), given)
+            marked: Marked = mark(subject_of(whole), asked.reviewed().parts[0], given)
         print(as_text(marked))
         return marked.points
 

@@ -12,15 +12,16 @@ from pydantic import BaseModel
 
 from testlab.course.assignments.plan import FILE, Plan
 from testlab.course.assignments.study import Study
+from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks import AnyTask
 from testlab.course.assignments.tasks.task import Question, Task
 from testlab.errors import LabError, SetupError
 from testlab.execution.program import Program
 from testlab.execution.suite import Suite, to_records
 from testlab.execution.suite_files.disk import read_bytes, write_bytes
-from testlab.mutation.records import program_record
+from testlab.mutation.records import program_from, program_record
 
-KEY, FORMAT = "key.json", 1
+KEY, FORMAT = "key.json", 2
 
 
 class Part(BaseModel):
@@ -54,6 +55,16 @@ class Key(BaseModel):
     def only(self, variant: int) -> "Key":
         parts = [p.model_copy(update={"questions": [p.question(variant)]}) for p in self.parts]
         return self.model_copy(update={"parts": parts})
+
+    def reviewed(self) -> "Key":
+        """Under today's rules. The questions stay, but what is no longer certain does not count."""
+        if self.format == FORMAT:
+            return self
+        subject, parts = Subject(program_from(self.program), self.assume, self.steps), []
+        for part in self.parts:
+            questions = [part.task.reviewed(subject, question) for question in part.questions]
+            parts.append(part.model_copy(update={"questions": questions}))
+        return self.model_copy(update={"format": FORMAT, "parts": parts})
 
     def as_json(self) -> str:
         """In ASCII, with escapes for any bytes of the program that are not UTF-8."""
@@ -92,7 +103,9 @@ def read_key(path: Path) -> Key:
 def key_for(plan: Plan, folder: Path, *, may_change: bool) -> Key:
     """The folder's key under the plan's present settings, with new questions where it needs any."""
     program, own = plan.load(folder)
-    old = read_key(folder / KEY) if (folder / KEY).exists() else None
+    if "assume" not in plan.model_fields_set:
+        plan = plan.model_copy(update={"assume": program._assume})
+    old = read_key(folder / KEY).reviewed() if (folder / KEY).exists() else None
     known = {part.fingerprint: part.questions for part in old.parts} if old else {}
     study = cache(lambda: Study(program, own, plan.assume, plan.seed, folder))
     parts = []

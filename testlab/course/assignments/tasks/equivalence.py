@@ -21,6 +21,7 @@ from testlab.course.assignments.tasks.task import (
 )
 from testlab.errors import LabError
 from testlab.execution.wording import count
+from testlab.generation.generate import generate
 from testlab.generation.undefined import defined
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
@@ -75,9 +76,11 @@ class Equivalent(Task):
         )
 
     def mark(self, subject: Subject, question: Question, path: Path) -> Mark:
-        mutants = subject.mutants(question.shown["mutants"])
-        listed, notes = names_in(path, mutants.ids)
-        same, hints = set(question.hidden["equivalent"]), question.hidden["hints"]
+        shown, excused = subject.mutants(question.shown["mutants"]), question.excused
+        listed, notes = names_in(path, shown.ids)
+        listed = [id for id in listed if id not in excused]
+        mutants = [mutant for mutant in shown if mutant.id not in excused]
+        same, hints = set(question.hidden["equivalent"]) - set(excused), question.hidden["hints"]
         right, wrong = len(same.intersection(listed)), len(set(listed) - same)
         items = [
             Item(
@@ -88,9 +91,19 @@ class Equivalent(Task):
             )
             for m in mutants
         ]
-        share = max(0, right / len(same) - wrong / (len(mutants) - len(same)))
+        found = right / len(same) if same else 1
+        share = max(0, found - wrong / max(len(mutants) - len(same), 1))
         summary = f"You list {right} of {len(same)} equivalent mutants, and {wrong} of the others."
+        if excused:
+            summary += f" These do not count either way: {', '.join(excused)}."
         return Mark(share=share, summary=summary, notes=notes, items=items)
+
+    def reviewed(self, subject: Subject, question: Question) -> Question:
+        """Each old proof must be found again, and each other mutant must be killed again."""
+        mutants, same = subject.mutants(question.shown["mutants"]), question.hidden["equivalent"]
+        goals = generate(subject.program, "mutation", assume=subject.assume, mutants=mutants)
+        due = {id: "infeasible" if id in same else "covered" for id in mutants.ids}
+        return self.excusing(question, (goal.id for goal in goals if goal.status != due[goal.id]))
 
     def check(self, subject: Subject, question: Question, path: Path) -> Mark:
         listed, notes = names_in(path, (each["id"] for each in question.shown["mutants"]))

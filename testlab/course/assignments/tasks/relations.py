@@ -29,6 +29,7 @@ from testlab.mutation.cover import greedy_cover
 from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutant_record
 from testlab.mutation.subsumption import subsumption
+from testlab.system import Scratch
 
 MAX_FOLLOW_UPS, MAX_WORK = 5, 2_000_000  # for one relation
 _EXAMPLE = """\
@@ -95,6 +96,14 @@ class Relations(Task):
             answer = _as_toml(as_relations(subject.program, answer).values())
         super().write(subject, answer or "", path)
 
+    def reviewed(self, subject: Subject, question: Question) -> Question:
+        """Full marks need no more kills than the generated answer has today."""
+        with Scratch() as folder:
+            self.write(subject, question.answer, path := folder / self.file)
+            share = self.mark(subject, question, path).share or 0
+        enough = round(share * question.shown["enough"])
+        return question.model_copy(update={"shown": question.shown | {"enough": enough}})
+
     def mark(self, subject: Subject, question: Question, path: Path) -> Mark:
         shown, relations = question.shown, list(load_relations(path).values())
         mutants, tests = subject.mutants(shown["mutants"]), subject.program.suite(shown["tests"])
@@ -115,7 +124,7 @@ class Relations(Task):
             if m.id in hints
         ]
         summary = f"They kill {count(len(killed), 'mutant')}. Full marks need {shown['enough']}."
-        share = min(len(killed) / shown["enough"], 1)
+        share = 1 if is_enough else len(killed) / shown["enough"]
         return Mark(share=share, summary=summary, notes=notes, items=items)
 
 

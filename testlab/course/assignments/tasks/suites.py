@@ -15,6 +15,7 @@ from testlab.execution.original import run_original
 from testlab.execution.suite import Call, Suite, Test, salvage, to_records
 from testlab.execution.wording import count
 from testlab.generation.guessing.finish import with_expected
+from testlab.system import Scratch
 
 MAX_BUDGET = 500
 
@@ -31,9 +32,19 @@ class SuiteTask(Task):
     def mark(self, subject: Subject, question: Question, path: Path) -> Mark:
         suite, notes = self.counted(subject, path)
         summary, items = self.items(subject, question, suite)
+        items = [item for item in items if item.id not in question.excused]
         met = sum(item.is_met for item in items)
         summary = summary.format(f"{met} of {len(items)}")
-        return Mark(share=met / len(items), summary=summary, notes=notes, items=items)
+        share = met / len(items) if items else 1
+        return Mark(share=share, summary=summary, notes=notes, items=items)
+
+    def reviewed(self, subject: Subject, question: Question) -> Question:
+        """What the generated answer no longer achieves may be impossible."""
+        with Scratch() as folder:
+            self.write(subject, question.answer, path := folder / "answer.json")
+            suite, _ = self.model_copy(update={"budget": MAX_BUDGET}).counted(subject, path)
+        _, items = self.items(subject, question, suite)
+        return self.excusing(question, (item.id for item in items if not item.is_met))
 
     def write(self, subject: Subject, answer: Any, path: Path) -> None:
         subject.program.suite(answer).save(path)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
-from testlab.errors import LabError
+from testlab.errors import LabError, LabWarning
 from testlab.execution.suite import Test
 from testlab.execution.suite_files.disk import read_text, write_bytes
 from testlab.execution.wording import clipped
@@ -27,6 +28,10 @@ class Question(BaseModel):
     shown: dict[str, Any]
     hidden: dict[str, Any] = {}
     answer: Any = None
+
+    @property
+    def excused(self) -> list[str]:
+        return list(self.hidden.get("excused", []))
 
 
 class Item(BaseModel):
@@ -76,6 +81,22 @@ class Task(BaseModel):
     def check(self, subject: Subject, question: Question, path: Path) -> Mark:
         """What can be said without the hidden part."""
         return self.mark(subject, question, path)
+
+    def reviewed(self, subject: Subject, question: Question) -> Question:
+        """A question that was set under older rules, made fair under today's."""
+        return question
+
+    def excusing(self, question: Question, ids: Iterable[str]) -> Question:
+        """The question, in which these mutants or goals neither earn nor cost anything."""
+        if not (excused := sorted(ids)):
+            return question
+        warnings.warn(
+            f"The task {self.name} was set under older rules. These are no longer certain, and "
+            f"do not count: {clipped(', '.join(excused), 200)}.",
+            LabWarning,
+            stacklevel=2,
+        )
+        return question.model_copy(update={"hidden": question.hidden | {"excused": excused}})
 
     def write(self, subject: Subject, answer: Any, path: Path) -> None:
         """By default an answer is a text, or a list of names."""
