@@ -19,7 +19,7 @@ from testlab.flow.breakpoints import breakpoints
 from testlab.generation import check as checking
 
 INPUTS = list(product(range(4), repeat=2))
-RANGE = "a >= 0 && a <= 3 && b >= 0 && b <= 3"
+RANGE = "a >= 0 && a <= 3 && b >= 0 && b <= 3 && g == 0"
 # Each is C, and also Python once `/` is `//`.
 CONDITIONS = ["x == 1", "x < b", "a > 1", "y == 2", "y >= 0", "t > 0", "g == 0", "g > x", "p < 2"]
 CONDITIONS += ["result == 1", "result >= a", "6 / x == 3", "i == 1"]

@@ -113,7 +113,7 @@ def model_runs(export, folder):
     count = "c_code { static int runs; now.number = ++runs; }; number > 0;"
     text = text.replace('printf("inputs:', count + 'printf("\\ninputs:')
     pan = Verifier("int number;\n" + text, ["-DPRINTF", *export.flags], folder)
-    for run in pan.run("-n", "-w16").partition("(Spin Version")[0].split("inputs:")[1:]:
+    for run in pan.run("-n", "-A", "-w16").partition("(Spin Version")[0].split("inputs:")[1:]:
         inputs, *states = map(str.split, run.split("state"))
         if states:
             found = [(int(line), dict(p.split("=") for p in pairs)) for line, *pairs in states]

@@ -22,7 +22,7 @@ ENDLESS = "int f(int a) { while (a == 7) a = 14 - a; if (a == 8) for (;;); retur
 EXITS = "void exit(int); void g(int n) { if (n == 2) exit(259); } int f(int a) { g(a); return 0; }"
 SCOPES = "int f(int a) { while (a--) { int n; if (a == 1) n = 5; a += 0; } return 0; }"
 NAMES = "enum { S1 = 1, claim_1, low }; int f(int a) { return low; }"
-BESIDE = "int t[9]; int g(void) { return 1; } int f(int a) { return t[a] + g(); }"
+BESIDE = "const int t[9]; int g(void) { return 1; } int f(int a) { return t[a] + g(); }"
 
 
 def refute(source, formula, assume=DIGIT, confirm=lambda test: True):

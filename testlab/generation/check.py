@@ -42,7 +42,8 @@ def check(
 ) -> Verdict:
     """Prove a formula for all inputs that satisfy `assume`, or find a test that breaks it.
 
-    A run is up to `calls` successive calls of the entry. `backend` is "z3" or "spin".
+    A run is up to `calls` successive calls of the entry. `backend` is "z3" or "spin". `assume` is
+    by default a subject's own.
 
     >>> import testlab as tl
     >>> program = tl.from_source("int magnitude(int n) { return n < 0 ? -n : n; }")
@@ -53,11 +54,17 @@ def check(
     """
     _check_options(program, backend, calls, seed)
     parsed = parse(formula)
-    checker = _Checker(Atoms(program, parsed), assume, backend, calls, seed)
+    is_default = assume is None and bool(program._assume)
+    atoms = Atoms(program, parsed)
+    checker = _Checker(atoms, program._assume if is_default else assume, backend, calls, seed)
     answer = checker.answer()
     if answer.status == "infeasible":
+        if unseen := atoms.unseen_value():
+            return Verdict(program, str(parsed), "unknown", unseen)
         reason = answer.reason
-        if checker.model.assumption:
+        if is_default:
+            reason += f" that satisfy the subject's assumption {program._assume}"
+        elif checker.model.assumption:
             reason += " that satisfy the assumption"
         if program.entry != "main" and (calls > 1 or hints(program).has_state):
             reason += f", in runs of {'one call' if calls == 1 else f'up to {calls} calls'}"
@@ -176,7 +183,13 @@ def _explained(atoms: Atoms, violation: Violation) -> str:
         return f"{ending}, and the formula is never fulfilled"
     step = trace[index]
     reason = f"it fails at step {index}, on line {step.line}: {' '.join(step.text.split())}"
+    earlier = (other._node for other in reversed(trace[:index]) if other.depth == step.depth)
+    previous = next(earlier, None)
+    left = {r.atom for r in atoms.last_readings(step._node, step.depth) if r.source is previous}
     for atom in atoms.conditions:
+        if previous and atom in left:
+            reason += f"; {atom} reads the values that line {previous.line} left in its block"
+            break
         expression = atoms.expression(atom, step._node, step.depth)
         names = [each.name for each in atoms.locals_of(expression)] if expression else []
         if not expression or UNSET in map((step.variables or {}).get, names):

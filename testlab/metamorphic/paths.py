@@ -164,6 +164,7 @@ def paths(
         raise LabError(f"paths takes a program, such as testlab.load gives, and not {shown}.")
     drawn = graph(program, function)
     if tests is None:
+        assume = program._assume if assume is None else assume
         return _of_graph(drawn, whole("passes", passes, least=1), assume, whole("seed", seed))
     if assume is not None:
         raise LabError("`assume` is for new tests. Leave it out, or give no tests.")

@@ -109,10 +109,9 @@ def search(
     if len(chosen) * len(seeds) * size > MAX_INDIVIDUALS:
         raise LabError(f"Targets × trials × population is past the limit of {MAX_INDIVIDUALS:,}.")
     program = chosen[0]._graph.program
-    model, settings = (
-        Model(program, assumption(program, assume), first),
-        Settings(size, *rates, most),
-    )
+    assume = program._assume if assume is None else assume
+    model = Model(program, assumption(program, assume), first)
+    settings = Settings(size, *rates, most)
     attempts = [[Attempt(target, n) for n in seeds] for target in chosen]
     with progress("Searching", len(chosen) * len(seeds), "trials") as advance:
         if method == "solver":

@@ -82,7 +82,7 @@ class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         self._show_atoms()
         for name in ("formula", "assume"):
             traitlets.link((self, name), (self._form, name))
-        self.formula = formula
+        self.formula, self.assume = formula, program._assume
 
     @property
     def suite(self) -> Suite:
@@ -105,9 +105,7 @@ class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         formula = str(Formula("!", (parsed,))) if is_trap else self.formula
         self._form._is_working = True
         try:
-            verdict = check(
-                self._program, formula, assume=self.assume if self.assume.strip() else None
-            )
+            verdict = check(self._program, formula, assume=self.assume)
         finally:
             self._form._is_working = False
         self._keep(verdict)

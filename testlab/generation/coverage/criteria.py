@@ -9,6 +9,7 @@ from testlab.execution.tracer import Mark
 from testlab.flow import decisions, defuse, paths
 from testlab.flow.decisions import Predicate
 from testlab.flow.graph import Edge, FlowGraph, FlowNode, never_returns
+from testlab.flow.lifetimes import addressed
 from testlab.generation.coverage.goals import Option, Requirement, Table, quoted
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.outcome import letters
@@ -126,11 +127,13 @@ class Function:
 
     def definitions(self) -> Iterator[Requirement]:
         """A definition that reaches no use requires nothing."""
-        uses = defaultdict(list)
+        uses, shared = defaultdict(list), set(addressed(self.graph.function))
         for pair, pattern in self._du_pairs().items():
             uses[pair.definition].append((pattern,))
         for (variable, node, _), options in uses.items():
             description = f"{variable.name} from {_place(node)} is used"
+            if not variable.is_automatic or variable in shared:  # other code may read it too
+                description += f" by name in {self.name}"
             yield self.require(f"{variable.name}:{_where(node)}", node.line, description, *options)
 
     def uses(self) -> Iterator[Requirement]:

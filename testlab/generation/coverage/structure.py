@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from testlab.c import library, tree
+from testlab.c import library, tree, types
 from testlab.execution.program import Program
 from testlab.execution.tracer import Mark
 from testlab.flow.graph import Edge, FlowNode
@@ -13,6 +13,11 @@ from testlab.flow.paths import reachable
 from testlab.generation.coverage.patterns import Pattern
 
 _JUMPS = re.compile("jmp|context")  # `longjmp`, `swapcontext` and their kin
+_HANDLERS = re.compile(r"atexit|on_exit|at_quick_exit|signal|sigaction")
+_RUNS_ITSELF = re.compile(r"constructor|destructor")
+# The compiler and the C library call these without a word in the program.
+_IMPLICIT = """malloc calloc realloc free memcpy memmove memset memcmp strlen strcpy strchr puts
+    putchar fputs fputc fwrite"""
 
 
 class Structure:
@@ -22,15 +27,23 @@ class Structure:
         # A function that is named may be called, if only through a pointer.
         used = reachable(mentions, [program.entry, ""])
         self.called = [name for name, graph in graphs.items() if graph.function.name in used]
+        external = [name for unit in program._units for name in unit.external]
+        self._possible = reachable(mentions, [program.entry, "", *_IMPLICIT.split()])
+        # Earlier calls may have left any function in a pointer, or with the library.
+        is_open = not program._interface.is_main and (
+            any(map(_HANDLERS.fullmatch, external))
+            or any(_uses_function_pointer(graphs[name].function) for name in self.called)
+        )
+        if is_open:
+            self._possible |= {graph.function.name for graph in graphs.values()}
         # The graphs take `exit` and `abort` to be the library's.
         self._is_reliable = library.NEVER_RETURN.isdisjoint(
             g.function.name for g in graphs.values()
         )
-        external = (name for unit in program._units for name in unit.external)
         is_recursive = any(name in used and other == program.entry for name, other in mentions)
-        self.is_one_walk = not is_recursive and not any(map(_JUMPS.search, external))
-        self._edges = [e for name in self.called for e in graphs[name].edges if _is_open(e)]
-        self._live = reachable(self._edges, [graphs[name].entry for name in self.called])
+        self.is_one_walk = not (is_open or is_recursive or any(map(_JUMPS.search, external)))
+        self._edges = [edge for graph in graphs.values() for edge in graph.edges if _is_open(edge)]
+        self._live = reachable(self._edges, [graph.entry for graph in graphs.values()])
         self._after: dict[Mark, set[FlowNode]] = {}
 
     def functions(self) -> list[str]:
@@ -42,7 +55,7 @@ class Structure:
         if not self._is_reliable:
             return ""
         for function, node, label, condition in pattern.marks:
-            if function not in self.called:
+            if self.program._graphs[function].function.name not in self._possible:
                 return f"nothing calls {function}"
             if node not in self._live:
                 return f"no path leads to line {node.line}"
@@ -65,6 +78,15 @@ class Structure:
         return self._after[mark]
 
 
+def _uses_function_pointer(function: tree.FunctionDefinition) -> bool:
+    found = (node.type for node in function.walk() if isinstance(node, tree.Expression))
+    return any(
+        isinstance(type, types.Unknown)
+        or (isinstance(type, types.Pointer) and isinstance(type.target, types.Function))
+        for type in found
+    )
+
+
 def _is_open(edge: Edge) -> bool:
     return not _is_never(edge.source.syntax, edge.label)
 
@@ -84,12 +106,16 @@ def _mentions(program: Program) -> Iterator[tuple[str, str]]:
             may_call = function.header.rpartition("\n")[2].count("(") > 1  # as in `int a[g()]`
             header = _words(function.header) - {function.name} if may_call else set()
             found[function.name] |= _names(function.body) | header
+            if "attribute" in function.header and _RUNS_ITSELF.search(function.header):
+                found[""].add(function.name)
         for declaration in unit.declarations:
             found[""] |= _words(declaration.specifiers)
             for each in declaration.declarators:
                 is_plain = "attribute" not in each.text and "asm" not in each.text
                 found[each.symbol.name] |= _names(each.value) if each.value else set()
                 found[""] |= set() if is_plain else _words(each.text)
+                if "attribute" in declaration.specifiers and each.symbol.kind == "function":
+                    found[""].add(each.symbol.name)
     return ((name, other) for name, others in found.items() for other in others)
 
 

@@ -3,10 +3,9 @@
 Nothing here depends on a run. `states.py` follows one.
 """
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from typing import TYPE_CHECKING, NamedTuple
 
-from testlab.c import tree, types
 from testlab.c.source import File, Span
 from testlab.c.tree import Expression, Symbol
 from testlab.errors import LabError, unknown
@@ -16,11 +15,21 @@ from testlab.execution.tracer import Mark
 from testlab.flow.breakpoints import Breakpoint, breakpoints
 from testlab.flow.defuse import accesses
 from testlab.flow.graph import FlowNode
+from testlab.flow.lifetimes import addressed
 from testlab.generation.logic import conditions
+from testlab.generation.logic.block_ends import BlockEnds, names_in
 from testlab.generation.logic.ltl import ATOMS, Formula
 
 if TYPE_CHECKING:
     import networkx as nx
+
+
+class LastReading(NamedTuple):
+    """A condition as it reads inside a block that a run has just left."""
+
+    atom: Formula
+    source: FlowNode  # the block's last node, which may have changed the condition's value
+    expression: Expression
 
 
 class Atoms:
@@ -30,7 +39,8 @@ class Atoms:
     - It is in `outcomes`, and the run has just taken that outcome.
     - It is in `conditions`, its `expression` there is true, and that one's `locals_of` are set.
 
-    A local is set after a node that `sets` it, until a node at which it is not `in_scope`.
+    A local is set after a node that `sets` it, until after a node at which it is not `in_scope`.
+    If a run comes from the source of one of a node's `last_readings`, that is the expression.
     """
 
     def __init__(self, program: Program, formula: Formula) -> None:
@@ -52,13 +62,17 @@ class Atoms:
             atom: point for atom, point in points.items() if point and point.label
         }
         self.conditions = tuple(atom for atom in self.atoms if atom.operator == "condition")
+        self._ends = {name: BlockEnds(flow) for name, flow in graphs.items() if self.conditions}
+        self._last_readings: dict[tuple[FlowNode, bool], list[LastReading]] = defaultdict(list)
         self._expressions = {atom: self._read(atom) for atom in self.conditions}
+        last = [reading for found in self._last_readings.values() for reading in found]
+        self.last_nodes = tuple(dict.fromkeys(reading.source for reading in last))
+        expressions = [e for found in self._expressions.values() for e in found.values() if e]
+        self.expressions = tuple(dict.fromkeys([*expressions, *(r.expression for r in last)]))
+        parameters = {p for flow in graphs.values() for p in flow.function.parameters}
         self._locals = {
-            expression: _locals(expression)
-            - {p for g in graphs.values() for p in g.function.parameters}
-            for found in self._expressions.values()
-            for expression in set(found.values())
-            if expression
+            expression: frozenset(s for s in names_in(expression) - parameters if s.is_automatic)
+            for expression in self.expressions
         }
         self.locals = tuple(
             sorted({s for found in self._locals.values() for s in found}, key=lambda s: s.start)
@@ -82,9 +96,33 @@ class Atoms:
         """A condition as it reads at a node. None if one of its variables is out of scope."""
         return self._expressions[atom][node, depth == 0 and node is self._graph.exit]
 
+    def last_readings(self, node: FlowNode, depth: int) -> list[LastReading]:
+        return self._last_readings.get((node, depth == 0 and node is self._graph.exit), [])
+
     def watch(self, mark: Mark, depth: int) -> list[Expression | None]:
-        """What `Event.watched` is to tell at a node: each of `conditions`, in order."""
-        return [self.expression(atom, mark.node, depth) for atom in self.conditions]
+        """What `Event.watched` is to tell at a node: `conditions`, then `last_readings`."""
+        here = [self.expression(atom, mark.node, depth) for atom in self.conditions]
+        return here + [reading.expression for reading in self.last_readings(mark.node, depth)]
+
+    def unseen_value(self) -> str:
+        """Why no state may show some value of a variable in a condition, if that is so."""
+        for ends in self._ends.values():
+            for node, symbol in ends.renewed():
+                if any(
+                    symbol in names_in(e) and ends.may_change(node, e) for e in self.expressions
+                ):
+                    return (
+                        f"no state shows the value that line {node.line} leaves in {symbol.name}. "
+                        "Give it an initialiser"
+                    )
+        for place, readings in self._last_readings.items():
+            for atom, source, expression in readings:
+                usual, ends = self._expressions[atom][place], self._ends[self._functions[source]]
+                hidden = {s.name: s for s in names_in(usual)} if usual else {}
+                for inner in ends.ended(source, place[0]) & names_in(expression):
+                    if inner.name in hidden and ends.may_hide(inner, hidden[inner.name]):
+                        return f"one variable called {inner.name} hides another. Rename one"
+        return ""
 
     def locals_of(self, expression: Expression) -> frozenset[Symbol]:
         """Those of its variables that may be unset. `locals` has those of all the conditions."""
@@ -117,43 +155,27 @@ class Atoms:
     def _read(self, atom: Formula) -> dict[tuple[FlowNode, bool], Expression | None]:
         """By node, and by whether that is the exit of the outermost call."""
         places = [(node, False) for node in self._functions] + [(self._graph.exit, True)]
-        scopes = [
-            conditions.Scope(
-                self.program, self._functions[node], node, self.result if last else None
-            )
-            for node, last in places
-        ]
-        return dict(zip(places, conditions.read(_where(atom), scopes), strict=True))
+        steps = [(*step, False) for ends in self._ends.values() for step in ends.steps()]
+        steps += [(node, target, True) for node, target, _ in steps if target is self._graph.exit]
+        scopes = [self._scope(node, is_last) for node, is_last in places]
+        scopes += [self._scope(node, is_last, is_after=True) for node, _, is_last in steps]
+        found = conditions.read(_where(atom), scopes)
+        for (node, target, is_last), expression in zip(steps, found[len(places) :], strict=True):
+            ends = self._ends[self._functions[node]]
+            has_ended = expression and ends.ended(node, target) & names_in(expression)
+            if expression and has_ended and ends.may_change(node, expression):
+                self._last_readings[target, is_last].append(LastReading(atom, node, expression))
+        return dict(zip(places, found, strict=False))
+
+    def _scope(self, node: FlowNode, is_last: bool, *, is_after: bool = False) -> conditions.Scope:
+        result = self.result if is_last else None
+        return conditions.Scope(
+            self.program, self._functions[node], node, result, is_after=is_after
+        )
 
 
 def _where(atom: Formula) -> Span:
     return atom.where or Span(File("formula", atom.text), 0, len(atom.text))
-
-
-def _locals(expression: Expression) -> frozenset[Symbol]:
-    names = (each for each in expression.walk() if isinstance(each, tree.Name))
-    return frozenset(each.symbol for each in names if each.symbol.is_automatic)
-
-
-def addressed(syntax: tree.Node | None) -> Iterator[Symbol]:
-    """The variables whose address some code takes, with `&` or by using an array as a pointer."""
-    for node in syntax.walk() if syntax else ():
-        for child in node.children():
-            is_array = isinstance(child, Expression) and isinstance(child.type, types.Array)
-            decays = is_array and not isinstance(node, tree.Index | tree.Opaque)
-            if decays or (isinstance(node, tree.Unary) and node.operator == "&"):
-                yield from _whole(child)
-
-
-def _whole(part: tree.Node) -> Iterator[Symbol]:
-    """The variable that an object is a part of, unless it lies behind a pointer."""
-    match part:
-        case tree.Name():
-            yield part.symbol
-        case tree.Member(operator="."):
-            yield from _whole(part.operand)
-        case tree.Index() if isinstance(part.array.type, types.Array):
-            yield from _whole(part.array)
 
 
 def kripke(program: Program, function: str | None = None) -> "nx.MultiDiGraph[int]":

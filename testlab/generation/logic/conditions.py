@@ -27,18 +27,24 @@ class Apart(tree.Number):
 
 
 class Scope:
-    """What names mean just before a node runs.
+    """What names mean just before a node runs, or else just after.
 
     Globals and functions are in scope everywhere, wherever they are declared.
     """
 
     def __init__(
-        self, program: Program, function: str, node: FlowNode, result: Symbol | None = None
+        self,
+        program: Program,
+        function: str,
+        node: FlowNode,
+        result: Symbol | None = None,
+        *,
+        is_after: bool = False,
     ) -> None:
         definition = program._graphs[function].function
         self.program, self.result = program, result
         self.unit = next(unit for unit in program._units if definition in unit.functions)
-        self.position = position(definition, node)
+        self.position = position(definition, node, is_after=is_after)
 
     def find(self, name: str) -> Symbol | None:
         units = (self.unit, *self.program._units)
@@ -55,10 +61,10 @@ class Scope:
                 yield name
 
 
-def position(function: FunctionDefinition, node: FlowNode) -> int:
-    """Where a node stands among its unit's tokens."""
+def position(function: FunctionDefinition, node: FlowNode, *, is_after: bool = False) -> int:
+    """Where a node starts among its unit's tokens, or else where it ends."""
     if node.syntax:
-        return node.syntax.origin.first
+        return node.syntax.origin.last if is_after else node.syntax.origin.first
     return function.body.origin.first if node.kind == "entry" else function.body.origin.last
 
 

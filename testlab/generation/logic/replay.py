@@ -1,8 +1,8 @@
 """Run tests on the compiled program, and see from their traces whether they break a formula.
 
-A trace cannot tell everything: that a run never ends, the state after a call of `exit`, whether two
-pointers are equal, or what follows the end of a string. For those we ask the interpreter, provided
-that it takes the same path.
+A trace cannot tell everything: that a run never ends, the state after a call of `exit`, a variable
+whose block has just ended, whether two pointers are equal, or what follows the end of a string. For
+those we ask the interpreter, provided that it takes the same path.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,7 @@ from testlab.execution.suite import Test
 from testlab.execution.trace import Recording, Step, Trace, read_trace
 from testlab.execution.tracer import Mark
 from testlab.execution.values import Value, is_text
+from testlab.flow.graph import FlowNode
 from testlab.generation.events import Event, Runs
 from testlab.generation.logic.atoms import Atoms
 from testlab.generation.logic.prefixes import first_violation
@@ -89,6 +90,7 @@ class _Replay:
         # Where the stack overflows depends on the compiler, so that is no last state.
         is_stopped = result.ending == "over budget" or "overflowed the stack" in result.reason
         self.has_ended = trace.is_complete and len(trace) > 0 and not is_stopped
+        self._latest: dict[int, FlowNode] = {}  # by depth
 
     def violation(self) -> Violation | None:
         repeated = self._cycle() if self._may_be_endless() else None
@@ -127,7 +129,13 @@ class _Replay:
 
     def _visit(self, event: Event, index: int, values: Values, *, by_call: bool = False) -> Event:
         watched: list[Truth] = []
-        for number, condition in enumerate(self.atoms.watch(event.mark, event.depth)):
+        conditions = self.atoms.watch(event.mark, event.depth)
+        previous, self._latest[event.depth] = self._latest.get(event.depth), event.mark.node
+        readings = self.atoms.last_readings(event.mark.node, event.depth)
+        for number, reading in enumerate(readings, len(self.atoms.conditions)):
+            if reading.source is not previous:
+                conditions[number] = None
+        for number, condition in enumerate(conditions):
             if not condition or (by_call and not values and reads_result(condition)):
                 watched.append(False)
                 continue

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from testlab.c.tree import Expression
 from testlab.flow.graph import FlowNode
 from testlab.generation.events import Event, Runs
 from testlab.generation.logic.atoms import Atoms
@@ -45,7 +46,7 @@ def _unrolled(runs: Runs) -> Iterator[tuple[Event, Truth]]:
 
 
 class _History:
-    """What labels need from earlier events: which locals are set, and the last outcome."""
+    """What labels need from earlier events: which locals are set, the last node and outcome."""
 
     def __init__(self, atoms: Atoms) -> None:
         self.atoms = atoms
@@ -71,16 +72,31 @@ class _History:
             if node is target:
                 labels[atom] = self.flags[event.frame, atom]
                 self._lower(atom, event)
-        for atom, is_true in zip(atoms.conditions, event.watched, strict=bool(atoms.conditions)):
+        for atom, is_true in zip(atoms.conditions, event.watched, strict=False):
             if expression := atoms.expression(atom, node, event.depth):
-                are_set = (self.flags[event.frame, each] for each in atoms.locals_of(expression))
-                labels[atom] = all_of(*are_set, is_true)
+                labels[atom] = all_of(self._are_set(expression, event), is_true)
+        readings = atoms.last_readings(node, event.depth)
+        values = event.watched[len(atoms.conditions) :]
+        for (atom, source, expression), is_true in zip(readings, values, strict=True):
+            has_left = self.flags[event.frame, source]
+            labels[atom] = any_of(
+                all_of(has_left, self._are_set(expression, event), is_true),
+                all_of(negation(has_left), labels[atom]),
+            )
+        for last in atoms.last_nodes:
+            if last is node:
+                self._raise(last, event)
+            else:
+                self._lower(last, event)
         for local in atoms.locals:
             if local in atoms.sets(node):
                 self._raise(local, event)
             elif not atoms.in_scope(local, node):
                 self._lower(local, event)
         return labels
+
+    def _are_set(self, expression: Expression, event: Event) -> Truth:
+        return all_of(*(self.flags[event.frame, s] for s in self.atoms.locals_of(expression)))
 
     def _raise(self, flag: object, event: Event) -> None:
         self.flags[event.frame, flag] = any_of(self.flags[event.frame, flag], event.guard)

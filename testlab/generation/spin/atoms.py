@@ -1,5 +1,7 @@
 """A formula's atoms as variables of the model, which each step sets and the never claim reads."""
 
+from collections.abc import Sequence
+
 from testlab.c import tree, types
 from testlab.c.tree import Expression, Symbol
 from testlab.execution.program import Program
@@ -8,28 +10,30 @@ from testlab.generation.logic.atoms import Atoms
 from testlab.generation.logic.ltl import Formula
 from testlab.generation.spin import arithmetic as pml
 from testlab.generation.spin.arithmetic import Code
+from testlab.generation.spin.callers import open_variables
 from testlab.generation.spin.calls import Condition, result_of
 from testlab.generation.spin.inputs import Inputs
-from testlab.generation.spin.memory import Memory
+from testlab.generation.spin.memory import Memory, identity
 from testlab.generation.spin.order import Order
-from testlab.generation.spin.statements import Statement, Writer
+from testlab.generation.spin.scopes import may_be_unset, may_miss_return
+from testlab.generation.spin.statements import Check, Statement, Writer, flatten
 
 
 class Observer:
-    def __init__(self, program: Program, formula: Formula) -> None:
+    def __init__(self, program: Program, formula: Formula, chosen: Sequence[Symbol]) -> None:
         self.atoms = Atoms(program, formula)
         self._entry = program._graphs[program.entry]
         self.has_status = program.entry == "main"  # so `exit(3)` gives its result 3
-        self.memory = Memory(name for unit in program._units for name in unit.names)
-        self.inputs = Inputs(program, self.memory)
+        names = (name for unit in program._units for name in unit.names)
+        self.memory = Memory(names, _doubts(program, chosen))
+        self.inputs = Inputs(program, self.memory, chosen)
         self.order = Order(program._graphs.values(), self._is_seen)
         self.names = {
             atom: self.memory.name(f"is_{_short(atom, number)}")
             for number, atom in enumerate(self.atoms.atoms, 1)
         }
-        last = (self.atoms.expression(each, self._entry.exit, 0) for each in self.atoms.conditions)
         result = self.atoms.result
-        if result and any(map(self._reads_result, filter(None, last))):
+        if result and any(map(self._reads_result, self.atoms.expressions)):
             self.memory.aliases[result] = result_of(self._entry, self.memory)
 
     def _reads_result(self, expression: Expression) -> bool:
@@ -37,7 +41,8 @@ class Observer:
         return any(each.symbol is self.atoms.result for each in names)
 
     def _is_seen(self, graph: FlowGraph) -> bool:
-        return any(point.node in graph.nodes for point in self.atoms.outcomes.values()) or any(
+        marked = [*(point.node for point in self.atoms.outcomes.values()), *self.atoms.last_nodes]
+        return any(node in graph.nodes for node in marked) or any(
             self.atoms.expression(atom, node, 1)
             if atom.operator == "condition"
             else self.atoms.holds_at(atom, node, 1)
@@ -58,8 +63,12 @@ class Observer:
         """Set a variable to whether a condition holds. One that crashes does not."""
         translator = self.translator()
         value = pml.truth(translator.value(condition))
-        for each in needs:
-            value = pml.infix(each, "&&", value)
+        if any(isinstance(each, str) for each in flatten(translator.statements)):
+            for need in needs:  # so that it does not read what is unset
+                translator.statements.insert(0, Check(pml.prefix("!", need)))
+        else:
+            for need in needs:
+                value = pml.infix(need, "&&", value)
         return Writer().lines([*translator.statements, f"{name} = {value}"], f"{name} = false")
 
     def lines(self, graph: FlowGraph, node: FlowNode, depth: int) -> list[str]:
@@ -72,12 +81,36 @@ class Observer:
                 taken = self._flag(atom, f"took_{atom.text}")
                 plain.append(f"{name} = {taken}; {taken} = false;")
             elif atom.operator == "condition" and (
-                expression := self.atoms.expression(atom, node, depth)
+                own := self._condition(atom, graph, node, depth)
             ):
-                lines += self.assign(name, expression, *self._needs(expression))
+                lines += own
             else:
                 plain.append(f"{name} = {str(self.atoms.holds_at(atom, node, depth)).lower()};")
         return [" ".join(plain)] * bool(plain) + lines
+
+    def _condition(self, atom: Formula, graph: FlowGraph, node: FlowNode, depth: int) -> list[str]:
+        """Lines that set a condition's variable, or none if it is always false at the node."""
+        name, usual = self.names[atom], self.atoms.expression(atom, node, depth)
+        lines = self.assign(name, usual, *self._needs(usual)) if usual else []
+        readings = [each for each in self.atoms.last_readings(node, depth) if each.atom == atom]
+        if not readings:
+            return lines
+        options = {
+            f"{self._previous(graph)} == {source.number}": self.assign(
+                name, last, *self._needs(last)
+            )
+            for _, source, last in readings
+        }
+        options["else"] = lines or [f"{name} = false;"]
+        choice = ["if"]
+        for guard, body in options.items():
+            choice += [f":: {guard} ->", *(f"   {line}" for line in body)]
+        return [*choice, "fi;"]
+
+    def _previous(self, graph: FlowGraph) -> Code:
+        """The number of the function's node that ran last."""
+        name = f"{graph.function.name}_previous"
+        return self.memory.place(("previous", graph), name, types.INT).code
 
     def _needs(self, expression: Expression) -> list[Code]:
         unset = self.atoms.locals_of(expression)
@@ -95,26 +128,44 @@ class Observer:
         return [each for each in self.atoms.locals if each in declared]
 
     def before(self, graph: FlowGraph, node: FlowNode) -> list[Statement]:
-        """Note the locals that a node sets. A call starts with none."""
-        if node is graph.entry and graph is not self._entry:
-            return [f"{self._is_set(each)} = false" for each in self._locals(graph)]
-        return [
-            f"{self._is_set(s)} = true" for s in self.atoms.locals if s in self.atoms.sets(node)
-        ]
+        """Note the node, the locals that it sets, and those that have gone out of scope."""
+        atoms, noted = self.atoms, list[Statement]()
+        if any(last in graph.nodes for last in atoms.last_nodes):
+            noted.append(f"{self._previous(graph)} = {node.number}")
+        sources = [edge.source for edge in graph.edges if edge.target is node]
+        for local in self._locals(graph):
+            was_there = any(atoms.in_scope(local, n) or local in atoms.sets(n) for n in sources)
+            is_called = node is graph.entry and graph is not self._entry
+            if local in atoms.sets(node):
+                noted.append(f"{self._is_set(local)} = true")
+            elif is_called or (was_there and not atoms.in_scope(local, node)):
+                noted.append(f"{self._is_set(local)} = false")
+        return noted
 
-    def after(self, graph: FlowGraph, node: FlowNode, label: str, target: FlowNode) -> list[str]:
-        """Note the outcome that is taken, and the locals that go out of scope."""
-        taken = [
+    def after(self, node: FlowNode, label: str) -> list[str]:
+        """Note the outcome that is taken."""
+        return [
             f"{self._flag(atom, f'took_{atom.text}')} = true"
             for atom, point in self.atoms.outcomes.items()
             if (point.node, point.label) == (node, label)
         ]
-        return taken + [
-            f"{self._is_set(each)} = false"
-            for each in self._locals(graph)
-            if self.atoms.in_scope(each, node) or each in self.atoms.sets(node)
-            if not self.atoms.in_scope(each, target)
-        ]
+
+
+def _doubts(program: Program, chosen: Sequence[Symbol]) -> dict[object, str]:
+    """What to say when a run reads a value that it has not set, by its key in `Memory`."""
+    doubts: dict[object, str] = {}
+    for key, symbol in open_variables(program).items():
+        doubts[key] = f"A run reads {symbol.name}, which a caller or an earlier call may have set."
+        if any(symbol is unit.scopes.globals.get(symbol.name) for unit in program._units):
+            doubts[key] += " For a proof, bound it in the assumption."
+    for symbol in chosen:
+        del doubts[identity(symbol)]
+    for name, graph in program._graphs.items():
+        for symbol in may_be_unset(graph):
+            doubts[symbol] = f"A run reads {symbol.name} before it is set."
+        if may_miss_return(graph) and not name == program.entry == "main":
+            doubts[graph] = f"A run uses the result of {name}, which has returned none."
+    return doubts
 
 
 def _short(atom: Formula, number: int) -> str:

@@ -52,7 +52,7 @@ class Condition(Expressions):
                 return [pml.choice(is_negative, pml.prefix("-", value), value)]
             case _ if word := self.inputs.word(node):
                 is_missing, value = word
-                self.check(is_missing)
+                self.check(is_missing, is_undefined=True)
                 return [value]
         raise refusal(f"this call of {_name(node)}", node)
 
@@ -60,6 +60,7 @@ class Condition(Expressions):
 class Body(Condition):
     """Translates the code of one node."""
 
+    is_program = True
     enter: Callable[[FlowGraph], Jump]  # makes a copy of a function, and jumps to it
     exit: Callable[["Body", Code], None]  # ends the run with a status
 
@@ -69,7 +70,7 @@ class Body(Condition):
             result = result_of(graph, self.memory)
             if str(node.type) != str(result.type):
                 raise refusal(f"a call of {_name(node)} before it is declared", node)
-            return self.kept([cell.code for cell in result.cells()], result.type)
+            return self.kept(self.load(result), result.type)
         if _name(node) == "scanf" and (targets := self.inputs.scanned(node)):
             return [self._scan(node, targets)]
         return super().call(node)
@@ -92,8 +93,10 @@ class Body(Condition):
         self.statements.append(f"{count} = -1")
         for position, target in enumerate(targets, 1):
             place = self.locate(target)[0]
-            taken = [f"{place.code} = {number}", f"{read}++", f"{count} = {position}"]
-            self.statements.append(Branch([(has_more, [*taken])], []))
+            with self.aside() as taken:
+                self.store(place, [number])
+            taken += [f"{read}++", f"{count} = {position}"]
+            self.statements.append(Branch([(has_more, taken)], []))
         return count
 
     def discard(self, node: Expression) -> None:

@@ -20,6 +20,8 @@ Operand = tuple[Expression, Callable[[], list[Code]]]  # with the way to evaluat
 class Expressions:
     """Appends to `statements`. A value is a list of codes: one, or a struct's cells in order."""
 
+    is_program = False  # a condition that goes wrong is only false
+
     def __init__(self, memory: Memory, order: Order, owner: object) -> None:
         self.memory, self.order = memory, order
         self.statements: list[Statement] = []
@@ -39,13 +41,22 @@ class Expressions:
         yield self.statements
         self.statements = outer
 
-    def check(self, condition: Code) -> None:
+    def check(self, condition: Code, *, is_undefined: bool = False) -> None:
         if condition.constant != 0:
-            self.statements.append(Check(condition))
+            self.statements.append(Check(condition, is_undefined=is_undefined and self.is_program))
 
-    def store(self, place: Place, values: Sequence[Code]) -> None:
-        pairs = zip(place.cells(), values, strict=True)
-        self.statements += [f"{cell.code} = {value}" for cell, value in pairs]
+    def load(self, place: Place) -> list[Code]:
+        """An object's value. A run that reads an unknown one goes on, but there is no proof."""
+        cells = place.cells()
+        self.statements += [f"assert({cell.is_known})" for cell in cells if cell.is_known]
+        return [cell.code for cell in cells]
+
+    def store(self, place: Place, values: Sequence[Code], *, is_known: bool = True) -> None:
+        for cell, value in zip(place.cells(), values, strict=True):
+            # The flag comes first, since its index may read the cell.
+            if cell.is_known:
+                self.statements.append(f"{cell.is_known} = {str(is_known).lower()}")
+            self.statements.append(f"{cell.code} = {value}")
 
     def temporary(self, type: Type, where: Expression | None = None) -> Place:
         self._temporaries += 1
@@ -96,7 +107,7 @@ class Expressions:
             integer(node.type, node)
         match node:
             case tree.Name(symbol=tree.Symbol(name=name, value=int(value))):
-                return [self.memory.constant(name, value)]
+                return [self.memory.constant(name, INT.wrap(value))]
             case tree.Number(value=int(value)) | tree.Opaque(value=int(value)):
                 return [pml.literal(value)]
             case tree.Member(operator=".") if not _is_variable(node):
@@ -104,7 +115,7 @@ class Expressions:
                 self.store(whole, self.values(node.operand))
                 return [cell.code for cell in whole.member(node.name).cells()]
             case tree.Name() | tree.Index() | tree.Member():
-                return [cell.code for cell in self.locate(node)[0].cells()]
+                return self.load(self.locate(node)[0])
             case tree.Cast():
                 return self.converted(node.operand, node.type)
             case Unary() | Binary() if node.operator in rules.ASSIGNMENTS + rules.INCREMENTS:
@@ -143,7 +154,8 @@ class Expressions:
         is_signed = integer(type, node).signed
         if operator in ("/", "%", *rules.SHIFTS):  # these repeat their operands
             left, right = self._brief(left), self._brief(right)
-        self.check(pml.crashes(left, operator, right, is_signed=is_signed))
+        crashes = pml.crashes(left, operator, right, is_signed=is_signed)
+        self.check(crashes, is_undefined=operator in rules.SHIFTS)
         return pml.operate(left, operator, right, is_signed=is_signed)
 
     def _brief(self, value: Code) -> Code:
@@ -158,7 +170,8 @@ class Expressions:
         checks = [each for each in statements if isinstance(each, Check)]
         if len(checks) == len(statements):
             for check in checks:
-                self.check(pml.infix(goes_on, "&&", check.condition))
+                condition = pml.infix(goes_on, "&&", check.condition)
+                self.check(condition, is_undefined=check.is_undefined)
             return pml.infix(left, node.operator, right)
         result = self.temporary(INT).code
         taken = [*statements, f"{result} = {pml.truth(right)}"]
@@ -212,7 +225,7 @@ class Expressions:
         index = self.value(node.index)
         if "[" in index.text:  # SPIN refuses `a[a[0]]`
             (index,) = self.kept([index], INT)
-        self.check(pml.outside(index, node.array.type.length or 0))
+        self.check(pml.outside(index, node.array.type.length or 0), is_undefined=True)
         return [index]
 
     def assign(self, node: Binary | Unary, *, is_used: bool) -> list[Code]:
@@ -230,7 +243,7 @@ class Expressions:
         is_postfix = is_used and isinstance(node, Unary) and node.postfix
         before = self.kept([place.code], INT) if is_postfix else []
         if operator:
-            result = self._operate(change, place.code, operator, values[0])
+            result = self._operate(change, self.load(place)[0], operator, values[0])
             values = [pml.convert(result, INT, integer(target.type, node))]
         if is_used and not before and place.offset:
             before = values = self.kept(values, node.type)  # the store may change the index

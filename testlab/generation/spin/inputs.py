@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from testlab.c import tree
 from testlab.c.arithmetic import constant_value
-from testlab.c.tree import Expression
+from testlab.c.tree import Expression, Symbol
 from testlab.c.types import INT, Array, Integer, Record, Type
 from testlab.execution.program import Program
 from testlab.execution.suite import Test, make_call
 from testlab.generation.spin import arithmetic as pml
 from testlab.generation.spin.arithmetic import Code
-from testlab.generation.spin.memory import Memory, refusal
+from testlab.generation.spin.memory import Memory, Place, refusal
 
 MAX_WORDS = 100
 _PADDED_NUMBERS = re.compile(r'"(?:%d|\s|\\[nt])*"')
@@ -25,9 +25,12 @@ class Input(NamedTuple):
 
 
 class Inputs:
-    """A function's are its parameters. Those of `main` are the numbers that it reads."""
+    """A function's are its parameters. Those of `main` are the numbers that it reads.
 
-    def __init__(self, program: Program, memory: Memory) -> None:
+    `chosen` are globals whose first values SPIN chooses too, though no test can set them.
+    """
+
+    def __init__(self, program: Program, memory: Memory, chosen: Sequence[Symbol]) -> None:
         self._program, self._memory = program, memory
         self._function = program._graphs[program.entry].function
         self._is_main = program._interface.is_main
@@ -38,9 +41,8 @@ class Inputs:
         self.numbers: list[Input] = []  # on standard input
         parameters = self._function.parameters
         if not self._is_main:
-            for each in parameters:
-                cells = memory.variable(each, self._function).cells(each.name)
-                self.all += [Input(*cell) for cell in cells]
+            for symbol in (*parameters, *chosen):
+                self.all += _inputs(memory.variable(symbol, self._function), symbol.name)
         elif parameters:
             argc = memory.variable(parameters[0], self._function).code
             self.count = Input(parameters[0].name, INT, argc)
@@ -88,7 +90,7 @@ class Inputs:
         numbers = self._memory.place("numbers", "numbers", Array(INT, count))
         read = self._memory.place("read", "numbers_read", INT).code
         if not self.numbers:
-            self.numbers = [Input(*cell) for cell in numbers.cells("stdin")]
+            self.numbers = _inputs(numbers, "stdin")
             self.all += self.numbers
         return pml.infix(read, "<", pml.literal(count)), numbers.element(read).code, read
 
@@ -106,6 +108,10 @@ class Inputs:
             left = list(given.values())
             arguments = {each.name: _take(each.type, left) for each in self._function.parameters}
         return Test("counterexample", (make_call(self._program._interface, (), arguments),))
+
+
+def _inputs(place: Place, name: str) -> list[Input]:
+    return [Input(cell.path, cell.type, cell.code) for cell in place.cells(name)]
 
 
 def _take(type: Type, values: list[int]) -> Any:

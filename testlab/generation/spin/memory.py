@@ -76,6 +76,9 @@ class Cell(NamedTuple):
     path: str  # from the whole object, as in `[2].name`
     type: Integer
     code: Code
+    is_known: Code | None = (
+        None  # a flag, if the cell may hold a value that the run did not give it
+    )
 
 
 class Place(NamedTuple):
@@ -83,6 +86,7 @@ class Place(NamedTuple):
 
     names: dict[str, str]  # in Promela, of each of the variable's columns
     type: Type
+    flags: dict[str, str]  # of each column, if the variable's values may be unknown
     fields: str = ""
     offset: Code | None = None
 
@@ -103,8 +107,9 @@ class Place(NamedTuple):
     def cells(self, path: str = "") -> list[Cell]:
         """The integers in it, in order."""
         if isinstance(self.type, Integer):
-            text = self.names[self.fields] + (f"[{self.offset}]" if self.offset else "")
-            return [Cell(path, self.type, Code(text))]
+            index = f"[{self.offset}]" if self.offset else ""
+            is_known = Code(self.flags[self.fields] + index) if self.flags else None
+            return [Cell(path, self.type, Code(self.names[self.fields] + index), is_known)]
         if isinstance(self.type, Array):
             parts = {f"[{i}]": self.element(literal(i)) for i in range(self.type.length or 0)}
         else:
@@ -123,16 +128,21 @@ def identity(symbol: Symbol) -> object:
 
 
 class Memory:
-    """Declares each variable when it is first used. With no recursion, one copy is enough."""
+    """Declares each variable when it is first used. With no recursion, one copy is enough.
 
-    def __init__(self, own_names: Iterable[str]) -> None:
+    `doubts` says of some keys why their values may be unknown. Their cells get flags.
+    """
+
+    def __init__(self, own_names: Iterable[str], doubts: dict[object, str]) -> None:
+        self._doubts = doubts
+        self.reasons: dict[str, str] = {}  # by the name of a flag
         self._own_names = frozenset(own_names)  # which the names that we make up must avoid
         self.declarations: list[str] = []
         self.constants: dict[tuple[str, int], str] = {}
         self.lasting: dict[object, tuple[Symbol, Place]] = {}  # globals and statics
         self.aliases: dict[Symbol, Place] = {}
         self.size = 0
-        self._known: dict[object, tuple[dict[str, str], object]] = {}
+        self._known: dict[object, tuple[dict[str, str], dict[str, str], object]] = {}
         self._taken = set(_RESERVED)
 
     def name(self, wanted: str, *, is_own: bool = False, is_macro: bool = False) -> str:
@@ -174,14 +184,26 @@ class Memory:
                 path: self.name(name + path.replace(".", "_"), is_own=is_own and not path)
                 for path, _, _ in columns
             }
-            self._known[key] = names, columns
+            flags = {}
+            if key in self._doubts:
+                flags = {path: self.name(f"{own}_is_known") for path, own in names.items()}
+                self.reasons |= dict.fromkeys(flags.values(), self._doubts[key])
+            self._known[key] = names, flags, columns
             for path, leaf, length in columns:
-                kind = "byte" if length and leaf.name == "_Bool" else storage(leaf)
-                self.declarations.append(f"{kind} {names[path]}{f'[{length}]' * bool(length)};")
+                self._declare(names[path], leaf, length)
+                if flags:
+                    self._declare(flags[path], types.BOOL, length)
                 self.size += length or 1
             if self.size > MAX_CELLS:
                 raise refusal(f"more than {MAX_CELLS:,} integers, and `{name}` passes that", where)
-        names, first = self._known[key]
+        names, flags, first = self._known[key]
         if columns != first:
             raise refusal(f"`{name}`, which two files declare with different types", where)
-        return Place(names, type)
+        return Place(names, type, flags)
+
+    def _declare(self, name: str, type: Integer, length: int | None) -> None:
+        if length:
+            kind = "byte" if type.name == "_Bool" else storage(type)
+            self.declarations.append(f"{kind} {name}[{length}];")
+        else:
+            self.declarations.append(f"{storage(type)} {name};")

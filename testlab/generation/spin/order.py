@@ -29,7 +29,8 @@ def variable_of(target: Expression) -> Symbol | None:
     return target.symbol if isinstance(target, tree.Name) else None
 
 
-def _written(node: tree.Node) -> Symbol | None:
+def written(node: tree.Node) -> Symbol | None:
+    """The variable that this very node changes, or takes the address of."""
     match node:
         case tree.Binary() if node.operator in rules.ASSIGNMENTS:
             return variable_of(node.left)
@@ -56,7 +57,7 @@ class Order:
         found = Effects()
         for node in code.walk():
             named = node.symbol if isinstance(node, tree.Name) else None
-            for symbol, group in ((named, found.mentions), (_written(node), found.writes)):
+            for symbol, group in ((named, found.mentions), (written(node), found.writes)):
                 if symbol and not (lasting_only and symbol.is_automatic):
                     group.add(identity(symbol))
             if isinstance(node, tree.Call) and (inner := self._of_call(node)):
@@ -94,8 +95,8 @@ class Order:
         while whole.operator == "=" and isinstance(value, tree.Binary) and value.operator == "=":
             value = value.right  # `a[0] = a[1] = 0`
         parts = [target, value] if value else [target]
-        written = {identity(s) for part in parts for n in part.walk() if (s := _written(n))}
+        changed = {identity(s) for part in parts for n in part.walk() if (s := written(n))}
         if whole.operator != "=" and value:
-            written |= self.effects(value).writes
-        if (symbol := variable_of(target)) and identity(symbol) in written:
+            changed |= self.effects(value).writes
+        if (symbol := variable_of(target)) and identity(symbol) in changed:
             raise refusal(OPEN_ORDER, whole)

@@ -10,10 +10,12 @@ from testlab.errors import LabError
 from testlab.execution import libc
 from testlab.execution.program import Program
 from testlab.generation.logic import conditions, ltl
+from testlab.generation.logic.block_ends import names_in
 from testlab.generation.logic.ltl import Formula
 from testlab.generation.spin import never
 from testlab.generation.spin.arithmetic import MACROS, literal
 from testlab.generation.spin.atoms import Observer
+from testlab.generation.spin.callers import open_variables, refuse_unmodelled
 from testlab.generation.spin.inputs import Input
 from testlab.generation.spin.memory import identity, refusal
 from testlab.generation.spin.ranges import domains
@@ -51,24 +53,34 @@ def promela(program: Program, formula: str | None = None, *, assume: str | None 
         shown = reprlib.repr(program)
         raise LabError(f"promela takes a program, such as testlab.load gives, and not {shown}.")
     parsed = None if formula is None else ltl.parse(formula)
+    assume = program._assume if assume is None else assume
     return Export(program, parsed, conditions.assumption(program, assume)).text
 
 
 class Export:
+    """SPIN chooses the first values of the globals that the assumption names, unless `is_fresh`."""
+
     def __init__(
-        self, program: Program, formula: Formula | None, assumption: Expression | None
+        self,
+        program: Program,
+        formula: Formula | None,
+        assumption: Expression | None,
+        *,
+        is_fresh: bool = False,
     ) -> None:
+        refuse_unmodelled(program)
         self._program, self._formula = program, formula
-        self._observer = observer = Observer(program, formula or Formula("true"))
+        named = set(map(identity, names_in(assumption))) if assumption and not is_fresh else set()
+        self._chosen = {key: s for key, s in open_variables(program).items() if key in named}
+        self.chosen = list(self._chosen.values())
+        self._observer = observer = Observer(program, formula or Formula("true"), self.chosen)
         self.inputs, self._memory = observer.inputs, observer.memory
+        self.reasons = self._memory.reasons
         self._steps = Steps(program, observer).lines()
         self._filter = observer.assign("allowed", assumption) if assumption else ["allowed = true;"]
         self._initial = list(self._initial_values())
         code: list[tree.Node | None] = [item for unit in program._units for item in unit.items]
-        exit = program._graphs[program.entry].exit
-        nodes = [exit, *(node for graph in program._graphs.values() for node in graph.nodes)]
-        atoms = observer.atoms
-        code += {atoms.expression(a, node, 0): 0 for a in atoms.conditions for node in nodes}
+        code += observer.atoms.expressions
         self.domains = domains(
             self.inputs, assumption, self._input, filter(None, [assumption, *code])
         )
@@ -77,7 +89,7 @@ class Export:
     @property
     def flags(self) -> list[str]:
         """What the compiler needs, if a state is larger than pan expects."""
-        size = 4 * self._memory.size + len(self._observer.names) + 100
+        size = 5 * self._memory.size + len(self._observer.names) + 100
         return [f"-DVECTORSZ={size}"] * (size > 1024)
 
     @property
@@ -109,6 +121,8 @@ class Export:
         if partial := [each.label for each in (*self.domains.sampled, *self.inputs.numbers)]:
             names = ", ".join(dict.fromkeys(partial))
             lines.append(f"   Only some values of {names} are tried, so this can prove nothing.")
+        if self.reasons:
+            lines.append("   An assertion fails where a run reads a value that it has not set.")
         use = _USE.format(flags="".join(f"{each} " for each in self.flags))
         return "\n".join([*lines, use]) + " */"
 
@@ -148,7 +162,7 @@ class Export:
             own = [each for each in declarators if identity(each.symbol) == key]
             if not own:
                 raise refusal(f"{symbol.name}, which belongs to the C library", None)
-            for value in (each.value for each in own if each.value):
+            for value in (each.value for each in own if each.value and key not in self._chosen):
                 translator = self._observer.translator()
                 codes = translator.initial(value, place)
                 if any(isinstance(each, str) for each in translator.statements):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from testlab.errors import UnsupportedError
-from testlab.generation.spin.arithmetic import Code, either
+from testlab.generation.spin.arithmetic import Code, either, prefix
 
 MAX_STATEMENTS = 20_000
 
@@ -20,6 +20,7 @@ class Check:
 
     condition: Code
     is_doubtful: bool = False  # C does not say whether some call comes first
+    is_undefined: bool = False  # without testlab's checks, the run may go on and do anything
 
 
 @dataclass
@@ -45,6 +46,10 @@ def flatten(statements: Sequence[Statement]) -> list[Statement]:
             for arm in (*(arm for _, arm in each.options), each.otherwise):
                 found += flatten(arm)
     return found
+
+
+def _kind(check: Check) -> tuple[bool, bool]:
+    return check.is_doubtful, check.is_undefined
 
 
 class Writer:
@@ -75,15 +80,18 @@ class Writer:
 
     def _check(self, check: Check, rest: Sequence[Statement], crash: str) -> list[str]:
         conditions = [check.condition]
-        while rest and isinstance(rest[0], Check) and rest[0].is_doubtful == check.is_doubtful:
+        while rest and isinstance(rest[0], Check) and _kind(rest[0]) == _kind(check):
             conditions.append(rest[0].condition)
             rest = rest[1:]
-        failure: list[Statement] = ["assert(false)", crash] if check.is_doubtful else [crash]
+        fails = either(*dict.fromkeys(conditions))
+        failure: list[Statement] = [crash]
+        if check.is_doubtful:
+            failure.insert(0, "assert(false)")
+        elif check.is_undefined:
+            failure.insert(0, f"assert({prefix('!', fails)})")
         if check.condition.constant:
             return self.lines(failure, crash)
-        return self._branch(
-            Branch([(either(*dict.fromkeys(conditions)), failure)], [*rest]), [], crash
-        )
+        return self._branch(Branch([(fails, failure)], [*rest]), [], crash)
 
     def _branch(self, branch: Branch, rest: Sequence[Statement], crash: str) -> list[str]:
         lines = ["if"]

@@ -13,7 +13,7 @@ from testlab.generation.spin.arithmetic import Code
 from testlab.generation.spin.atoms import Observer
 from testlab.generation.spin.calls import Body, is_pointer, result_of
 from testlab.generation.spin.memory import Place, integer, refusal
-from testlab.generation.spin.scopes import unset_on_edges
+from testlab.generation.spin.scopes import returns_value, unset_on_edges
 from testlab.generation.spin.statements import Branch, Jump, Statement, Writer
 
 MAX_STEPS = 1_000
@@ -76,9 +76,9 @@ class Steps:
             with body.aside() as statements:
                 for each in self._unset[graph].get((node, label), ()):
                     self._fill(body, each.symbol, each)
-                if target is graph.exit and not _returns_value(node.syntax):
+                if target is graph.exit and not returns_value(node.syntax):
                     self._miss_return(body, graph)
-            noted = self._observer.after(graph, node, label, target)
+            noted = self._observer.after(node, label)
             return [*statements, *noted, Jump(first + target.number)]
 
         if node.kind != "decision":
@@ -129,14 +129,14 @@ class Steps:
 
     def _fill(self, body: Body, symbol: Symbol, where: tree.Node) -> None:
         place = self._memory.variable(symbol, where)
-        body.store(place, _pattern(place, where))
+        body.store(place, _pattern(place, where), is_known=False)
 
     def _miss_return(self, body: Body, graph: FlowGraph) -> None:
         if self._is_main and graph is self._entry:
             self._return_status(body, pml.literal(0))
         elif graph.function.result.unqualified() != types.VOID:
             place = result_of(graph, self._memory)
-            body.store(place, _pattern(place, graph.function))
+            body.store(place, _pattern(place, graph.function), is_known=False)
 
 
 def _pattern(place: Place, where: tree.Node) -> list[Code]:
@@ -144,10 +144,6 @@ def _pattern(place: Place, where: tree.Node) -> list[Code]:
     if any(cell.type.name == "_Bool" and "." in cell.path for cell in cells):
         raise refusal("a struct with a _Bool that is not set", where)
     return [pml.unset(cell.type) for cell in cells]
-
-
-def _returns_value(syntax: tree.Node | None) -> bool:
-    return isinstance(syntax, tree.Return) and syntax.value is not None
 
 
 def _cases(graph: FlowGraph, selector: Expression, value: Code) -> dict[str, Code] | None:

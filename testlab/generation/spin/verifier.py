@@ -27,6 +27,8 @@ _INSTALL = (
     "Install it with `sudo apt install spin` on Debian or Ubuntu, or `brew install spin` on macOS. "
     "The packages of that name for pip and conda are other programs."
 )
+_OPEN_ORDER = "A run crashes beside a call, and C does not say which comes first."
+_UNDEFINED = "A run has an index or a shift count out of range, after which C may do anything."
 _SOME_INPUT = "\nnever some_input { do :: !running :: running -> break od }\n"
 
 
@@ -83,17 +85,25 @@ def refute(
     find_spin()
     try:
         export = Export(program, formula, assumption)
-        if (count := export.domains.size) > MAX_INPUTS:
-            raise UnsupportedError(
-                f"SPIN would have to try {count:,} inputs, and the limit is {MAX_INPUTS:,}. "
-                "Narrow the assumption, or use the backend z3."
-            )
-        with Scratch() as folder:
-            flags = export.flags + ["-O1"] * (count > _MANY)
-            verifier = Verifier(export.text + _SOME_INPUT, flags, folder)
-            return _search(export, verifier, confirm)
+        answer = _verify(export, confirm)
     except UnsupportedError as error:
         return Answer("unknown", reason=str(error))
+    if answer.status == "unknown" and export.chosen:  # a test starts with the globals as declared
+        with contextlib.suppress(LabError):
+            fresh = _verify(Export(program, formula, assumption, is_fresh=True), confirm)
+            return fresh if fresh.test else answer
+    return answer
+
+
+def _verify(export: Export, confirm: Callable[[Test], bool]) -> Answer:
+    if (count := export.domains.size) > MAX_INPUTS:
+        raise UnsupportedError(
+            f"SPIN would have to try {count:,} inputs, and the limit is {MAX_INPUTS:,}. "
+            "Narrow the assumption, or use the backend z3."
+        )
+    with Scratch() as folder:
+        flags = export.flags + ["-O1"] * (count > _MANY)
+        return _search(export, Verifier(export.text + _SOME_INPUT, flags, folder), confirm)
 
 
 def _search(export: Export, pan: Verifier, confirm: Callable[[Test], bool]) -> Answer:
@@ -102,15 +112,19 @@ def _search(export: Export, pan: Verifier, confirm: Callable[[Test], bool]) -> A
     options = ["-n", f"-m{depth}", f"-w{22 if export.domains.size > _MANY else 19}"]
     report = pan.run("-a", "-N", "violation", *options)
     doubt = ""
-    if "assertion violated" in report:
-        doubt = "A run crashes beside a call, and C does not say which comes first."
+    if failed := re.search(r"assertion violated\s*(\w*)", report):
+        doubt = export.reasons.get(failed[1]) or (_OPEN_ORDER if failed[1] == "0" else _UNDEFINED)
         report = pan.run("-a", "-A", "-N", "violation", *options)
     if "acceptance cycle" in report and (found := _inputs(pan)) is not None:
         if confirm(test := export.inputs.test(found)):
             return Answer("covered", test, "SPIN found it")
         reason = f"The compiled program did not confirm SPIN's counterexample {test.calls[0]}."
+        if export.chosen:
+            values = zip(export.inputs.all, found, strict=True)
+            start = ", ".join(f"{given.label} = {given.type.wrap(n)}" for given, n in values)
+            reason = f"SPIN's counterexample starts from {start}, and a test cannot set a global."
         return Answer("unknown", reason=reason)
-    if reason := _shortfall(report) or doubt or _left_out(export):
+    if reason := _shortfall(report) or _left_out(export) or doubt:
         return Answer("unknown", reason=reason)
     report = pan.run("-N", "some_input", *options)
     if "end state in claim reached" not in report:
