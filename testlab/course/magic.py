@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -83,7 +84,14 @@ class Cells:
             text = "\n" * self.blank_lines + f"/* %%c {name} */\n{body}"
             sources = Sources((File(f"{name}.c", text),))
             outputs = _names(options.outputs)
-            return Program(sources, translate(sources), options.entry, outputs, options.tolerance)
+            return Program(
+                sources,
+                translate(sources),
+                options.entry,
+                outputs,
+                options.tolerance,
+                folder=Path.cwd(),
+            )
 
         try:
             program = read(self._checked(options.name or read("cell").entry))

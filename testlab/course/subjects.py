@@ -56,6 +56,7 @@ def load(
         about.get("tolerance", TOLERANCE) if tolerance is None else tolerance,
         (paths[0] / about["suite"]).absolute() if has_suite else None,
         about.get("assume", "").strip() if is_own_entry else "",
+        folder=(paths[0] if paths[0].is_dir() else paths[0].parent).absolute(),
     )
 
 
@@ -75,7 +76,9 @@ def from_source(
         raise LabError(f"The text is larger than the limit of {MAX_SOURCE_BYTES:,} bytes a file.")
     # Triple quotes start with a line break, which would shift every line number.
     sources = Sources((File("program.c", text.removeprefix("\n")),))
-    return Program(sources, translate(sources), entry, _names(outputs), tolerance)
+    return Program(
+        sources, translate(sources), entry, _names(outputs), tolerance, folder=Path.cwd()
+    )
 
 
 def _names(outputs: str | Iterable[str]) -> list[str]:

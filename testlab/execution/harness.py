@@ -1,9 +1,13 @@
 """Write the C that reads a test's arguments, calls the entry and reports what can be observed."""
 
-from testlab.c import types
+from collections.abc import Sequence
+
+from testlab.c import tree, types
 from testlab.c.tree import FunctionDefinition
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
-from testlab.execution.interface import Interface
+from testlab.c.unit import Unit
+from testlab.execution.interface import Interface, is_opaque
+from testlab.execution.reach import public_globals
 from testlab.execution.values import is_text
 from testlab.execution.wire import as_passed
 
@@ -17,25 +21,79 @@ _FUNCTION = """
 void testlab_test(void) {{
     for (long testlab_calls = testlab_get_integer(); testlab_calls; testlab_calls--) {{
         {before}
-        {call};
+        {call}
         testlab_end_call(1);
         {after}
     }}
 }}"""
+# The copy knows which of its fields are unset, and what it leads to is not leaked.
+_HELD_RESULT = """__auto_type testlab_got = {call}
+        __typeof__(testlab_got) *testlab_held = testlab_hold(&testlab_got, sizeof testlab_got);
+#define testlab_result (*testlab_held)"""
 
 
 def harness(interface: Interface, function: FunctionDefinition) -> str:
     """The text that follows the unit which holds the entry."""
-    writer, returned = Writer(), []
-    always = "".join(writer.observe(name, interface.observed[name]) for name in interface.outputs)
-    if "return" in interface.observed:
-        returned.append(writer.observe("testlab_result", interface.observed["return"]))
+    writer, returned = Writer(single=single_structs(interface)), []
+    always = "testlab_put_errors(); testlab_put_files();"
+    for name in interface.outputs:
+        always += writer.observe(f"TESTLAB_GLOBAL({name})", interface.direct[name])
+    if "return" in interface.direct:
+        returned.append(writer.observe("testlab_result", interface.direct["return"]))
     for number, (name, declared) in enumerate(interface.parameters.items()):
         variable, type = f"testlab_argument{number}", as_passed(declared)
-        if name in interface.observed:
+        if name in interface.direct:
             whole = f"testlab_put_block({variable});"
             returned.append(whole if is_text(type) else writer.observe(variable, type))
-    return around(interface, function, writer, always, "\n".join(returned))
+    for number in range(len(interface.globals | interface.hidden_globals)):
+        returned.append(f"void testlab_put_global{number}(void); testlab_put_global{number}();")
+    at_home = reporters(interface, [interface.home], 0)
+    return at_home + around(interface, function, writer, always, "\n".join(returned))
+
+
+def reporters(interface: Interface, units: Sequence[Unit], position: int) -> str:
+    """The text that follows each unit. It reports the globals whose types only that unit knows.
+
+    The units may be those of another version of the program, which lacks some.
+    """
+    writer, functions = Writer("global", single_structs(interface)), []
+    defined = public_globals(units)
+    wanted = interface.globals | interface.hidden_globals
+    for number, (name, (symbol, _)) in enumerate(wanted.items()):
+        own = defined.get(symbol.name)
+        if (own.unit if own else units[0]) is not units[position]:
+            continue
+        body = "testlab_put_missing_global();"
+        if own and str(own.symbol.type) == str(symbol.type):
+            body = _global(writer, own.symbol, is_shown=name in interface.globals)
+        functions.append(f"void testlab_put_global{number}(void) {{ {body} }}\n")
+    return "\n".join([*writer.functions(), *functions])
+
+
+def _global(writer: "Writer", symbol: tree.Symbol, *, is_shown: bool) -> str:
+    lvalue, type = f"TESTLAB_GLOBAL({symbol.name})", symbol.type
+    body = writer.put(lvalue, type)
+    if not is_shown and body and isinstance(types.innermost(type), Integer):
+        body = f"testlab_put_bytes(&{lvalue}, sizeof {lvalue});"
+    return f"testlab_begin_global({int(is_shown)}); {body} testlab_end_global();"
+
+
+def single_structs(interface: Interface) -> frozenset[str]:
+    """The structs for which a pointer into a static array means one element, as `&table[i]` does.
+
+    If a function returns an array of them by its name, it means the whole.
+    """
+    single, whole = set(), set()
+    for node in interface.reached:
+        match node:
+            case tree.Return(value=tree.Expression(type=Array(element=Record() as record))):
+                whole.add(str(record))
+            case tree.Unary(operator="&", operand=tree.Index(index=tree.Number(value=0))):
+                pass
+            case tree.Unary(operator="&" | "++" | "--") | tree.Binary(operator="+" | "+=" | "-"):
+                if isinstance(node.type, Pointer) and isinstance(node.type.target, Record):
+                    single.add(str(node.type.target))
+    return frozenset(single - whole)
 
 
 def around(
@@ -58,10 +116,20 @@ def _function(interface: Interface, writer: "Writer", after: str) -> str:
         variable, type = f"testlab_argument{number}", as_passed(declared)
         before.append(f"{spell(type)} {variable} = {{0}}; {writer.get(variable, type)}")
         arguments.append(f"(void *){variable}" if isinstance(type, Pointer) else variable)
-    call = f"{interface.entry}({', '.join(arguments)})"
-    if "return" in interface.observed:
+        if isinstance(type, Pointer | Record):
+            before.append(f"testlab_hold(&{variable}, sizeof {variable});")
+    call, result = f"{interface.entry}({', '.join(arguments)});", interface.direct.get("return")
+    if isinstance(result, Pointer | Record):
+        call = _HELD_RESULT.format(call=call)
+    elif result:
         call = f"__auto_type testlab_result = {call}"
     return _FUNCTION.format(before="\n".join(before), call=call, after=after)
+
+
+def _can_read(type: Type) -> bool:
+    if isinstance(type, Record):
+        return type.layout.keyword == "struct" and not is_opaque(type)
+    return type.is_scalar or (isinstance(type, Array) and type.sized)
 
 
 def spell(type: Type) -> str:
@@ -78,8 +146,8 @@ class Writer:
     A named struct gets a function for each, since it may point to its own kind.
     """
 
-    def __init__(self, prefix: str = "") -> None:
-        self._prefix = prefix
+    def __init__(self, prefix: str = "", single: frozenset[str] = frozenset()) -> None:
+        self._prefix, self._single = prefix, single
         self._names: dict[tuple[str, types.Layout], str] = {}
         self._bodies: list[str] = []
         self._loops = 0
@@ -109,29 +177,48 @@ class Writer:
         )
 
     def put(self, lvalue: str, type: Type) -> str:
+        """What cannot be compared, such as a union, is passed over."""
         match type:
-            case Integer() | Real():
-                return (
-                    f"testlab_put_{'integer' if isinstance(type, Integer) else 'real'}({lvalue});"
-                )
-            case Record():
+            case Integer():
+                return f"testlab_put_integer({lvalue});"
+            case Real():
+                return f"testlab_put_real_at(&{lvalue}, sizeof {lvalue}, {lvalue});"
+            case Record() if _can_read(type):
                 return self._record("put", lvalue, type)
-            case Array():
+            case Array(sized=True):
                 length = f"(long)(sizeof {lvalue} / sizeof *{lvalue})"
-                whole = f"testlab_put_text({lvalue}, {length});"
-                rest = whole if is_text(type) else self._each("put", length, lvalue, type.element)
-                return f"testlab_put_integer({length}); {rest}"
-        assert isinstance(type, Pointer)
-        if is_text(type):
-            return f"testlab_put_string({lvalue});"
-        may_recur = int(isinstance(type.target, Record))
-        count = f"testlab_put_pointer({lvalue}, sizeof *{lvalue}, {may_recur})"
-        return self._each("put", count, lvalue, type.target)
+                if is_text(type):
+                    return f"testlab_put_text((void *){lvalue}, {length});"
+                elements = self._each("put", length, lvalue, type.element)
+                return f"testlab_put_integer({length}); {elements}"
+            case Pointer() if is_text(type):
+                return f"testlab_put_string({lvalue});"
+            case Pointer() if _can_read(type.target):
+                kind = self._kind(type.target)
+                count = f"testlab_put_pointer({lvalue}, sizeof *{lvalue}, {kind})"
+                return self._each("put", count, lvalue, type.target)
+            case Pointer():
+                return f"testlab_put_integer({lvalue} != 0);"
+        return ""
+
+    def _put_part(self, lvalue: str, type: Type) -> str:
+        """An element or a field, which may be unset."""
+        place = f"&{lvalue}, sizeof {lvalue}"
+        if isinstance(type, Integer):
+            return f"testlab_put_integer_at({place}, {lvalue});"
+        if isinstance(type, Pointer):
+            return f"if (!testlab_put_unset({place})) {{ {self.put(lvalue, type)} }}"
+        return self.put(lvalue, type)
+
+    def _kind(self, target: Type) -> str:
+        if not isinstance(target, Record):
+            return "TESTLAB_ELEMENTS"
+        return "TESTLAB_STRUCT" if str(target) in self._single else "TESTLAB_STRUCTS"
 
     def _each(self, verb: str, count: str, lvalue: str, element: Type) -> str:
         self._loops += 1
         i, n = f"testlab_i{self._loops}", f"testlab_n{self._loops}"
-        body = (self.get if verb == "get" else self.put)(f"{lvalue}[{i}]", element)
+        body = (self.get if verb == "get" else self._put_part)(f"{lvalue}[{i}]", element)
         return f"for (long {i} = 0, {n} = {count}; {i} < {n}; {i}++) {{ {body} }}"
 
     def _record(self, verb: str, lvalue: str, type: Record) -> str:
@@ -146,10 +233,14 @@ class Writer:
 
     def _fields(self, verb: str, lvalue: str, type: Record) -> str:
         statements = []
-        for field in type.fields():
+        for field in type.layout.fields or []:
             member = f"{lvalue}.{field.name}"
-            if verb == "put":
-                statements.append(self.put(member, field.type))
+            if not field.name:
+                if isinstance(field.type, Record) and _can_read(field.type):
+                    statements.append(self._fields(verb, lvalue, field.type))
+            elif verb == "put":
+                put = self._put_part if field.bits is None else self.put
+                statements.append(put(member, field.type))
             elif field.bits is None:
                 statements.append(self.get(member, field.type))
             else:

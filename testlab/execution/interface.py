@@ -3,32 +3,55 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from testlab.c import tree, types
-from testlab.c.tree import FunctionDefinition, Symbol
+from testlab.c.tree import FunctionDefinition, Node, Symbol
 from testlab.c.types import Array, Pointer, Record, Type
 from testlab.c.unit import Unit
 from testlab.errors import LabError, UnsupportedError, unknown
+from testlab.execution import libc
+from testlab.execution.files import FILES, Files
 from testlab.execution.last_values.variables import Variables
+from testlab.execution.reach import Global, is_writable, public_globals, reachable, written_globals
+
+if TYPE_CHECKING:
+    from testlab.execution.suite import Call
 
 TEXT = Pointer(types.CHAR.qualified())
+SHOWN_BYTES = 16 << 10  # of one global, as in `runtime/values.c`
 
 
 @dataclass(frozen=True)
 class Interface:
     """A function is given its parameters. `main` is given `args` and `stdin`.
 
-    `observed` names the parts of the behaviour: `return` (for `main`, the exit status), each
-    parameter that can be written through, each global named as an output, and `stdout`.
-    A parameter that was declared as an array has that array type here.
+    A call's arguments may also hold files and, for a function, standard input.
+
+    `direct` names the parts of the behaviour that a bare expected value can mean: `return` (for
+    `main`, the exit status), each parameter that can be written through, each global named as an
+    output, and `stdout`. A parameter that was declared as an array has that array type here.
     """
 
     entry: str
     parameters: dict[str, Type]
-    observed: dict[str, Type]
+    direct: dict[str, Type]
     outputs: tuple[str, ...] = ()
     enumerators: dict[str, int] = field(default_factory=dict, compare=False)
     units: tuple[Unit, ...] = field(default=(), compare=False, repr=False)
+    own_files: Files = field(default_factory=dict, compare=False, repr=False)  # for every test
+
+    @cached_property
+    def observed(self) -> dict[str, Type]:
+        """Every part of the behaviour that a test can expect."""
+        written = {name: found.symbol.type for name, found in self.globals.items()}
+        rest = {self.stderr: TEXT, self.files_left: FILES, self.abort: types.BOOL}
+        return self.direct | written | rest
+
+    @cached_property
+    def inputs(self) -> dict[str, Type]:
+        """The parameters, and standard input if a function can read it."""
+        return self.parameters | {self.stdin: TEXT} if self.reads_stdin else self.parameters
 
     @cached_property
     def home(self) -> Unit:
@@ -49,9 +72,92 @@ class Interface:
         """The parts that a bare expected value may mean. It needs no name if there is one."""
         if self.is_main:
             return ("stdout",)
-        if "return" in self.observed:
+        if "return" in self.direct:
             return ("return",)
-        return tuple(name for name in self.observed if name != "stdout") or ("stdout",)
+        return tuple(name for name in self.direct if name != "stdout") or ("stdout",)
+
+    # What the entry can reach
+
+    @cached_property
+    def reached(self) -> list[Node]:
+        return reachable(self.units, self.entry)
+
+    @cached_property
+    def library_names(self) -> frozenset[str]:
+        symbols = (node.symbol for node in self.reached if isinstance(node, tree.Name))
+        names = {symbol.name for symbol in symbols if symbol.storage == "extern"}
+        return frozenset(names - libc.defined_names(self.units))
+
+    @property
+    def reads_stdin(self) -> bool:
+        return not self.library_names.isdisjoint(libc.STDIN_READERS)
+
+    @cached_property
+    def uses_files(self) -> bool:
+        return not self.library_names.isdisjoint(libc.FILE_FUNCTIONS)
+
+    @cached_property
+    def _written(self) -> dict[str, Global]:
+        if self.is_main or self.outputs:
+            return {}
+        written = written_globals(self.reached)
+        return {
+            f"global.{name}" if name in self.parameters else name: found
+            for name, found in public_globals(self.units).items()
+            if name in written and not _is_constant(found.symbol.type)
+        }
+
+    @cached_property
+    def globals(self) -> dict[str, Global]:
+        """The public globals that a function may write, unless `outputs` names some."""
+        return {name: found for name, found in self._written.items() if _is_shown(found)}
+
+    @cached_property
+    def hidden_globals(self) -> dict[str, Global]:
+        """Those that a test cannot write down. A digest of each is compared."""
+        return {name: found for name, found in self._written.items() if not _is_shown(found)}
+
+    # Our names give way to the program's own, in favour of names that C cannot spell.
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        defined = (found.symbol.name for unit in self.units for found in libc.unit_variables(unit))
+        return {name.casefold() for name in (*self.parameters, *defined)}
+
+    @cached_property
+    def stdin(self) -> str:
+        return "standard input" if "stdin" in self._taken and not self.is_main else "stdin"
+
+    @cached_property
+    def files(self) -> str:
+        return "given files" if "files" in self._taken else "files"
+
+    @cached_property
+    def stderr(self) -> str:
+        return "standard error" if "stderr" in self._taken else "stderr"
+
+    @cached_property
+    def files_left(self) -> str:
+        return "files left" if "files" in self._taken else "files"
+
+    @cached_property
+    def abort(self) -> str:
+        return "does abort" if "abort" in self._taken else "abort"
+
+    # A test has one standard input and one folder, which its calls share.
+
+    def stdin_of(self, calls: Sequence["Call"]) -> str:
+        return "".join([str(call.arguments.get(self.stdin, "")) for call in calls])
+
+    def given_files(self, calls: Sequence["Call"]) -> Files:
+        files: Files = {}
+        for call in calls:
+            given: Any = call.arguments.get(self.files, {})
+            files |= given
+        return files
+
+    def files_of(self, calls: Sequence["Call"]) -> Files:
+        return self.own_files | self.given_files(calls)
 
 
 def find_entry(units: Sequence[Unit], name: str | None) -> tuple[Unit, FunctionDefinition]:
@@ -87,7 +193,7 @@ def describe(units: Sequence[Unit], entry: str | None, outputs: Sequence[str]) -
     observed: dict[str, Type] = {"return": types.INT}
     if function.name != "main":
         parameters = {each.name: each.as_array or each.type for each in function.parameters}
-        observed = {name: type for name, type in parameters.items() if _is_writable(type)}
+        observed = {name: type for name, type in parameters.items() if is_writable(type)}
         if function.result.unqualified() != types.VOID:
             observed = {"return": function.result} | observed
     for name in outputs:
@@ -116,22 +222,33 @@ def _global(unit: Unit, name: str) -> Symbol:
     return variables[name]
 
 
-def _is_writable(type: Type, behind_pointer: bool = False, seen: tuple[Type, ...] = ()) -> bool:
-    """Whether the callee can change anything that the caller can reach from such an argument."""
-    if not seen and isinstance(type, Array):
-        type = types.decayed(type)
-    if behind_pointer and not types.innermost(type).const:
-        return True
-    if type in seen:
-        return False
+def _is_constant(type: Type) -> bool:
+    leaf = types.innermost(type)
+    return leaf.const and not is_writable(leaf)
+
+
+def _is_shown(found: Global) -> bool:
+    type = found.symbol.type
+    return not _unsupported(type, is_input=False) and _bytes_on_wire(type) <= SHOWN_BYTES
+
+
+def _bytes_on_wire(type: Type) -> int:
+    """At least. What a pointer leads to is not known before the run."""
     match type:
-        case Pointer():
-            return _is_writable(type.target, True, (*seen, type))
+        case Array(element=types.CHAR):
+            return 8 + (type.length or 0)
         case Array():
-            return _is_writable(type.element, False, (*seen, type))
+            return 8 + (type.length or 0) * _bytes_on_wire(type.element)
         case Record():
-            return any(_is_writable(each.type, False, (*seen, type)) for each in type.fields())
-    return False
+            return sum(_bytes_on_wire(field.type) for field in type.fields())
+    return 8
+
+
+def is_opaque(type: Type) -> bool:
+    """Whether it is a struct that only its own library can read."""
+    if not isinstance(type, Record):
+        return False
+    return type.layout.fields is None or "FILE" in str(type) or "jmp_buf" in str(type)
 
 
 def _unsupported(type: Type, *, is_input: bool, seen: tuple[Type, ...] = ()) -> str | None:
@@ -150,7 +267,7 @@ def _unsupported(type: Type, *, is_input: bool, seen: tuple[Type, ...] = ()) -> 
             return "an array of unknown length"
         case Record() if type.layout.keyword == "union":
             return "a union"
-        case Record() if type.layout.fields is None or "FILE" in str(type):
+        case Record() if is_opaque(type):
             return f"the opaque type {type}"
         case Record():
             inside = [each.type for each in type.layout.fields or []]

@@ -9,13 +9,27 @@ from testlab.c.unit import Unit
 from testlab.errors import UnsupportedError
 
 _REPLACED = """malloc calloc realloc free exit strdup strndup strtok getline getdelim rand srand
-    time clock sleep system"""
+    time clock sleep system abort"""
+_STREAMS = "fclose fdopen fmemopen open_memstream fchmod fchown"
+_BY_NAME = """fopen freopen open openat creat tmpfile tmpnam mkstemp mkstemps mkostemp mkostemps
+    mkdtemp mkdir mkdirat mkfifo rmdir remove unlink unlinkat rename renameat link linkat symlink
+    symlinkat truncate chdir opendir stat lstat fstatat access faccessat chmod fchmodat chown utime
+    utimes utimensat"""
+# These take the name of a file. Their stand-ins work on the test's private copy.
+FILE_FUNCTIONS = {
+    name + suffix: f"testlab_{name}" for name in _BY_NAME.split() for suffix in ("", "64")
+}
 # The runtime's own versions, which start afresh for each test.
-STAND_INS = {name: f"testlab_{name}" for name in _REPLACED.split()} | {
+_FRESH = {name: f"testlab_{name}" for name in _REPLACED.split()} | {
     "_exit": "testlab_exit",
     "_Exit": "testlab_exit",
     "usleep": "testlab_sleep",
 }
+STAND_INS = _FRESH | FILE_FUNCTIONS | {name: f"testlab_{name}" for name in _STREAMS.split()}
+STDIN_READERS = frozenset(
+    """stdin __stdinp getchar getchar_unlocked getwchar gets scanf vscanf wscanf read readv
+    fdopen""".split()  # noqa: SIM905
+)
 STOPS = {
     "abort": "TESTLAB_ABORTED",
     "__builtin_trap": "TESTLAB_TRAPPED",
@@ -29,17 +43,23 @@ _STATELESS = """stdin stdout stderr printf fprintf sprintf snprintf vprintf vfpr
     bzero qsort bsearch frexp modf difftime alloca expect setjmp _setjmp longjmp
     __ctype_tolower_loc __ctype_toupper_loc"""
 # All that we can reset between tests.
-KNOWN = frozenset([*STAND_INS, *STOPS, *library.PURE, *_STATELESS.split()])
+KNOWN = frozenset([*_FRESH, *STOPS, *library.PURE, *_STATELESS.split()])
 # These write only to streams and to the heap's own blocks, whatever a mutant gives them.
 _HARMLESS = """stdin stdout stderr printf fprintf getchar getc fgetc putchar putc fputc puts fputs
     fflush feof malloc calloc realloc free exit rand srand system"""
 _COUNTING_FORMAT = re.compile(r"%[\d$hl]*n")  # with which `printf` writes through a pointer
 _CONSOLE = re.compile(r'"\s*(pause|cls|clear)\b[^"&|;]*"', re.IGNORECASE)  # which do nothing here
 _REFUSED = {
-    "other processes": "fork vfork clone system popen posix_spawn execl execlp execv execve execvp",
+    "other processes": """fork vfork clone system popen posix_spawn posix_spawnp execl execle execlp
+        execv execve execvp execvpe fexecve daemon forkpty wordexp""",
     "threads": "pthread_create thrd_create",
     "signals to other processes": "kill killpg",
     "the network": "socket",
+    "calls that it cannot see": "syscall dlopen dlsym",
+    "files in a way that it cannot keep in the test's folder": """chroot mount umount umount2 mknod
+        mknodat mkfifoat renameat2 renamex_np lchmod lchown fchownat lutimes futimesat setxattr
+        lsetxattr fsetxattr removexattr lremovexattr fremovexattr shm_open shm_unlink sem_open
+        sem_unlink mq_open mq_unlink setmntent open_by_handle_at acct swapon updwtmp copyfile""",
 }
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from testlab.errors import OriginalFailsError
 from testlab.execution import worker
+from testlab.execution.expected import missed
 from testlab.execution.last_values.reading import Calls, ended, last_values, missed_check
 from testlab.execution.program import Program
 from testlab.execution.result import ENDINGS, brief
 from testlab.execution.suite import Suite, Test
 from testlab.execution.trace import trace_test
-from testlab.execution.values import matches, same_output
 from testlab.execution.worker import Input, Record
 from testlab.system import Pool, batched, progress
 
@@ -21,6 +21,7 @@ _BATCH = 250
 _SHOWN = 10
 # Near the pattern 0xFE, as an int, a long, a character, and a real in full or with an exponent.
 _UNSET = re.compile(r"-1684[23]\d{3}\b|-7234017283807\d{4}\b|\\udcfe|-\d{37}|-[\d.]+e\+3(8|03)\b")
+_BAD_ACCESS = ENDINGS[15][1]
 _READERS = {"getchar", "getc", "fgetc", "fgets", "scanf", "fscanf"}
 
 
@@ -69,29 +70,13 @@ def run_original(
 
 
 def _failure(program: Program, test: Test, first: Record, second: Record) -> str | None:
-    if not first.is_normal:
+    if not (first.is_normal or (first.is_abort and test._expects_abort)):
         return program._result(first, test).reason
     if first.behaviour != second.behaviour:
         return "differed between two runs, as it may with the time, an address or unset memory"
     if not any(call.expected for call in test.calls):
         return None
-    result = program._result(first, test)
-    for index, call in enumerate(test.calls):
-        observed = result.calls[index] if index < len(result.calls) else {}
-        which = f" in call {index + 1}" if len(test.calls) > 1 else ""
-        for name, expected in call.expected.items():
-            if name not in observed:
-                return f"called exit({result.status}), but {brief(expected)} was expected{which}"
-            actual = observed[name]
-            if name == "stdout":
-                if not same_output(str(expected), str(actual)):
-                    return _output_difference(str(expected), str(actual)) + which
-            elif not matches(
-                expected, actual, program._interface.observed[name], program._tolerance
-            ):
-                did = "returned" if name == "return" else f"left {name} as"
-                return f"{did} {brief(actual)}, but {brief(expected)} was expected{which}"
-    return None
+    return missed(program, test, program._result(first, test))
 
 
 def watch_twice(program: Program, tests: Sequence[Test]) -> list[tuple[Calls, Calls]]:
@@ -117,24 +102,16 @@ def _failed_check(program: Program, test: Test, first: Calls, second: Calls) -> 
 
 def _hint(program: Program, test: Test, reason: str) -> str:
     """The place or the likely cause, for slips that beginners often make."""
-    if reason == ENDINGS[-1][1] and (steps := trace_test(program, test)) and steps.is_complete:
+    if reason == _BAD_ACCESS and (steps := trace_test(program, test)) and steps.is_complete:
         return f" at {steps[-1]._node.span.file.name}:{steps[-1].line}"
+    if reason.startswith(("failed an assertion", "called abort")) and not test._expects_abort:
+        return ". If it should, let the test expect an abort"
     if _UNSET.search(reason):
         return ". That looks like a variable or memory that was never set"
     reads = any(_READERS & set(unit.external) for unit in program._units)
     if reason.startswith("ran out of steps") and reads:
         return ". If it waits for more input there, note that the test's input ends"
     return ""
-
-
-def _output_difference(expected: str, actual: str) -> str:
-    wanted, got = ([line.rstrip() for line in text.split("\n")] for text in (expected, actual))
-    length = max(len(wanted), len(got))
-    pairs = zip(wanted + [""] * length, got + [""] * length, strict=False)
-    for number, (line, printed) in enumerate(pairs, 1):
-        if line != printed:
-            return f"printed {brief(printed)} on line {number}, but {brief(line)} was expected"
-    return f"printed {brief(actual)}, but {brief(expected)} was expected"
 
 
 def _message(failures: dict[str, str], total: int) -> str:

@@ -1,6 +1,7 @@
 """A C program with an entry, ready to be called."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,18 @@ from testlab.c.unit import Unit
 from testlab.errors import LabError, RunError
 from testlab.execution import libc, wire, worker
 from testlab.execution.build import Executable, build
+from testlab.execution.files import Files, Finder
+from testlab.execution.gathering import Gatherer, own_files
 from testlab.execution.instrument import Instrumenter
 from testlab.execution.interface import describe
 from testlab.execution.last_values.guards import Guarded, build_guarded
 from testlab.execution.result import Result, read_result
 from testlab.execution.suite import Suite, Test, make_call, make_suite
 from testlab.execution.tracer import Probes, Tracer
-from testlab.execution.values import Value
+from testlab.execution.values import TOLERANCE, Value
 from testlab.flow.graph import FlowGraph, control_flow
 
-TOLERANCE = 1e-9
+__all__ = ["TOLERANCE", "Program"]
 
 
 class Program:
@@ -34,13 +37,21 @@ class Program:
         tolerance: float = TOLERANCE,
         tests: Path | None = None,
         assume: str = "",
+        *,
+        folder: Path | None = None,
+        files: Files | None = None,
     ) -> None:
+        """Data files are looked for in `folder`. A program that was saved brings its `files`."""
         if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
             raise LabError(f"The tolerance must be from 0 to below 1, and {tolerance!r} is not.")
         libc.refuse_uncontained(units)
         self._sources = sources
         self._units = tuple(units)
-        self._interface = describe(units, entry, outputs)
+        self._folder = folder
+        interface = describe(units, entry, outputs)
+        if files is None and folder and interface.uses_files:
+            files = own_files(interface, Finder((folder,)))
+        self._interface = replace(interface, own_files=files) if files else interface
         self._file = self._interface.home.file
         self._tolerance = tolerance
         self._tests = tests
@@ -66,12 +77,20 @@ class Program:
         """A suite from a list of tests or a file; with neither, a bundled subject's own."""
         if tests is None and self._tests is None:
             raise LabError(f"{self._file.name} has no tests of its own. Give a list or a file.")
-        return make_suite(self._interface, self._tests if tests is None else tests)
+        return self._suite_within(self._tests if tests is None else tests, None)
+
+    def _suite_within(self, tests: Any, folder: Path | None) -> Suite:
+        """With a folder, no file outside it is copied into a test."""
+        return make_suite(self._interface, tests, self._gatherer(folder))
+
+    def _gatherer(self, within: Path | None = None) -> Gatherer:
+        return Gatherer(self, Finder((self._folder,) if self._folder else (), within))
 
     def run(self, /, *arguments: Any, **named: Any) -> Result:
         """Everything that one call does, however it ends."""
-        test = Test("call", (make_call(self._interface, arguments, named),))
-        return self.results([test])[0]
+        gatherer = self._gatherer()
+        test = Test("call", (make_call(self._interface, arguments, named, gatherer.finder),))
+        return self.results(gatherer.complete([test]))[0]
 
     def results(self, tests: Any = None) -> list[Result]:
         """What each test of a suite does."""

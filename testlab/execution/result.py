@@ -1,9 +1,12 @@
 """What one test did."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
+from typing import Any
 
 from testlab.c.source import Sources, decode, printable
 from testlab.errors import LabError
+from testlab.execution.files import Files
 from testlab.execution.instrument import LINES_A_FILE
 from testlab.execution.interface import Interface
 from testlab.execution.suite import Test
@@ -29,12 +32,20 @@ ENDINGS = (
     ("crashed", "hit a trap"),
     ("crashed", "overflowed the stack"),
     ("crashed", "made an invalid memory access"),
+    ("crashed", "used memory whose life was over"),
+    ("crashed", "read memory that was never set"),
+    ("crashed", "wrote to a constant"),
+    ("crashed", "misused a library function"),
+    ("crashed", "leaked memory"),
 )
 
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """`calls` holds what was observed after each call that ended, by the names in a suite."""
+    """`calls` holds what was observed after each call that ended, by the names in a suite.
+
+    Standard error, files and an abort are among those parts only if there is something to tell.
+    """
 
     ending: str  # returned, exited, crashed or over budget
     reason: str  # why it did not end normally, and where
@@ -42,6 +53,9 @@ class Result:
     stdout: str
     calls: tuple[dict[str, Value], ...]
     steps: int
+    stderr: str = ""
+    files: Files = field(default_factory=dict)  # those that it made, changed or removed (None)
+    is_abort: bool = False  # by `abort` or a failed `assert`, which a test may expect
 
     @property
     def is_normal(self) -> bool:
@@ -63,18 +77,35 @@ class Result:
 
 def read_result(record: Record, test: Test, interface: Interface, sources: Sources) -> Result:
     ending, reason = ENDINGS[record.ending]
-    if reason:
-        file, line = divmod(record.line, LINES_A_FILE)
-        reason += f" at {sources.files[file].name}:{line}" if line else ""
-        return Result(ending, reason, None, decode(record.output), (), record.steps)
+    if reason and record.line:
+        reason += f" at {_place(record.line, sources)}"
+    if reason and record.fault:
+        fault = printable(decode(record.fault))
+        reason += ": " + re.sub(r"@(\d+)", lambda coded: _place(int(coded[1]), sources), fault)
+    stdout = decode(record.output)
+    if reason and not record.is_abort:
+        return Result(ending, reason, None, stdout, (), record.steps)
     try:
-        calls = tuple(Unpacker(record.values, record.reals).calls(interface, test, record.output))
+        calls: list[Any] = [
+            *Unpacker(record.values, record.reals).calls(interface, test, record.output)
+        ]
     except RecursionError:
         raise LabError(f"The result of test {test.name} nests too deeply to be shown.") from None
-    if interface.is_main:
-        calls = ({"return": record.status} | calls[0],)
+    if record.is_abort:
+        calls[-1][interface.abort] = True
+    elif interface.is_main:
+        calls[0] = {"return": record.status} | calls[0]
     status = record.status if ending == "exited" else None
-    return Result(ending, "", status, decode(record.output), calls, record.steps)
+    stderr = "".join(call.get(interface.stderr, "") for call in calls)
+    files = calls[-1].get(interface.files_left, {})
+    return Result(
+        ending, reason, status, stdout, tuple(calls), record.steps, stderr, files, record.is_abort
+    )
+
+
+def _place(coded: int, sources: Sources) -> str:
+    file, line = divmod(coded, LINES_A_FILE)
+    return f"{sources.files[file].name}:{line}" if file < len(sources.files) else f"@{coded}"
 
 
 def brief(value: object, width: int = 200) -> str:

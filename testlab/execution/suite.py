@@ -5,7 +5,7 @@ import re
 import reprlib
 import sys
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from numbers import Number
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, overload
 
 from testlab.c.types import Array, Record
 from testlab.errors import SuiteError, unknown
+from testlab.execution.files import Finder, check_together
 from testlab.execution.interface import Interface
 from testlab.execution.suite_files import forms, frames
 from testlab.execution.suite_files.records import Layout, Row, limited, strict
@@ -22,11 +23,14 @@ from testlab.execution.values import Value
 if TYPE_CHECKING:
     import pandas
 
+    from testlab.execution.gathering import Gatherer
+
 
 @dataclass(frozen=True)
 class Call:
     """Arguments in parameter order, and what is expected of any of the observed parts.
 
+    After the parameters, `arguments` holds any standard input and files that the call is given.
     `checks` holds the expected last values of variables, by names such as `function.variable`.
     """
 
@@ -65,6 +69,11 @@ class Test:
     def _has_checks(self) -> bool:
         return any(call.checks for call in self.calls)
 
+    @property
+    def _expects_abort(self) -> bool:
+        expected = (call.expected for call in self.calls)
+        return any(parts.get("abort") is True or parts.get("does abort") for parts in expected)
+
     def _only_call(self) -> Call:
         if len(self.calls) != 1:
             raise SuiteError(f"Test {self.name} has {len(self.calls)} calls. Pick one of .calls.")
@@ -84,6 +93,7 @@ class Suite(Sequence[Test]):
 
     interface: Interface
     _tests: tuple[Test, ...] = ()
+    _gatherer: "Gatherer | None" = None  # finds the files of tests that are added
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -113,7 +123,7 @@ class Suite(Sequence[Test]):
     def __getitem__(self, key: slice) -> "Suite": ...
     def __getitem__(self, key: int | str | slice) -> "Test | Suite":
         if isinstance(key, slice):
-            return Suite(self.interface, self._tests[key])
+            return replace(self, _tests=self._tests[key])
         if not isinstance(key, str):
             return self._tests[key]
         if key not in self._by_name:
@@ -121,11 +131,12 @@ class Suite(Sequence[Test]):
         return self._by_name[key]
 
     def _only(self, names: Container[str]) -> "Suite":
-        return Suite(self.interface, tuple(test for test in self if test.name in names))
+        return replace(self, _tests=tuple(test for test in self if test.name in names))
 
     def __add__(self, other: object) -> "Suite":
         """These tests keep their names. One of the others whose name is taken gets a new one."""
-        return _named(self.interface, [*self, *_tests_in(self.interface, other)])
+        added = _tests_in(self.interface, other, self._gatherer)
+        return _named(self.interface, [*self, *added], self._gatherer)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Suite) and self._tests == other._tests
@@ -148,29 +159,44 @@ class Suite(Sequence[Test]):
         forms.write(Layout(self.interface), _records(self), Path(path).expanduser())
 
 
-def make_suite(interface: Interface, tests: object) -> Suite:
-    """A suite from another suite, a path, a DataFrame, or tuples, dicts and Tests in a list."""
+def make_suite(interface: Interface, tests: object, gatherer: "Gatherer | None" = None) -> Suite:
+    """A suite from another suite, a path, a DataFrame, or tuples, dicts and Tests in a list.
+
+    Without a gatherer, a test has only the files whose contents it gives.
+    """
     if isinstance(tests, Suite) and tests.interface is interface:
         return tests
-    return _named(interface, _tests_in(interface, tests))
+    return _named(interface, _tests_in(interface, tests, gatherer), gatherer)
 
 
-def salvage(interface: Interface, path: Path) -> tuple[Suite, list[str]]:
+def salvage(
+    interface: Interface, path: Path, gatherer: "Gatherer | None" = None
+) -> tuple[Suite, list[str]]:
     """The sound rows of a file, and what is wrong with each of the others."""
     problems: list[str] = []
-    layout = Layout(interface, problems)
-    return _named(interface, _grouped(layout, forms.read(layout, path))), problems
+    return _named(interface, _read(interface, path, gatherer, problems), gatherer), problems
+
+
+def _read(
+    interface: Interface, path: Path, gatherer: "Gatherer | None", problems: list[str] | None = None
+) -> list[Test]:
+    gatherer = gatherer and gatherer.beside(path)
+    layout = Layout(interface, problems, gatherer and gatherer.finder)
+    return _grouped(layout, forms.read(layout, path), gatherer)
 
 
 def make_call(
-    interface: Interface, positional: Sequence[object], keywords: Mapping[str, object]
+    interface: Interface,
+    positional: Sequence[object],
+    keywords: Mapping[str, object],
+    finder: Finder | None = None,
 ) -> Call:
     """The call that `program(*positional, **keywords)` means.
 
     For `main`, the positional values are `args` and then `stdin` if the first is a list or a lone
     string. Otherwise they are the words of the command line.
     """
-    layout, place = Layout(interface), f"The call of {interface.entry}"
+    layout, place = Layout(interface, finder=finder), f"The call of {interface.entry}"
     if interface.is_main and positional:
         is_line = len(positional) == 1 and isinstance(positional[0], str)
         if not (is_line or isinstance(positional[0], list | tuple)):
@@ -197,13 +223,13 @@ def _records(suite: Suite) -> list[dict[str, Value]]:
     ]
 
 
-def _tests_in(interface: Interface, tests: object) -> list[Test]:
+def _tests_in(interface: Interface, tests: object, gatherer: "Gatherer | None") -> list[Test]:
     """The tests, checked against the interface. Those that need a name have an empty one."""
-    layout = Layout(interface)
     if isinstance(tests, str | os.PathLike):
-        return _grouped(layout, forms.read(layout, Path(tests).expanduser()))
+        return _read(interface, Path(tests).expanduser(), gatherer)
+    layout = Layout(interface, finder=gatherer and gatherer.finder)
     if "pandas" in sys.modules and isinstance(tests, sys.modules["pandas"].DataFrame):
-        return _grouped(layout, frames.from_frame(layout, tests))
+        return _grouped(layout, frames.from_frame(layout, tests), gatherer)
     if isinstance(tests, Test):
         tests = [tests]
     if isinstance(tests, Mapping | bytes) or not isinstance(tests, Iterable):
@@ -217,7 +243,8 @@ def _tests_in(interface: Interface, tests: object) -> list[Test]:
             f"{reprlib.repr(given)} looks like the arguments of one test, not a list of tests. "
             f"Put it in a list: [{reprlib.repr(given)}]."
         )
-    return _grouped(layout, (_as_row(layout, item, i) for i, item in enumerate(items, 1)))
+    rows = (_as_row(layout, item, i) for i, item in enumerate(items, 1))
+    return _grouped(layout, rows, gatherer)
 
 
 def _is_one_test(interface: Interface, items: list[object]) -> bool:
@@ -255,8 +282,9 @@ def _as_row(layout: Layout, item: object, number: int) -> Row | Test:
     raise SuiteError(f"{problem}which is {layout.miscount(count)}. {advice}")
 
 
-def _grouped(layout: Layout, rows: Iterable[Row | Test]) -> list[Test]:
-    """Rows that share a name are the successive calls of one test."""
+def _grouped(layout: Layout, rows: Iterable[Row | Test], gatherer: "Gatherer | None") -> list[Test]:
+    """Rows that share a name are the successive calls of one test. A `Test` has its files."""
+    written: list[int] = []  # the positions of the tests that came as rows
     tests: list[tuple[str, list[Call]]] = []
     calls_of: dict[str, list[Call]] = {}
     for row in rows:
@@ -269,15 +297,38 @@ def _grouped(layout: Layout, rows: Iterable[Row | Test]) -> list[Test]:
             layout.reject(error)
             continue
         if name not in calls_of:
+            written.append(len(tests))
             tests.append((name, [Call(*parts)]))
             if name:
                 calls_of[name] = tests[-1][1]
         elif layout.interface.is_main:
             taken = f"{row.place}: the name {name!r} is taken, and main runs once in a test."
             layout.reject(SuiteError(f"{taken} Give each test its own name."))
+        elif problem := _clash(layout.interface, calls_of[name], Call(*parts)):
+            layout.reject(SuiteError(f"{row.place}: {problem}."))
         else:
             calls_of[name].append(Call(*parts))
-    return [Test(name, tuple(calls)) for name, calls in tests]
+    found = [Test(name, tuple(calls)) for name, calls in tests]
+    if gatherer and written:
+        for position, test in zip(
+            written, gatherer.complete([found[n] for n in written]), strict=True
+        ):
+            found[position] = test
+    return found
+
+
+def _clash(interface: Interface, earlier: list[Call], call: Call) -> str | None:
+    """Why a call's files cannot be in one folder with those of the calls before it."""
+    if not (new := interface.given_files([call])):
+        return None
+    old = interface.given_files(earlier)
+    if names := [name for name in new if old.get(name, new[name]) != new[name]]:
+        return f"an earlier call of this test gives another {names[0]!r}. Rename one"
+    try:
+        check_together(old | new)
+    except ValueError as error:
+        return str(error)
+    return None
 
 
 def _checked(layout: Layout, test: Test) -> tuple[str, list[Call]]:
@@ -296,7 +347,7 @@ def _checked(layout: Layout, test: Test) -> tuple[str, list[Call]]:
     return layout.name(place, test.name), calls
 
 
-def _named(interface: Interface, tests: Sequence[Test]) -> Suite:
+def _named(interface: Interface, tests: Sequence[Test], gatherer: "Gatherer | None") -> Suite:
     """Name tests t1, t2, ... by position. A name that is taken gets the suffix _2, _3, ..."""
     reserved = {test.name for test in tests}
     suffixes: dict[str, int] = {}
@@ -310,7 +361,7 @@ def _named(interface: Interface, tests: Sequence[Test]) -> Suite:
             reserved.add(name)
             test = Test(name, test.calls)
         named[test.name] = test
-    return Suite(interface, tuple(named.values()))
+    return Suite(interface, tuple(named.values()), gatherer)
 
 
 def _brief(values: Mapping[str, Value]) -> str:

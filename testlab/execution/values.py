@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 import reprlib
 import struct
 from collections.abc import Mapping, Sequence
@@ -19,10 +20,33 @@ MAX_DEPTH = 100  # lists and structs within each other, and so the nodes of a li
 MAX_ELEMENTS = 1_000_000  # elements and fields in one value
 MAX_TEXT_BYTES = 10_000_000  # in all the strings of one value
 _NOT_FINITE = ("nan", "inf", "-inf")  # as strict JSON has to spell them
+TOLERANCE = 1e-9
+FLOAT_TOLERANCE = 1e-6  # some eight roundings of a `float`
+_SIGNED_NAN = re.compile(rb" *[-+]?\b(nan|NAN)\b *")
 
 
-def coerce(value: object, type: Type, enumerators: Mapping[str, int]) -> Value:
+class Unreadable(str):
+    """Words that stand in for a value, such as `<unset>`."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+UNSET, FREED = Unreadable("<unset>"), Unreadable("<freed>")
+
+
+class StaticArray(list[Value]):
+    """What a pointer into static storage leads to. A test may expect just its first element."""
+
+
+def coerce(
+    value: object, type: Type, enumerators: Mapping[str, int], *, is_result: bool = False
+) -> Value:
     """The canonical form of a value, or a ValueError that says why it does not fit the type.
+
+    Any part of a result may be `<unset>` or `<freed>`.
 
     >>> coerce((3.0, "RED"), Pointer(types.INT), {"RED": 1})
     [3, 1]
@@ -32,7 +56,7 @@ def coerce(value: object, type: Type, enumerators: Mapping[str, int]) -> Value:
     """
     if value is None and isinstance(type, Array):
         return None  # an array parameter is really a pointer
-    coercion = _Coercion(enumerators)
+    coercion = _Coercion(enumerators, is_result)
     try:
         return coercion.value(value, type)
     except ValueError as error:
@@ -56,8 +80,8 @@ def element_of(type: Array | Pointer) -> Type:
 class _Coercion:
     """One walk through a value, which keeps its place and counts towards the limits."""
 
-    def __init__(self, enumerators: Mapping[str, int]) -> None:
-        self.enumerators = enumerators
+    def __init__(self, enumerators: Mapping[str, int], is_result: bool) -> None:
+        self.enumerators, self.is_result = enumerators, is_result
         self.path: list[str] = []
         self.elements = self.text_bytes = 0
 
@@ -65,6 +89,8 @@ class _Coercion:
         if hasattr(value, "tolist"):  # from numpy or pandas
             _check_limit(getattr(value, "size", 0), MAX_ELEMENTS, "elements")
             value = value.tolist()
+        if self.is_result and isinstance(value, str) and value in (UNSET, FREED):
+            return Unreadable(value)
         match type:
             case Integer():
                 return self.integer(value, type)
@@ -242,8 +268,10 @@ def matches(expected: Value, actual: Value, type: Type, tolerance: float) -> boo
     True
     """
     match type, expected, actual:
+        case _ if actual is UNSET:
+            return expected == UNSET or _is_fill(expected, type)
         case Real() as real, float(wanted) | int(wanted), float(found) | int(found):
-            return _near(_rounded(wanted, real), found, tolerance)
+            return _near(_rounded(wanted, real), found, tolerance_for(real, tolerance))
         case Record() as record, dict(wanted), dict(found):
             return all(
                 matches(wanted[str(name)], found[str(name)], field_type, tolerance)
@@ -254,16 +282,40 @@ def matches(expected: Value, actual: Value, type: Type, tolerance: float) -> boo
                 return wanted.rstrip("\0") == found.rstrip("\0")
             return wanted == found.partition("\0")[0]
         case Array(element=element, sized=True), list(wanted), list(found):
-            pairs = zip_longest(wanted, found, fillvalue=_zero(element))
-            return all(matches(left, right, element, tolerance) for left, right in pairs)
+            return _match_padded(wanted, found, element, tolerance)
         case Array() | Pointer() as outer, _, _ if None not in (expected, actual):
             lefts = expected if isinstance(expected, list) else [expected]
             rights = actual if isinstance(actual, list) else [actual]
+            if isinstance(rights, StaticArray) and 0 < len(lefts) < len(rights):
+                rights = rights[:1] if len(lefts) == 1 else rights
+                return _match_padded(lefts, rights, element_of(outer), tolerance)
             return len(lefts) == len(rights) and all(
                 matches(left, right, element_of(outer), tolerance)
                 for left, right in zip(lefts, rights, strict=True)
             )
     return expected == actual
+
+
+def _match_padded(wanted: list[Value], found: list[Value], element: Type, tolerance: float) -> bool:
+    """The elements that a test leaves out must be zero, if they are set."""
+    rest = [value for value in found[len(wanted) :] if value is not UNSET]
+    pairs = zip_longest(wanted, found[: len(wanted)] + rest, fillvalue=_zero(element))
+    return all(matches(left, right, element, tolerance) for left, right in pairs)
+
+
+def _is_fill(value: Value, type: Type) -> bool:
+    """Whether a suite recorded an unset value as the bytes that stood in it, which were 0xFE."""
+    if isinstance(type, Integer):
+        return value == type.wrap(0xFEFEFEFEFEFEFEFE)
+    if isinstance(type, Real):
+        return value in (*struct.unpack("f", b"\xfe" * 4), *struct.unpack("d", b"\xfe" * 8))
+    return is_text(type) and value == ""
+
+
+def tolerance_for(type: Type, tolerance: float) -> float:
+    """By default, a `float` is compared at its own precision."""
+    is_float = isinstance(type, Real) and type.bits == 32
+    return FLOAT_TOLERANCE if is_float and tolerance == TOLERANCE else tolerance
 
 
 def _near(expected: float, actual: float, tolerance: float) -> bool:
@@ -286,6 +338,8 @@ def _zero(type: Type) -> Value:
 def same_output(expected: str, actual: str) -> bool:
     r"""Whether two outputs agree, but for white space at the end of a line or of the text.
 
+    A NaN's sign differs between machines, so neither it nor the padding around it counts.
+
     >>> same_output("3 4\n", "3 4 \r\n\r\n")
     True
     """
@@ -293,4 +347,4 @@ def same_output(expected: str, actual: str) -> bool:
 
 
 def _lines(text: str) -> list[bytes]:
-    return [line.rstrip() for line in encode(text).rstrip().split(b"\n")]
+    return [line.rstrip() for line in _SIGNED_NAN.sub(rb"\1", encode(text)).rstrip().split(b"\n")]

@@ -1,5 +1,6 @@
 """Values as the bytes that travel to and from the harness. `harness.py` is the other end."""
 
+import re
 import struct
 from collections.abc import Iterator
 from itertools import accumulate
@@ -8,12 +9,19 @@ from typing import Any
 from testlab.c import types
 from testlab.c.source import decode, encode
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
+from testlab.execution.files import pack_files, plain_name
 from testlab.execution.interface import Interface
 from testlab.execution.suite import Test
-from testlab.execution.values import Value, is_text
+from testlab.execution.values import FREED, UNSET, StaticArray, Unreadable, Value, is_text
 
 SPARE_ROOM = 1024  # after a string that the program may write to
 _NULL, _UNREADABLE = -1, -2  # counts of elements; any lower one means a struct met before
+# As in `runtime/values.c`.
+MARK = 0x4D41524B9E3779B9
+ITSELF, NOT_SET, GONE, STATIC, PARTLY_SET, ERRORS, CHANGED_FILE = range(7)
+WHOLE, DIGESTED, MISSING = range(3)
+_MARKS = {struct.pack("2q", MARK, mark): mark for mark in range(7)}
+_UNSET_REAL = struct.pack("Q", 0x7FF80075_6E736574)
 
 
 def as_passed(type: Type) -> Type:
@@ -33,7 +41,12 @@ def _has_variable_rows(type: Type) -> bool:
 
 
 def pack_test(interface: Interface, test: Test, program_name: str) -> tuple[bytes, bytes]:
-    """A test's arguments, and its standard input."""
+    """A test's files and arguments, and its standard input."""
+    arguments, stdin = pack_arguments(interface, test, program_name)
+    return pack_files(interface.files_of(test.calls)) + arguments, stdin
+
+
+def pack_arguments(interface: Interface, test: Test, program_name: str) -> tuple[bytes, bytes]:
     if interface.is_main:
         given: Any = test.calls[0].arguments
         words = [encode(word) + b"\0" for word in (program_name, *given["args"])]
@@ -47,7 +60,7 @@ def pack_test(interface: Interface, test: Test, program_name: str) -> tuple[byte
                 parts.append(_pack(list(_leaves(value)), as_passed(type)))
             else:
                 parts.append(_pack(value, as_passed(type), getattr(type, "length", None)))
-    return b"".join(parts), b""
+    return b"".join(parts), encode(interface.stdin_of(test.calls))
 
 
 def _long(value: int) -> bytes:
@@ -90,22 +103,46 @@ class Unpacker:
 
     def __init__(self, values: bytes, reals: bytes) -> None:
         self._values, self._position = values, 0
-        self._reals = struct.iter_unpack("d", reals)
+        self._reals = struct.iter_unpack("8s", reals)
 
     def calls(self, interface: Interface, test: Test, stdout: bytes) -> Iterator[dict[str, Value]]:
         printed = 0
         for call in test.calls:
             returned, start, printed = self._long(), printed, self._long()
-            found = {name: self._read(interface.observed[name]) for name in interface.outputs}
-            for name, type in interface.observed.items():
-                if returned and name == "return":
-                    found[name] = self._read(type)
-                elif returned and name in call.arguments:
-                    found[name] = self._argument(type, call.arguments[name])
+            found = self._streams(interface)
+            found |= {name: self._read(interface.direct[name]) for name in interface.outputs}
+            if returned:
+                found |= self._returned(interface, call.arguments)
             found["stdout"] = decode(stdout[start:printed])
-            yield {name: found[name] for name in interface.observed if name in found}
+            names = *interface.observed, *interface.hidden_globals
+            yield {name: found[name] for name in names if name in found}
             if not returned:
                 return
+
+    def _streams(self, interface: Interface) -> dict[str, Value]:
+        """What has gone to standard error, and the files that have changed, if there are any."""
+        found: dict[str, Value] = {}
+        if self._take(ERRORS):
+            found[interface.stderr] = decode(self._bytes(self._long()))
+        changes: dict[str, Value] = {}
+        while self._take(CHANGED_FILE):
+            name, size = plain_name(decode(self._bytes(self._long()))), self._long()
+            changes[name] = None if size < 0 else decode(self._bytes(size))
+        return found | {interface.files_left: changes} if changes else found
+
+    def _returned(self, interface: Interface, arguments: dict[str, Value]) -> dict[str, Value]:
+        found: dict[str, Value] = {}
+        for name, type in interface.direct.items():
+            if name == "return":
+                found[name] = self._read(type)
+            elif name in interface.parameters:
+                found[name] = self._argument(type, arguments[name])
+        for name, (symbol, _) in (interface.globals | interface.hidden_globals).items():
+            if (form := self._long()) == WHOLE:
+                found[name] = self._read(symbol.type)
+            elif form == DIGESTED:
+                found[name] = Unreadable(f"<digest {self._bytes(8)[:4].hex()}>")
+        return found
 
     def _argument(self, type: Type, given: Value) -> Value:
         """What the program left in an argument, in the shape that the test gave it."""
@@ -127,33 +164,58 @@ class Unpacker:
         self._position += size
         return self._values[self._position - size : self._position]
 
+    def _take(self, mark: int) -> bool:
+        """Whether this mark comes next. If so, it is passed."""
+        is_next = _MARKS.get(self._values[self._position : self._position + 16]) == mark
+        self._position += 16 if is_next else 0
+        return is_next
+
     def _read(self, type: Type) -> Value:
-        match type.unqualified():
-            case types.BOOL:
-                return bool(self._long())
-            case types.CHAR:
-                return chr(code) if 32 <= (code := self._long()) < 127 else code
-            case Integer() as integer:
-                return integer.wrap(self._long())
+        match type:
             case Real():
-                return float(next(self._reals)[0])
-            case Record() as record:
-                return {str(each.name): self._read(each.type) for each in record.fields()}
-        count = self._long()
+                (data,) = next(self._reals)
+                return UNSET if data == _UNSET_REAL else float(struct.unpack("d", data)[0])
+            case Record():
+                return {str(field.name): self._read(field.type) for field in type.fields()}
+        number = self._long()
+        mark = self._long() if number == MARK else None
+        if mark in (NOT_SET, GONE):
+            return UNSET if mark == NOT_SET else FREED
+        if isinstance(type, Integer):
+            return _integer(number, type)
+        count = number if mark is None else self._long()
         if count < 0:
             return {_NULL: None, _UNREADABLE: "<invalid pointer>"}.get(count, "<seen before>")
         if is_text(type):
-            text, _, rest = self._bytes(count).partition(b"\0")
-            rest = rest.rstrip(b"\0\xfe")  # zeros, and memory that was never set
-            return decode(text + b"\0" + rest if rest else text)
+            return self._with_gaps(count) if mark == PARTLY_SET else self._text(count)
         pointer = types.decayed(type)
         assert isinstance(pointer, Pointer)
         elements = [self._read(pointer.target) for _ in range(count)]
-        is_link = isinstance(type, Pointer) and isinstance(type.target, Record) and count == 1
-        return elements[0] if is_link else elements
+        if isinstance(type, Pointer) and isinstance(type.target, Record) and count == 1:
+            return elements[0]
+        return StaticArray(elements) if mark == STATIC else elements
+
+    def _text(self, size: int) -> str:
+        return decode(self._bytes(size).rstrip(b"\0"))
+
+    def _with_gaps(self, size: int) -> str:
+        data, flags = self._bytes(size), self._bytes(size)
+        runs = re.finditer(b"\1+", flags)
+        text = UNSET.join(decode(data[run.start() : run.end()]) for run in runs)
+        return text if flags[0] else UNSET + text
+
+
+def _integer(number: int, type: Integer) -> Value:
+    match type.unqualified():
+        case types.BOOL:
+            return bool(number)
+        case types.CHAR:
+            return chr(number) if 32 <= number < 127 else number
+    return type.wrap(number)
 
 
 def _shaped(leaves: Iterator[Any], like: Value) -> Value:
     if isinstance(like, str):
-        return decode(bytes(next(leaves) % 256 for _ in encode(like)))
+        row = [next(leaves) for _ in encode(like)]
+        return UNSET if UNSET in row else decode(bytes(code % 256 for code in row))
     return [_shaped(leaves, each) for each in like] if isinstance(like, list) else next(leaves)

@@ -199,7 +199,7 @@ def _function_at(program: Program, span: Span) -> str:
 def _objection(fault: Mutant) -> LabError | None:
     def types(program: Program) -> list[str]:
         interface = program._interface
-        return [*map(str, interface.parameters.values()), *map(str, interface.observed.values())]
+        return [*map(str, interface.parameters.values()), *map(str, interface.direct.values())]
 
     try:
         if types(fault._as_program) != types(fault._program):

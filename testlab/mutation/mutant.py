@@ -107,7 +107,11 @@ class Mutant:
     @cached_property
     def _as_program(self) -> Program:
         sources, interface = self._sources, self._program._interface
-        return Program(sources, translate(sources), interface.entry, interface.outputs)
+        folder, files = self._program._folder, interface.own_files
+        units = translate(sources)
+        return Program(
+            sources, units, interface.entry, interface.outputs, folder=folder, files=files
+        )
 
     def _record(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in FIELDS}

@@ -8,7 +8,6 @@ import traitlets
 
 from testlab.c.source import printable
 from testlab.execution.result import Result, brief
-from testlab.execution.suite_files import tables
 from testlab.execution.suite_files.records import Layout
 from testlab.views.suite_sheet import Sheet
 from testlab.views.widget import View, script, styles
@@ -81,7 +80,7 @@ def _hint(layout: Layout, key: str) -> str:
         return "optional"
     if layout.interface.is_main:
         return "command line" if key == "args" else "text"
-    return str(tables.type_of(layout, key))
+    return str(layout.type_of(key))
 
 
 def _result(layout: Layout, result: Result, index: int) -> str:

@@ -215,4 +215,4 @@ def _tokens(line: str) -> list[str]:
 
 def _types(program: Program) -> list[str]:
     interface = program._interface
-    return [str(type) for type in (*interface.parameters.values(), *interface.observed.values())]
+    return [str(type) for type in (*interface.parameters.values(), *interface.direct.values())]

@@ -22,7 +22,7 @@ _PART = struct.Struct("3i")
 def ended(tests: Sequence[Test], records: list[Record]) -> list[Record]:
     """The original's runs with guards, of tests on which it ends normally without them."""
     for test, record in zip(tests, records, strict=True):
-        if reason := ENDINGS[record.ending][1]:
+        if (reason := ENDINGS[record.ending][1]) and not record.is_abort:
             if "output" in reason:
                 reason = "passed the limit of 128 MB of values"
             raise UnsupportedError(
@@ -47,7 +47,9 @@ def last_values(record: Record, test: Test, variables: Sequence[Variable]) -> Ca
     """For each call, every variable's value. A crash leaves only the calls before it."""
     unset: dict[str, Value] = {each.name: UNSET for each in variables}
     calls = [unset | found for found in _Reader(record).read(test, variables)]
-    return calls + [unset] * (len(test.calls) - len(calls)) * (not ENDINGS[record.ending][1])
+    if record.is_normal or record.is_abort:
+        calls += [unset] * (len(test.calls) - len(calls))
+    return calls
 
 
 class _Reader(Unpacker):

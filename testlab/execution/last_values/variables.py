@@ -20,7 +20,7 @@ SMALL_ARRAY, SMALL_TEXT = 32, 256  # elements; characters
 # An idle variable may be checked but is not ranked: an input, or `stdout` if nothing prints.
 Kind = Literal["output", "global", "local", "idle"]
 _COLUMNS = ("test", "expected", "status")
-_PRINTERS = {"stdout", "printf", "vprintf", "puts", "putchar", "write"}
+PRINTERS = {"stdout", "printf", "vprintf", "puts", "putchar", "write"}
 _EXITS = {"exit", "_exit", "_Exit"}
 
 
@@ -65,14 +65,14 @@ class Variables:
         interface = self._interface
         entry, unit = interface.entry, interface.home
         where = next(each for each in unit.functions if each.name == entry).origin.extent
-        observed = dict(interface.observed)
+        observed = dict(interface.direct)
         if self._used & _EXITS and not interface.is_main:
             observed["exit"] = types.INT
         for root, type in observed.items():
             if root in interface.outputs:
                 whole = replace(self._global(unit.scopes.globals[root], where, unit), kind="output")
             else:
-                is_idle = root == "stdout" and not self._used & _PRINTERS
+                is_idle = root == "stdout" and not self._used & PRINTERS
                 kind: Kind = "idle" if is_idle else "output"
                 whole = Variable(self._named(f"{entry}.{root}"), kind, type, root, where)
             parts = list(_fields(type))

@@ -37,10 +37,10 @@ void testlab_put_chars(const volatile void *array, long length)
 {
     const unsigned char *text = (const unsigned char *)array;
     long size = 0;
-    while (size < length && text[size] && text[size] != (unsigned char)TESTLAB_PATTERN)
+    while (size < length && testlab_is_set(text + size, 1) && text[size])
         size++;
     testlab_put_integer(size);
-    testlab_put_text(text, size);
+    put(&values, text, size);
 }
 
 /* The comparison */
@@ -95,8 +95,9 @@ static int is_expected(const struct value *actual, const struct value *expected)
     if (actual->size != expected->size || actual->real_count != expected->real_count)
         return 0;
     for (long i = 0; i < actual->real_count; i++) {
-        double a = ((const double *)actual->reals)[i], e = ((const double *)expected->reals)[i];
-        if (isfinite(e) ? !(fabs(a - e) <= tolerance * (e ? fabs(e) : 1)) : !is_close(a, e))
+        const double *real = (const double *)actual->reals + i;
+        double a = *real, e = ((const double *)expected->reals)[i];
+        if (isfinite(e) ? !(fabs(a - e) <= tolerance_of(real) * (e ? fabs(e) : 1)) : !is_close(a, e))
             return 0;
     }
     return memcmp(actual->bytes, expected->bytes, actual->size) == 0;

@@ -1,6 +1,16 @@
-/* Standard input and output. In a loop they are memory; for an isolated test they are files. */
+/* The standard streams. In a loop they are memory; for an isolated test they are files. */
 
-static struct buffer output;
+#include "folder.c"
+
+#include "files.c"
+
+enum { ERROR_LIMIT = OUTPUT_LIMIT / 2 };
+
+static const char *input; /* the rest of the test's arguments */
+static struct buffer values; /* what has been observed, but for reals and the output */
+static struct buffer output, errors;
+static size_t errors_reported;
+static int error_file;
 static size_t output_limit;
 static int flooded;
 static const char *stdin_start, *unread, *unread_end;
@@ -17,7 +27,7 @@ static ssize_t read_input(void *unused, char *data, size_t size)
 
 static ssize_t write_output(void *buffer, const char *data, size_t size)
 {
-    if (!buffer || append(buffer, data, size, output_limit))
+    if (append(buffer, data, size, buffer == &errors ? ERROR_LIMIT : output_limit))
         return size;
     flooded = 1;
     testlab_steps = 0; /* the next step ends the run */
@@ -50,7 +60,8 @@ static void use_memory_streams(void)
 {
     stdin = open_stream(NULL, "r");
     stdout = open_stream(&output, "w");
-    stderr = open_stream(NULL, "w");
+    stderr = open_stream(&errors, "w");
+    setvbuf(stderr, NULL, _IONBF, 0);
 }
 #define discard __fpurge
 #else
@@ -69,9 +80,18 @@ static void use_file(int descriptor, const char *name, int flags)
         close(file);
 }
 
+static void open_streams(void)
+{
+    errors.data = reserve(ERROR_LIMIT, MAP_PRIVATE);
+    if (isolated) {
+        error_file = fcntl(open(".stderr", O_RDWR | O_CREAT | O_APPEND, 0600), F_DUPFD, 100);
+        confine();
+    }
+}
+
 static void start_streams(const char *text, size_t size, size_t limit)
 {
-    output.size = flooded = 0;
+    output.size = errors.size = errors_reported = flooded = 0;
     output_limit = limit;
     stdin_start = unread = text;
     unread_end = text + size;
@@ -83,14 +103,18 @@ static void start_streams(const char *text, size_t size, size_t limit)
         write_all(STDIN_FILENO, text, size);
         use_file(STDIN_FILENO, ".stdin", O_RDONLY);
         use_file(STDOUT_FILENO, ".stdout", O_WRONLY | O_CREAT);
-        use_file(STDERR_FILENO, "/dev/null", O_WRONLY);
+        if (ftruncate(error_file, 0) || dup2(error_file, STDERR_FILENO) < 0)
+            fail(".stderr");
         if (mkdir("files", 0700) || chdir("files"))
             fail("files");
     } else {
         discard(stdin);
         clearerr(stdin);
         clearerr(stdout);
+        if (ferror(stderr))
+            clearerr(stderr);
     }
+    input = start_files(input);
 }
 
 static long output_so_far(void)
@@ -98,6 +122,40 @@ static long output_so_far(void)
     struct stat status;
     fflush(isolated ? NULL : stdout);
     return isolated && !fstatat(home, ".stdout", &status, 0) ? status.st_size : (long)output.size;
+}
+
+/* Bring `errors` up to date. */
+static void collect_errors(void)
+{
+    if (!isolated)
+        return;
+    int error = errno;
+    fflush(NULL);
+    size_t room = ERROR_LIMIT - errors.size;
+    ssize_t size = pread(error_file, errors.data + errors.size, room, errors.size);
+    errors.size += size > 0 ? size : 0;
+    errno = error;
+}
+
+static unsigned long hashed(unsigned long hash, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size; done += sizeof hash) {
+        unsigned long word = 0;
+        if (size - done >= sizeof word)
+            memcpy(&word, (const char *)data + done, sizeof word);
+        else
+            memcpy(&word, (const char *)data + done, size - done);
+        hash = (hash ^ word) * 0x9E3779B97F4A7C15ul;
+        hash ^= hash >> 32;
+    }
+    return hash + size;
+}
+
+/* Of what has gone to standard error so far. */
+static unsigned long other_output_digest(void)
+{
+    collect_errors();
+    return hashed(0, errors.data, errors.size);
 }
 
 /* A write that failed for want of room must not pass for the program's behaviour. */
@@ -125,15 +183,7 @@ static void finish_streams(void)
         fail(".stdout");
     flooded = (size_t)size > output_limit;
     output.size = size - flooded;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
-static void remove_files(void)
-{
-    nftw("files", remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    flooded |= errors.size == ERROR_LIMIT;
+    if (is_seeking)
+        values = sought;
 }

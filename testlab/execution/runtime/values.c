@@ -1,21 +1,42 @@
 /* Arguments come in, and results go out, as the bytes that `wire.py` writes and reads.
    Reals travel apart from the rest, because they are compared with a tolerance. */
 
-enum { NULL_POINTER = -1, UNREADABLE = -2, SEEN_SLOTS = 1 << 16, LAST_VALUES_LIMIT = 128 << 20 };
+enum { NULL_POINTER = -1, UNREADABLE = -2 };
+enum { SEEN_SLOTS = 1 << 16, LONG_ARRAY = 1 << 12, LAST_VALUES_LIMIT = 128 << 20 };
 
-static const char *input;
-static struct buffer values, reals;
+/* MARK and one of these tell of something unusual. ITSELF is a number that happens to be MARK. */
+#define MARK 0x4D41524B9E3779B9l
+enum mark { ITSELF, NOT_SET, GONE, STATIC, PARTLY_SET, ERRORS, CHANGED_FILE };
+#define UNSET_REAL __builtin_nan("0x756E736574")
+
+/* As in `values.py`. */
+#define DEFAULT_TOLERANCE 1e-9
+#define FLOAT_TOLERANCE 1e-6
+
+static struct buffer reals;
+static char *is_float; /* for each real */
 static size_t value_limit = OUTPUT_LIMIT;
 
 /* The structs already written by this test, so that a circular list has an end. */
 static struct { const void *address; size_t size; unsigned long round, number; } *seen;
 static unsigned long seen_round, seen_count;
 
+/* A global is written out while it is small. Past that, only a digest of it is kept. */
+enum { SHOWN_LIMIT = 16 << 10 };
+enum global_form { NO_GLOBAL = -1, WHOLE, DIGESTED, MISSING };
+static struct {
+    enum global_form form;
+    size_t start, first_real;
+    unsigned long digest;
+} global = {NO_GLOBAL};
+
 static void open_values(void)
 {
     values.data = reserve(LAST_VALUES_LIMIT, MAP_PRIVATE);
     reals.data = reserve(LAST_VALUES_LIMIT, MAP_PRIVATE);
+    is_float = reserve(LAST_VALUES_LIMIT / sizeof(double), MAP_PRIVATE);
     seen = reserve(SEEN_SLOTS * sizeof *seen, MAP_PRIVATE);
+    open_streams();
 }
 
 static inline void get(void *destination, size_t size)
@@ -54,115 +75,181 @@ char **testlab_get_words(long count)
     return words;
 }
 
-static void put(struct buffer *buffer, const void *data, size_t size)
+/* Move what has been written of a global into its digest. Reals count as far as a `float` goes. */
+static void digest_global(void)
 {
-    if (!append(buffer, data, size, value_limit))
+    global.form = DIGESTED;
+    global.digest = hashed(global.digest, values.data + global.start, values.size - global.start);
+    for (size_t at = global.first_real; at < reals.size; at += sizeof(double)) {
+        double real = *(double *)(reals.data + at);
+        float rounded = isnan(real) ? NAN : real == 0 ? 0 : real;
+        global.digest = hashed(global.digest, &rounded, sizeof rounded);
+    }
+    values.size = global.start;
+    reals.size = global.first_real;
+}
+
+static inline void put(struct buffer *buffer, const void *data, size_t size)
+{
+    if (!append(buffer, data, size, global.form == NO_GLOBAL ? value_limit : LAST_VALUES_LIMIT))
         testlab_stop(TESTLAB_OUT_OF_OUTPUT, 0);
 }
 
-void testlab_put_integer(long value)
+static void put_mark(enum mark mark)
 {
-    put(&values, &value, sizeof value);
+    put(&values, (long[]){MARK, mark}, 2 * sizeof(long));
 }
 
-void testlab_put_real(double value)
+static inline void keep_global_small(void)
 {
+    if (global.form != NO_GLOBAL
+        && values.size - global.start + reals.size - global.first_real > SHOWN_LIMIT)
+        digest_global();
+}
+
+/* Numbers */
+
+void testlab_put_integer(long value)
+{
+    keep_global_small();
+    if (value == MARK)
+        put_mark(ITSELF);
+    else
+        put(&values, &value, sizeof value);
+}
+
+/* If the object was never set, write that in place of its value. */
+int testlab_put_unset(const volatile void *object, unsigned long size)
+{
+    if (testlab_is_set(object, size))
+        return 0;
+    put_mark(NOT_SET);
+    return 1;
+}
+
+void testlab_put_integer_at(const volatile void *object, unsigned long size, long value)
+{
+    if (!testlab_put_unset(object, size))
+        testlab_put_integer(value);
+}
+
+void testlab_put_real_at(const volatile void *object, unsigned long size, double value)
+{
+    keep_global_small();
+    if (!testlab_is_set(object, size))
+        value = UNSET_REAL;
     put(&reals, &value, sizeof value);
+    is_float[reals.size / sizeof value - 1] = size == sizeof(float);
+}
+
+static int is_unset_real(double value)
+{
+    return memcmp(&value, &(double){UNSET_REAL}, sizeof value) == 0;
+}
+
+/* For one of this run's reals. */
+static double tolerance_of(const double *real)
+{
+    int is_loose = tolerance == DEFAULT_TOLERANCE && is_float[real - (double *)reals.data];
+    return is_loose ? FLOAT_TOLERANCE : tolerance;
+}
+
+static int is_within(double a, double b, double share)
+{
+    if (isnan(a) && isnan(b))
+        return is_unset_real(a) == is_unset_real(b);
+    if (!isfinite(a) || !isfinite(b))
+        return a == b;
+    return fabs(a - b) <= share * fmax(fabs(a), fabs(b));
 }
 
 static int is_close(double a, double b)
 {
-    if (!isfinite(a) || !isfinite(b))
-        return a == b || (isnan(a) && isnan(b));
-    return fabs(a - b) <= tolerance * fmax(fabs(a), fabs(b));
+    return is_within(a, b, tolerance);
 }
 
 /* Whether this run's reals match the original's, of which there are as many. */
 static int are_close(const double *expected)
 {
+    const double *actual = (double *)reals.data;
     for (size_t i = 0; i < reals.size / sizeof(double); i++)
-        if (!is_close(expected[i], ((double *)reals.data)[i]))
+        if (!is_within(expected[i], actual[i], tolerance_of(actual + i)))
             return 0;
     return 1;
 }
 
-void testlab_put_text(const void *text, long length)
+#include "pointers.c"
+
+/* Globals. Each starts with its form. */
+
+void testlab_begin_global(int is_shown)
 {
-    put(&values, text, length);
+    testlab_forget_pointers();
+    testlab_put_integer(WHOLE);
+    global = (__typeof__(global)){is_shown ? WHOLE : DIGESTED, values.size, reals.size};
 }
 
-/* The number that a struct got when it was written, or 0 if it is new. */
-static long seen_as(const void *address, size_t size)
+/* A quicker way for integers that are not shown. */
+void testlab_put_bytes(const volatile void *object, unsigned long size)
 {
-    size_t slot = (uintptr_t)address / 8 % SEEN_SLOTS;
-    for (; seen[slot].round == seen_round; slot = (slot + 1) % SEEN_SLOTS)
-        if (seen[slot].address == address && seen[slot].size == size)
-            return seen[slot].number;
-    if (++seen_count > SEEN_SLOTS / 2)
-        testlab_stop(TESTLAB_OUT_OF_OUTPUT, 0);
-    seen[slot].address = address;
-    seen[slot].size = size;
-    seen[slot].round = seen_round;
-    seen[slot].number = seen_count;
-    return 0;
+    global.digest = hashed(global.digest, (const void *)object, size);
 }
 
-/* How many elements can be read at a pointer: in the heap, up to the last one of its block that
-   was ever set; elsewhere, one. */
-static long elements_at(const void *pointer, size_t size)
+void testlab_end_global(void)
 {
-    if (pointer == NULL)
-        return NULL_POINTER;
-    if (size == 0 || (uintptr_t)pointer == TESTLAB_PATTERN)
-        return UNREADABLE;
-    if (!in_heap(pointer))
-        return 1;
-    struct block *block = block_around(pointer);
-    if (!holds(block, (uintptr_t)pointer, 0))
-        return UNREADABLE;
-    const unsigned char *bytes = pointer;
-    size_t length = (block->start + block->size - (char *)pointer) / size * size;
-    while (!block->is_argument && length && bytes[length - 1] == (unsigned char)TESTLAB_PATTERN)
-        length--;
-    return (length + size - 1) / size;
+    keep_global_small();
+    if (global.form == DIGESTED) {
+        digest_global();
+        memcpy(values.data + global.start - sizeof(long), &(long){DIGESTED}, sizeof(long));
+        put(&values, &global.digest, sizeof global.digest);
+    }
+    global.form = NO_GLOBAL;
 }
 
-/* Write how many elements follow, and return that number. */
-long testlab_put_pointer(const void *pointer, unsigned long size, int may_recur)
+void testlab_put_missing_global(void)
 {
-    long count = elements_at(pointer, size);
-    long number = count > 0 && may_recur ? seen_as(pointer, size) : 0;
-    if (number)
-        count = UNREADABLE - number;
-    testlab_put_integer(count);
-    return count;
+    testlab_put_integer(MISSING);
 }
 
-void testlab_forget_pointers(void)
+/* The end of a call */
+
+/* What has gone to standard error since the last call, if anything. */
+void testlab_put_errors(void)
 {
-    seen_round++;
-    seen_count = 0;
+    collect_errors();
+    if (errors.size == errors_reported)
+        return;
+    put_mark(ERRORS);
+    testlab_put_integer(errors.size - errors_reported);
+    put(&values, errors.data + errors_reported, errors.size - errors_reported);
+    errors_reported = errors.size;
 }
 
-void testlab_put_string(const void *text)
+static void put_change(const char *name, const char *contents, long size)
 {
-    long length = elements_at(text, 1);
-    if (length > 0)
-        length = strnlen(text, in_heap(text) ? (size_t)length : OUTPUT_LIMIT);
-    testlab_put_integer(length);
-    testlab_put_text(text, length > 0 ? length : 0);
+    put_mark(CHANGED_FILE);
+    testlab_put_integer(strlen(name));
+    put(&values, name, strlen(name));
+    testlab_put_integer(size);
+    put(&values, contents, size > 0 ? size : 0);
 }
 
-/* A buffer that the program was given counts in full, past its first NUL too. */
-void testlab_put_block(const void *text)
+void testlab_put_files(void)
 {
-    long length = testlab_put_pointer(text, 1, 0);
-    testlab_put_text(text, length > 0 ? length : 0);
+    if (root_size)
+        report_changes(put_change);
 }
 
 void testlab_end_call(int returned)
 {
+    global.form = NO_GLOBAL;
     testlab_put_integer(returned);
     testlab_put_integer(output_so_far());
     testlab_put_outputs();
+}
+
+/* For a call through a pointer, which has no line. */
+void testlab_abort(void)
+{
+    testlab_stop(TESTLAB_ABORTED, 0);
 }

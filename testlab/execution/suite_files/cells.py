@@ -72,6 +72,11 @@ def read_args(cell: str) -> object:
         return cell
 
 
+def read_files(cell: str) -> object:
+    """An object of names and contents, or else just names, written as on a command line."""
+    return _read_json(cell.strip()) if cell.lstrip().startswith(("{", "[")) else cell
+
+
 def write_value(value: Value, type: Type | None) -> Cell:
     if isinstance(value, str) and type and (is_text(type) or is_char(type)):
         return write_text(value)

@@ -1,16 +1,14 @@
 """Files with one command line a row. They are parsed here, and no shell ever sees them."""
 
 import hashlib
-import os
 import re
 import shlex
-import warnings
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from testlab.c.source import NEWLINE, decode, encode
-from testlab.errors import LabWarning, SuiteError
+from testlab.errors import SuiteError
 from testlab.execution.suite_files import disk
 from testlab.execution.suite_files.records import Layout, Row, Values, check_spaces, limited
 
@@ -26,14 +24,13 @@ _NO_INPUT = "/dev/null"
 
 def read(layout: Layout, path: Path) -> Iterator[Row]:
     folders = [path.parent, path.parent / "inputs", path.parent / ".." / "inputs"]
-    words: set[str] = set()
 
     @cache
     def contents(name: str) -> str:
         if name == _NO_INPUT:
             return ""
         for folder in folders:
-            if (folder / name).is_file():
+            if (folder / name).is_file() and layout.may_read(folder / name):
                 return decode(disk.read_bytes(folder / name))
         raise ValueError(f"there is no input file {name!r} in {' or '.join(map(str, folders))}")
 
@@ -43,20 +40,11 @@ def read(layout: Layout, path: Path) -> Iterator[Row]:
         place = f"{path}, line {number}"
         try:
             name, args, source = _parse(line)
-            words.update(word for word in args if re.fullmatch(r"[\w.][-\w./]*[A-Za-z]\S*", word))
             if args or source is not None:
                 stdin = "" if source is None else contents(source)
                 yield Row(place, {"test": name, "args": args, "stdin": stdin})
         except (ValueError, OSError) as error:
             raise SuiteError(f"{place}: {error}.") from None
-    files = (word for word in sorted(words) for at in folders if os.path.isfile(at / word))  # noqa: PTH113
-    if file := next(files, None):
-        warnings.warn(
-            f"In {path}, an argument names the file {file}. A test runs in an empty folder, and "
-            f"will not find it. Give its full path, or use `< {file}`.",
-            LabWarning,
-            stacklevel=1,
-        )
 
 
 def _parse(line: str) -> tuple[str, list[str], str | None]:
@@ -106,7 +94,9 @@ def write(layout: Layout, records: Sequence[Values], path: Path) -> None:
         name, args = record["test"], record["args"]
         assert isinstance(args, list)
         line = shlex.join(map(str, args))
-        if "expected" in record or "status" in record:
+        if layout.interface.files in record:
+            raise disk.refusal(path, f"a command line cannot hold the files of {name}")
+        if record.keys() & {layout.expected, *layout.columns}:
             raise disk.refusal(path, f"a command line cannot hold the result that {name} expects")
         if re.search("[\r\n\ud800-\udfff]", line):
             raise disk.refusal(path, f"the arguments of {name} are not one line of text")

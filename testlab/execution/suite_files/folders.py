@@ -5,34 +5,68 @@ import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from testlab.c.source import BYTE_ORDER_MARK, decode, encode
 from testlab.errors import SuiteError
 from testlab.execution.suite_files import disk
-from testlab.execution.suite_files.records import Row, Values
+from testlab.execution.suite_files.records import EXPECTED_FILES, Layout, Row, Values
 from testlab.system import replacing
 
-_KEYS = {".in": "stdin", ".out": "expected", ".args": "args"}
+_KEYS = {
+    ".in": "stdin",
+    ".out": "expected",
+    ".args": "args",
+    ".stderr": "stderr",
+    ".files": "files",
+    ".left": EXPECTED_FILES,
+}
+_TREES = (".files", ".left")  # these are folders
 _ORDER = "order.txt"  # the names, one a line, where their own order is not the suite's
 
 
-def read(folder: Path) -> Iterator[Row]:
+def read(layout: Layout, folder: Path) -> Iterator[Row]:
     tests: dict[str, dict[str, Path]] = {}
     for path in _test_files(folder):
         files = tests.setdefault(path.stem, {})
-        if (other := files.setdefault(_KEYS[path.suffix.lower()], path)) != path:
+        if (other := files.setdefault(_keys(layout)[path.suffix.lower()], path)) != path:
             raise SuiteError(f"{folder} has both {other.name} and {path.name}. Remove one.")
     if not tests:
         raise SuiteError(f"{folder} holds no NAME.in file. Name the folder that has the tests.")
     listing = folder / _ORDER
-    order = decode(disk.read_bytes(listing)).splitlines() if listing.is_file() else []
+    order = _text(layout, listing).splitlines() if listing.is_file() else []
     for name in dict.fromkeys([*filter(tests.__contains__, order), *sorted(tests, key=_natural)]):
         files = tests[name]
-        if list(files) == ["expected"]:
-            raise SuiteError(f"{files['expected']} has no {name}.in. Add it, even if it is empty.")
-        cells = {key: decode(disk.read_bytes(path)) for key, path in files.items()}
-        cells["args"] = cells.get("args", "").removeprefix(BYTE_ORDER_MARK)
+        if files.keys().isdisjoint(["stdin", "args"]):
+            stray = min(files.values())
+            raise SuiteError(f"{stray} has no {name}.in. Add it, even if it is empty.")
+        cells = {
+            key: _tree(layout, path) if path.suffix.lower() in _TREES else _text(layout, path)
+            for key, path in files.items()
+        }
+        cells["args"] = str(cells.get("args", "")).removeprefix(BYTE_ORDER_MARK)
         yield Row(str(folder / name), {"test": name, **cells}, "file for")
+
+
+def _keys(layout: Layout) -> dict[str, str]:
+    return _KEYS | {".stderr": layout.interface.stderr, ".files": layout.interface.files}
+
+
+def _text(layout: Layout, path: Path) -> str:
+    if not layout.may_read(path):
+        raise SuiteError(f"{path} leads out of its folder. Put the file itself there.")
+    return decode(disk.read_bytes(path))
+
+
+def _tree(layout: Layout, folder: Path) -> dict[str, str]:
+    files = {}
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file():
+            files[name] = _text(layout, path)
+        elif path.is_dir() and not any(path.iterdir()):
+            files[f"{name}/"] = ""
+    return files
 
 
 def _test_files(folder: Path) -> list[Path]:
@@ -43,6 +77,7 @@ def _test_files(folder: Path) -> list[Path]:
     # a.out is what a compiler leaves behind, unless there is a test called a.
     names = {path.name.lower() for path in paths}
     leftover = "a.out" if names.isdisjoint({"a.in", "a.args"}) else None
+    paths = [path for path in paths if path.suffix.lower() not in _TREES or path.is_dir()]
     return [path for path in paths if path.suffix.lower() in _KEYS and path.name != leftover]
 
 
@@ -52,29 +87,38 @@ def _natural(name: str) -> tuple[list[str | int], str]:
     return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], name
 
 
-def write(records: Sequence[Values], folder: Path) -> None:
-    files = _contents(records, folder)
+def write(layout: Layout, records: Sequence[Values], folder: Path) -> None:
+    files = _contents(layout, records, folder)
     if not folder.exists():
         with replacing(folder) as draft:
             try:
                 draft.mkdir()
-                for name, data in files.items():
-                    (draft / name).write_bytes(data)
+                _store(files, draft)
             except BaseException:
                 shutil.rmtree(draft, ignore_errors=True)
                 raise
         return
     present = [*_test_files(folder), *folder.glob(_ORDER)]
-    if stale := [path.name for path in present if path.name not in files]:
+    present += [inner for path in present if path.is_dir() for inner in path.rglob("*")]
+    wanted = {path for name in files for path in (folder / name, *(folder / name).parents)}
+    if stale := [path.relative_to(folder) for path in present if path not in wanted]:
         raise SuiteError(
             f"Cannot save {folder}: it already holds {stale[0]}, which is not of this suite. "
             "Remove the old tests, or choose a new folder."
         )
+    _store(files, folder)
+
+
+def _store(files: dict[str, bytes], folder: Path) -> None:
     for name, data in files.items():
-        disk.write_bytes(folder / name, data)
+        if name.endswith("/"):
+            (folder / name).mkdir(parents=True, exist_ok=True)
+        else:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            disk.write_bytes(folder / name, data)
 
 
-def _contents(records: Sequence[Values], folder: Path) -> dict[str, bytes]:
+def _contents(layout: Layout, records: Sequence[Values], folder: Path) -> dict[str, bytes]:
     names = [str(record["test"]) for record in records]
     if not names:
         raise disk.refusal(folder, "a folder needs at least one test")
@@ -89,6 +133,15 @@ def _contents(records: Sequence[Values], folder: Path) -> dict[str, bytes]:
         files[f"{name}.in"] = encode(str(record["stdin"]))
         if "expected" in record:
             files[f"{name}.out"] = encode(str(record["expected"]))
+        if layout.interface.stderr in record:
+            files[f"{name}.stderr"] = encode(str(record[layout.interface.stderr]))
+        for suffix in _TREES:
+            tree: Any = record.get(_keys(layout)[suffix], {})
+            for inner, contents in tree.items():
+                is_full = inner.endswith("/") and sum(n.startswith(inner) for n in tree) > 1
+                if contents is None or is_full or inner.startswith(("/", "../")):
+                    raise disk.refusal(folder, f"a folder cannot hold what {name} says of {inner}")
+                files[f"{name}{suffix}/{inner}"] = encode(contents)
         if isinstance(args := record["args"], list) and args:
             files[f"{name}.args"] = encode(shlex.join(map(str, args)) + "\n")
     if names != sorted(names, key=_natural):

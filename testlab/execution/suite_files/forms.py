@@ -32,7 +32,7 @@ def read(layout: Layout, path: Path) -> Iterable[Row]:
         raise SuiteError(f"There is no suite file or folder {str(path)!r}. Check the path.")
     if is_folder:
         _check_main(layout, path, "a folder")
-        return folders.read(path)
+        return folders.read(layout, path)
     return _FORMS[_extension(layout, path)][0](layout, path)
 
 
@@ -41,7 +41,7 @@ def write(layout: Layout, records: Sequence[Values], path: Path) -> None:
         if path.is_dir() or not path.suffix:
             _check_main(layout, path, "a folder")
             _refuse_checks(layout, records, path)
-            folders.write(records, path)
+            folders.write(layout, records, path)
         else:
             if _extension(layout, path) == ".txt":
                 _refuse_checks(layout, records, path)
@@ -51,7 +51,7 @@ def write(layout: Layout, records: Sequence[Values], path: Path) -> None:
 
 
 def _refuse_checks(layout: Layout, records: Sequence[Values], path: Path) -> None:
-    if further := [key for record in records for key in record if key not in layout.keys]:
+    if further := [key for record in records for key in record if key not in layout.known]:
         raise disk.refusal(path, f"only a table or JSON can hold the values of {further[0]}")
 
 

@@ -23,7 +23,7 @@ def to_frame(layout: Layout, records: Sequence[Values]) -> "pandas.DataFrame":
         values = [record.get(key) for record in records]
         if layout.variable(key):
             values = [_check(layout, key, each[key]) if key in each else None for each in records]
-        elif not _is_literal(layout, key):
+        elif not (_is_literal(layout, key) or key in layout.columns):
             values = [json.dumps(each) if isinstance(each, str) else each for each in values]
         if key == layout.expected:  # to pandas, NaN is an empty cell
             values = ["nan" if _is_nan(each) else each for each in values]
@@ -40,7 +40,7 @@ def _check(layout: Layout, key: str, value: Value) -> Value:
 
 def _is_literal(layout: Layout, key: str) -> bool:
     """Whether a string in this column is the value itself."""
-    type = None if layout.variable(key) else tables.type_of(layout, key)
+    type = None if layout.variable(key) else layout.type_of(key)
     return key == layout.test or (type is not None and (is_text(type) or is_char(type)))
 
 
@@ -70,7 +70,7 @@ def from_frame(layout: Layout, frame: "pandas.DataFrame") -> Iterator[Row]:
 
 
 def _value(layout: Layout, key: str, value: object) -> object:
-    type = tables.type_of(layout, key)
+    type = layout.type_of(key)
     if isinstance(value, str) and not _is_literal(layout, key):
         return tables.read_cell(layout, key, value, {"."}) if value else None
     if isinstance(value, float) and value.is_integer() and not isinstance(type, Real):

@@ -1,23 +1,30 @@
 """One call as a record: its arguments by name, its test's name and what is expected of it."""
 
 import math
+import os
 import re
 import reprlib
 import shlex
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from numbers import Number
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from testlab.c import types
 from testlab.c.source import decode, encode
 from testlab.c.types import Pointer, Record, Type
 from testlab.errors import SuiteError, unknown
+from testlab.execution.files import FILES, Finder, checked_files
 from testlab.execution.interface import TEXT, Interface
 from testlab.execution.last_values.unset import expected_value
-from testlab.execution.last_values.variables import Variable
-from testlab.execution.values import MAX_TEXT_BYTES, Value, coerce
+from testlab.execution.last_values.variables import PRINTERS, Variable
+from testlab.execution.values import MAX_TEXT_BYTES, Value, coerce, is_text
 
 MAX_CALLS = 1_000_000
+EXPECTED_FILES = "expected files"
+ABORT = "abort"  # as the status of `main`
+_ERROR_WRITERS = {"stderr", "__stderrp", "perror"}
 Values = dict[str, Value]
 T = TypeVar("T")
 _NOT_A_NAME = re.compile("[\0-\x1f\ud800-\udfff]|^```")
@@ -32,18 +39,62 @@ class Row(NamedTuple):
 
 
 class Layout:
-    """The keys of an interface's records, which are also the columns of its tables."""
+    """The keys of an interface's records, which are also the columns of its tables.
 
-    def __init__(self, interface: Interface, problems: list[str] | None = None) -> None:
-        self.interface, self.problems = interface, problems
+    `known` has them all. `keys` has those that this program has a use for.
+    """
+
+    def __init__(
+        self, interface: Interface, problems: list[str] | None = None, finder: Finder | None = None
+    ) -> None:
+        self.interface, self.problems, self.finder = interface, problems, finder
         parameters = interface.parameters
         # A parameter keeps its name, so ours give way to names that C cannot spell.
         self.test = "test name" if "test" in parameters else "test"
         self.expected = "expected result" if "expected" in parameters else "expected"
-        self.keys = [self.test, *parameters, self.expected, *["status"] * interface.is_main]
+        self.inputs = parameters | {interface.stdin: TEXT, interface.files: FILES}
+        self.columns: dict[str, str] = {}  # of `main`, for the parts beside its output
+        if interface.is_main:
+            self.columns = {"status": "return", interface.stderr: interface.stderr}
+            self.columns[EXPECTED_FILES] = interface.files_left
+        self.known = [self.test, *self.inputs, self.expected, *self.columns]
+        self.keys = [key for key in self.known if self._has_use(key)]
         self.required = [] if interface.is_main else list(parameters)
         self.result = interface.results[0] if len(interface.results) == 1 else None
         self.result_type = interface.observed[self.result] if self.result else None
+
+    def _has_use(self, key: str) -> bool:
+        interface = self.interface
+        if key in (interface.files, EXPECTED_FILES):
+            return interface.uses_files
+        if key == interface.stderr:
+            return not interface.library_names.isdisjoint(_ERROR_WRITERS)
+        return key != interface.stdin or key in interface.inputs
+
+    def type_of(self, key: str) -> Type | None:
+        if key == self.expected:
+            return self.result_type
+        if key in self.columns:
+            return self.interface.observed[self.columns[key]]
+        if variable := self.variable(key):
+            return variable.type
+        return self.inputs.get(key)
+
+    def is_stream(self, key: str) -> bool:
+        """Whether a column holds standard input or standard error, in which NULL is a word."""
+        return key in (self.interface.stdin, self.interface.stderr)
+
+    def could_be_text(self, parts: Mapping[str, object]) -> bool:
+        """Whether a cell with this object may be the text of a result, and not a list of parts."""
+        interface = self.interface
+        is_silent = self.result == "stdout" and interface.library_names.isdisjoint(PRINTERS)
+        if is_silent or not (self.result_type and is_text(self.result_type)):
+            return False
+        has_files = isinstance(parts.get(interface.files_left), dict)
+        return not has_files and parts.keys() <= {*interface.globals, interface.files_left}
+
+    def may_read(self, path: Path) -> bool:
+        return not self.finder or self.finder.allows(path)
 
     def reject(self, error: SuiteError) -> None:
         """A bad row is an error, unless `problems` collects them."""
@@ -54,11 +105,11 @@ class Layout:
     def key(self, given: object) -> str | None:
         """The key that is meant, in any letter case if that leaves no doubt."""
         text = str(given).strip()
-        return _meant(text, self.keys) or _meant(text, self.interface.variables.watched)
+        return _meant(text, self.known) or _meant(text, self.interface.variables.watched)
 
     def variable(self, key: str) -> Variable | None:
         """The variable that a further column checks."""
-        return None if key in self.keys else self.interface.variables.watched[key]
+        return None if key in self.known else self.interface.variables.watched[key]
 
     def _unknown(self, label: str, given: object) -> str:
         variables, text = self.interface.variables, str(given).strip()
@@ -89,29 +140,37 @@ class Layout:
 
     def is_bare_struct(self, item: Mapping[str, object]) -> bool:
         """Whether a dict is the one argument itself, and not a record."""
-        types = list(self.interface.parameters.values())
-        return len(types) == 1 and any(
-            key in _fields(types[0]) and key not in self.keys for key in item
-        )
+        if len(self.required) != 1:
+            return False
+        (name,) = self.required
+        fields = _fields(self.interface.parameters[name]) - {self.test, self.expected, name}
+        if name in item and item.keys() - _fields(self.interface.parameters[name]):
+            fields -= self.inputs.keys()
+        return not fields.isdisjoint(item)
 
     def read(self, row: Row) -> tuple[str, Values, Values, Values]:
         """The test's name, the arguments, the expected parts and the checks, in canonical form."""
         cells, checks = dict(row.cells), {}
-        if cells.keys() - self.keys:
+        if cells.keys() - self.known:
             keys = self.resolve(row.place, cells, row.label)
             cells = dict(zip(keys, cells.values(), strict=True))
-            further = {key: cells.pop(key) for key in keys if key not in self.keys}
+            further = {key: cells.pop(key) for key in keys if key not in self.known}
             checks = self.checks(Row(row.place, further, row.label))
         name = self.name(row.place, cells.pop(self.test, None))
         expected: Values = {}
         if self.expected in cells:
             place = f"{row.place}, {row.label} {self.expected!r}"
             expected = self.parts(place, self._named_parts(place, cells.pop(self.expected)))
-        if self.interface.is_main and (status := cells.pop("status", None)) is not None:
-            place = f"{row.place}, {row.label} 'status'"
-            if "return" in expected:
-                raise SuiteError(f"{place}: `expected` gives the exit status too. Remove one.")
-            expected = self.parts(place, {"return": status}) | expected
+        for key, part in self.columns.items():
+            if (value := cells.pop(key, None)) is None:
+                continue
+            place = f"{row.place}, {row.label} {key!r}"
+            if isinstance(value, str) and key == "status" and value.strip().casefold() == ABORT:
+                part, value = self.interface.abort, True
+            if part in expected:
+                what = "the exit status" if part == "return" else part
+                raise SuiteError(f"{place}: `expected` gives {what} too. Remove one.")
+            expected = self.parts(place, expected | {part: value}, part)
         return name, self.arguments(Row(row.place, cells, row.label)), expected, checks
 
     def checks(self, row: Row) -> Values:
@@ -134,41 +193,79 @@ class Layout:
         return name
 
     def arguments(self, row: Row) -> Values:
-        parameters = self.interface.parameters
-        if extra := [name for name in row.cells if name not in parameters]:
-            raise SuiteError(f"{row.place}: {unknown('parameter', extra[0], parameters)}")
+        interface, parameters = self.interface, self.interface.parameters
+        if extra := [name for name in row.cells if name not in self.inputs]:
+            raise SuiteError(f"{row.place}: {unknown('parameter', extra[0], interface.inputs)}")
         if missing := [name for name in self.required if name not in row.cells]:
             raise SuiteError(
                 f"{row.place} has no value for {', '.join(missing)}. "
-                f"Give one for each parameter of {self.interface.entry}: {', '.join(parameters)}."
+                f"Give one for each parameter of {interface.entry}: {', '.join(parameters)}."
             )
         arguments: Values = {}
-        for name, type in parameters.items():
-            value = row.cells.get(name)
+        for name in self.inputs if row.cells.keys() - parameters else parameters:
             try:
-                if not self.interface.is_main:
-                    arguments[name] = coerce(value, type, self.interface.enumerators)
-                else:
-                    arguments[name] = _words(value) if name == "args" else _stream(value)
+                value = self._argument(name, row.cells.get(name))
             except ValueError as error:
                 raise SuiteError(f"{row.place}, {row.label} {name!r}: {error}.") from None
+            if value or name in parameters:
+                arguments[name] = value
         return arguments
 
-    def parts(self, place: str, given: Mapping[str, object]) -> Values:
+    def _argument(self, name: str, value: object) -> Value:
+        interface = self.interface
+        if name == interface.stdin:
+            return _stream(value)
+        if name == interface.files:
+            return self._files(value)
+        if interface.is_main:
+            return [*_words(value)]
+        return coerce(value, interface.parameters[name], interface.enumerators)
+
+    def _files(self, value: object) -> Value:
+        """Contents by name, or just the names of files that lie beside the suite or the program."""
+        if isinstance(value, os.PathLike):
+            value = [value]
+        if not isinstance(value, Mapping):
+            listed = map(str, value) if isinstance(value, list | tuple) else _words(value)
+            value = {name: Path(name) for name in listed}
+        given = {
+            name: self._read_file(contents) if isinstance(contents, os.PathLike) else contents
+            for name, contents in value.items()
+        }
+        return dict[str, Value](checked_files(given))
+
+    def _read_file(self, path: os.PathLike[str]) -> str:
+        if not self.finder:
+            raise ValueError(f"the file {os.fspath(path)!r} needs its contents here")
+        return self.finder.contents(os.fspath(path))
+
+    def parts(self, place: str, given: Mapping[str, object], named: str = "") -> Values:
         """Expected values by name, in the order in which they are observed."""
-        observed = self.interface.observed
+        interface, observed = self.interface, self.interface.observed
         if extra := [name for name in given if name not in observed]:
+            if extra[0] in interface.hidden_globals:
+                raise SuiteError(
+                    f"{place}: {extra[0]} is too large for a test to expect, or has a part that a "
+                    "test cannot write down. Name a large one in `outputs`."
+                )
             raise SuiteError(f"{place}: {unknown('result', extra[0], observed)}")
         parts: Values = {}
         for name in filter(given.__contains__, observed):
+            value, type = given[name], observed[name]
             try:
-                if name != "stdout":
-                    parts[name] = coerce(given[name], observed[name], self.interface.enumerators)
-                elif given[name] is not None:
-                    parts[name] = _stream(given[name])
+                if name in ("stdout", interface.stderr, interface.files_left):
+                    if value is not None:
+                        parts[name] = _left_files(value) if type == FILES else _stream(value)
+                elif name != interface.abort:
+                    parts[name] = coerce(value, type, interface.enumerators, is_result=True)
+                elif coerce(value, types.BOOL, {}):
+                    parts[name] = True
             except ValueError as error:
-                part = "" if list(given) in ([self.result], ["return"]) else f", {name}"
+                is_plain = name == named or list(given) in ([self.result], ["return"])
+                part = "" if is_plain else f", {name}"
                 raise SuiteError(f"{place}{part}: {error}.") from None
+        if interface.abort in parts and "return" in parts:
+            raise SuiteError(f"{place}: a call that aborts has no result. Expect one or the other.")
         return parts
 
     def names_parts(self, value: object) -> bool:
@@ -196,8 +293,10 @@ class Layout:
         """The record that `read` turns into these values again."""
         record: Values = {self.test: name, **arguments}
         if self.interface.is_main:
-            keys = {"stdout": self.expected, "return": "status"}
-            return record | {key: expected[part] for part, key in keys.items() if part in expected}
+            if self.interface.abort in expected:
+                expected = expected | {"return": ABORT}
+            parts = {self.expected: "stdout"} | self.columns
+            return record | {key: expected[part] for key, part in parts.items() if part in expected}
         bare = expected.get(self.result) if self.result and len(expected) == 1 else None
         if bare is not None:
             record[self.expected] = bare
@@ -231,7 +330,14 @@ def _stream(value: object) -> Value:
     return coerce(str(value) if type(value) is int else value, TEXT, {})
 
 
-def _words(value: object) -> Value:
+def _left_files(value: object) -> Value:
+    if not isinstance(value, Mapping):
+        example = '{"out.txt": "text"}'
+        raise ValueError(f"{reprlib.repr(value)} does not give each file's text, as {example} does")
+    return dict[str, Value](checked_files(value))
+
+
+def _words(value: object) -> list[str]:
     """The arguments of `main`."""
     if hasattr(value, "tolist"):
         value = value.tolist()

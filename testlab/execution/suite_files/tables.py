@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from testlab.c import types
 from testlab.c.types import Pointer, Type
 from testlab.errors import SuiteError
+from testlab.execution.files import FILES
 from testlab.execution.last_values.unset import UNSET, is_unset
 from testlab.execution.suite_files import cells, notes
 from testlab.execution.suite_files.cells import Cell
 from testlab.execution.suite_files.numerals import decimal_marks
 from testlab.execution.suite_files.objects import parse_json
-from testlab.execution.suite_files.records import Layout, Row, Values
+from testlab.execution.suite_files.records import ABORT, Layout, Row, Values
 from testlab.execution.values import Value, is_char, is_text
 
 Table = Sequence[Sequence[str]]
@@ -25,7 +26,7 @@ def find_header(layout: Layout, table: Table) -> tuple[float, int]:
 
 def _likeness(layout: Layout, row: Sequence[str]) -> float:
     keys = [layout.key(cell) for cell in row if cell.strip()]
-    found = {key for key in keys if key in layout.keys}
+    found = {key for key in keys if key in layout.known}
     if found == {layout.test} and layout.interface.parameters:
         return 0.01  # more likely a title
     if found and found >= set(layout.required):
@@ -43,7 +44,7 @@ def read(layout: Layout, source: str, table: Table, usual_marks: set[str]) -> It
     ignored = notes.columns(layout, table[top])
     table = [_without(row, ignored) for row in table] if ignored else table
     columns = _columns(layout, f"{source}, row {top + 1}", table[top])
-    kinds = {i: type_of(layout, key) for i, key in columns.items()}
+    kinds = {i: layout.type_of(key) for i, key in columns.items()}
     body = table[top + 1 :]
     numeric = [i for i, type in kinds.items() if type and _is_numeric(type)]
     marks = decimal_marks(row[i] for row in body for i in numeric if i < len(row)) or usual_marks
@@ -95,16 +96,6 @@ def _columns(layout: Layout, place: str, header: Sequence[str]) -> dict[int, str
     return dict(zip(named, keys, strict=True))
 
 
-def type_of(layout: Layout, key: str) -> Type | None:
-    if key == layout.expected:
-        return layout.result_type
-    if layout.interface.is_main and key == "status":
-        return types.INT
-    if variable := layout.variable(key):
-        return variable.type
-    return layout.interface.parameters.get(key)
-
-
 def _is_numeric(type: Type) -> bool:
     if isinstance(type, Pointer):
         return _is_numeric(type.target)
@@ -127,7 +118,7 @@ def _read_record(
 
 
 def read_cell(layout: Layout, key: str, cell: str, marks: set[str]) -> object:
-    is_main, type = layout.interface.is_main, type_of(layout, key)
+    is_main, type = layout.interface.is_main, layout.type_of(key)
     if type and layout.variable(key) and is_unset(cell, type, layout.interface.enumerators):
         return UNSET
     if key == layout.expected:
@@ -141,7 +132,9 @@ def read_cell(layout: Layout, key: str, cell: str, marks: set[str]) -> object:
         return {layout.result: None} if value is None else value
     if is_main and key == "args":
         return cells.read_args(cell)
-    if type is None or (is_main and key == "stdin"):
+    if type == FILES:
+        return cells.read_files(cell)
+    if type is None or layout.is_stream(key):
         return cells.read_text(cell)
     return cells.read_value(cell, type, marks)
 
@@ -152,8 +145,10 @@ def _parts(layout: Layout, cell: str) -> object:
         value = parse_json(cell) if cell.lstrip().startswith("{") else None
     except ValueError:
         return None
-    names = set(value) if isinstance(value, dict) else set()
-    return value if names and names <= set(layout.interface.observed) else None
+    if not (isinstance(value, dict) and value) or layout.could_be_text(value):
+        return None
+    interface = layout.interface
+    return value if value.keys() <= {*interface.observed, *interface.hidden_globals} else None
 
 
 def write(layout: Layout, records: Sequence[Values]) -> list[list[Cell]]:
@@ -167,22 +162,24 @@ def write(layout: Layout, records: Sequence[Values]) -> list[list[Cell]]:
 
 def columns_of(layout: Layout, records: Sequence[Values]) -> list[str]:
     used = {layout.test, *layout.interface.parameters}.union(*records)
-    further = layout.interface.variables.watched if used.difference(layout.keys) else ()
-    return [key for key in (*layout.keys, *further) if key in used]
+    further = layout.interface.variables.watched if used.difference(layout.known) else ()
+    return [key for key in (*layout.known, *further) if key in used]
 
 
 def write_cell(layout: Layout, key: str, value: Value) -> Cell:
     if layout.variable(key):
-        return UNSET if value == UNSET else cells.write_value(value, type_of(layout, key))
+        return UNSET if value == UNSET else cells.write_value(value, layout.type_of(key))
     if key == layout.expected and isinstance(value, str):
         if layout.result == "stdout" and not value:
             return "\n"  # an empty cell would expect nothing
         if not layout.interface.is_main and _parts(layout, value) is not None:
             value = {str(layout.result): value}
-    elif key == layout.test:
+    elif key == layout.expected and isinstance(value, dict) and layout.could_be_text(value):
+        value = {"stdout": None} | value  # which expects nothing, but tells the parts from text
+    elif key == layout.test or (key == "status" and key in layout.columns and value == ABORT):
         return cells.write_text(str(value))
     elif layout.interface.is_main and key == "args":
         return cells.write_args(value)
-    elif value == "" and is_text(layout.interface.parameters[key]):
+    elif value == "" and key in layout.inputs and is_text(layout.inputs[key]):
         return ""
-    return cells.write_value(value, type_of(layout, key))
+    return cells.write_value(value, layout.type_of(key))
