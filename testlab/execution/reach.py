@@ -26,7 +26,7 @@ def reachable(units: Sequence[Unit], entry: str) -> list[Node]:
         for declarator in libc.unit_variables(unit):
             definitions.setdefault(declarator.symbol.name, []).append(declarator)
     nodes: list[Node] = []
-    waiting = definitions.pop(entry)
+    waiting = definitions.pop(entry, [])
     while waiting:
         for node in waiting.pop().walk():
             nodes.append(node)
