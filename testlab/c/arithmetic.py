@@ -57,7 +57,7 @@ def convert(value: Value | None, type: types.Type) -> Value | None:
     if value is None or not type.is_arithmetic:
         return None
     if isinstance(type, types.Real):
-        return rounded(float(value), type)
+        return rounded(value, type)
     assert isinstance(type, types.Integer)
     if type.name == "_Bool":
         return int(value != 0)

@@ -91,6 +91,8 @@ class TypeReader:
             symbol.as_array = type if isinstance(type, Array) else None
             if "const" in getattr(node.type, "dim_quals", ()):
                 symbol.type = symbol.type.qualified()
+        written = getattr(node.type, "dim_quals", None) or getattr(node.type, "quals", None)
+        symbol.is_restricted = "restrict" in (written or ())
         if "register" in getattr(node, "storage", ()):
             symbol.storage = "register"
         symbol.start = symbol.ready = self.position

@@ -15,6 +15,8 @@ _TAGS = ("struct", "union", "enum")
 _BOUNDARY = re.compile(r'"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])*\'|\)\s*\{|[;{}]')
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _ATTRIBUTES = re.compile(r"__attribute__\s*\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)")
+# Such an attribute changes the type's size, so the name is given a type that we leave alone.
+_RESIZED = re.compile(r"typedef [\w ]*?(\w+) __attribute__ ?\(\( ?_*(?:mode|vector_size)[^;]*;")
 
 
 def needed_declarations(headers: str, names: Iterable[str]) -> list[list[str]]:
@@ -53,7 +55,7 @@ def _index(headers: str) -> tuple[list[str], dict[str, list[int]], dict[str, lis
 
 def _split(headers: str) -> list[str]:
     """Top-level declarations, without attributes. A function's body becomes a semicolon."""
-    headers = _ATTRIBUTES.sub("", headers)
+    headers = _ATTRIBUTES.sub("", _RESIZED.sub(r"typedef __int128_t \1;", headers))
     texts: list[str] = []
     start = depth = body = 0
     for match in _BOUNDARY.finditer(headers):

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import re
+from fractions import Fraction
 
 from testlab.c import types
 from testlab.c.lexer import words
@@ -35,12 +36,29 @@ def number(text: str) -> Number:
 
 def _real(text: str, digits: str, suffix: str) -> Number:
     type = {"": types.DOUBLE, "f": types.FLOAT, "l": types.LONG_DOUBLE}[suffix]
-    try:
-        value = float.fromhex(digits) if "x" in digits else float(digits)
-    except OverflowError:
-        value = math.inf
+    value = real(digits, type)
     beyond_python = type == types.LONG_DOUBLE and math.isinf(value)
-    return Number(type, text, None if beyond_python else rounded(value, type))
+    return Number(type, text, None if beyond_python else value)
+
+
+def real(digits: str, type: types.Real) -> float:
+    """The value of a decimal or hexadecimal numeral in lower case, rounded once.
+
+    >>> real("16777217.0000000001", types.FLOAT)
+    16777218.0
+    """
+    try:
+        near = float.fromhex(digits) if "x" in digits else float(digits)
+    except OverflowError:
+        return math.inf
+    if type.bits > 32 or near == 0 or math.isinf(near):
+        return near
+    if "x" not in digits:
+        return rounded(Fraction(digits), type)
+    mantissa, _, exponent = digits.partition("p")
+    whole, _, fraction = mantissa.partition(".")
+    scale = Fraction(2) ** (int(exponent) - 4 * len(fraction))
+    return rounded(int(whole + fraction, 16) * scale, type)
 
 
 def _integer(text: str, digits: str, suffix: str) -> Number:
@@ -58,9 +76,15 @@ def _integer(text: str, digits: str, suffix: str) -> Number:
     return Number(types.UNKNOWN, text, None)
 
 
-def rounded(value: float, type: types.Real) -> float:
+def rounded(value: float | Fraction, type: types.Real) -> float:
     """The nearest value that the type can hold."""
-    return ctypes.c_float(value).value if type.bits == 32 else value
+    near = float(value)
+    if type.bits != 32:
+        return near
+    if near != value and math.isfinite(near) and near / math.ulp(near) % 2 == 0:
+        # Rounding twice could make a tie where there is none. An odd double is never a tie.
+        near = math.nextafter(near, math.inf if value > near else -math.inf)
+    return ctypes.c_float(near).value
 
 
 def string(text: str) -> String:

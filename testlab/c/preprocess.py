@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from testlab.c.compiler import find_compiler, source_arguments
+from testlab.c.extensions import extensions
 from testlab.c.lexer import spelling, words
 from testlab.c.markers import MARKER, Item, Macros, Marker
 from testlab.c.source import File, Sources, Span, decode, encode
@@ -43,6 +44,7 @@ class Expansion:
     tokens: list[Token]  # closed by an empty token
     headers: str
     macros: Macros
+    extensions: tuple[str, ...]
 
 
 def preprocess(sources: Sources, unit: File, folder: Path, *, spans: bool) -> Expansion:
@@ -55,7 +57,8 @@ def preprocess(sources: Sources, unit: File, folder: Path, *, spans: bool) -> Ex
     tokens, headers = _read(_DEFINITION.sub("", output), sources, unit)
     if spans:
         _trace(tokens, sources, unit, macros, arguments)
-    return Expansion(erase_extensions(tokens), headers, macros)
+    unusual = tuple(extensions([token.text for token in tokens], sources.files))
+    return Expansion(erase_extensions(tokens), headers, macros, unusual)
 
 
 def _read(output: str, sources: Sources, unit: File) -> tuple[list[Token], str]:

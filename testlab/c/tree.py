@@ -16,6 +16,7 @@ class Symbol:
     storage: Literal["automatic", "register", "static", "extern"] = "extern"
     value: int | None = None  # of an enumerator
     as_array: Type | None = None  # the type that a parameter was written with, if an array
+    is_restricted: bool = False  # whether a parameter is declared with `restrict`
     # Positions among the unit's tokens: where its scope starts and ends, and its initialiser ends.
     start: int = -1
     end: float = float("inf")

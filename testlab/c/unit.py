@@ -33,6 +33,7 @@ class Unit:
     macros: Macros
     external: dict[str, Span]  # the first use of each name that the linker resolves
     names: frozenset[str]  # every identifier that the user's code holds
+    extensions: tuple[str, ...]  # attributes and the like, whose meaning the tree does not show
 
     @cached_property
     def functions(self) -> tuple[FunctionDefinition, ...]:
@@ -81,8 +82,10 @@ def read_unit(sources: Sources, file: File, folder: Path, *, spans: bool) -> Uni
     for item in items:
         _check_depth(item)
     items.append(Declaration(tokens[-1].before, ()))  # headers that come after all of the code
-    external = reader.expressions.external
-    return Unit(file, tuple(items), reader.scopes, expansion.macros, external, frozenset(words))
+    external, names = reader.expressions.external, frozenset(words)
+    return Unit(
+        file, tuple(items), reader.scopes, expansion.macros, external, names, expansion.extensions
+    )
 
 
 def _read_headers(reader: StatementReader, expansion: Expansion, file: File) -> None:

@@ -63,8 +63,8 @@ def generate(
     """A suite for a criterion, with each goal covered, proved infeasible, or unknown.
 
     The suite starts with any `tests` that are given. `assume` is a C condition that the inputs of
-    new tests satisfy. `mutants` are the goals of the criterion `mutation`, by default all; a
-    kill matrix brings its own tests.
+    new tests satisfy, by default the subject's own. `mutants` are the goals of the criterion
+    `mutation`, by default all; a kill matrix brings its own tests.
 
     >>> import testlab
     >>> goals = generate(testlab.load("three_way"), "branch")
@@ -117,7 +117,7 @@ def model_of(program: Program, assume: str | None, seed: int) -> "Model":
     from testlab.generation.logic.conditions import assumption
     from testlab.generation.model.checker import Model
 
-    return Model(program, assumption(program, assume), seed)
+    return Model(program, assumption(program, program._assume if assume is None else assume), seed)
 
 
 def requirements_of(structure: Structure, criterion: str, seed: int) -> list[Requirement]:

@@ -25,6 +25,7 @@ from testlab.generation.model.control import Loop
 from testlab.generation.model.interpreter import Run, input_of, passed
 from testlab.generation.model.memory import OutsideError
 from testlab.generation.model.observing import UNKNOWN_RESULT, Observer
+from testlab.generation.model.pure import Arguments
 from testlab.generation.model.rows import FlatArguments, with_known_rows
 from testlab.generation.model.terms import Truth
 from testlab.mutation.mutant import Mutant, Mutants
@@ -105,6 +106,8 @@ def _counting(subject: Program | Mutant, counted: dict[Routine, Routine]) -> Cod
 class Counted(Run):
     """One run of one test, to be compared with the original's record."""
 
+    is_glibc = False
+
     def __init__(self, code: Code, test: Test, expected: Record, tolerance: float) -> None:
         self.steps, self.is_endless, self.printed = 0, False, text.EMPTY
         super().__init__(code, input_of(code, test), sys.maxsize, sys.maxsize)
@@ -120,6 +123,17 @@ class Counted(Run):
         if self.steps > 2 * self.expected.steps + PATIENCE:
             raise CutError("it runs far longer than the original, and may never end")
         return None
+
+    def lapse(self, condition: Truth, what: str) -> None:
+        """Only the compiled program knows whether its checks stop this."""
+        if not self.code.is_original:
+            self.undefined(condition, what)
+
+    def pure(self, name: str, arguments: Arguments) -> tuple[Any, types.Type]:
+        if name in ("strcmp", "strchr", "atoi", "atol"):  # the checks want a whole string
+            for string in arguments[: 2 if name == "strcmp" else 1]:
+                self.modelled("strlen", string)
+        return super().pure(name, arguments)
 
     def repeats(self, loop: Loop) -> None:
         """A loop that comes back to an earlier state will use up any budget, so stop at once."""
@@ -172,7 +186,7 @@ class Counted(Run):
         returned, value, exited, status = self.endings[-1]
         if self.cuts:
             raise CutError(self.cuts[0].reason)
-        if any(each is True for each in self.crashes):
+        if any(each is True for each in (*self.crashes, *self.aborts)):
             return "crashed"
         state = returned if returned.guard is True else exited
         if state.guard is not True or not isinstance(status, int):

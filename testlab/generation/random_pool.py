@@ -66,7 +66,7 @@ class _Guesser:
         self.seen = set(map(search.inputs_of, given))
         self.paths: set[frozenset[int]] = set()
         self.model = None
-        if condition := assumption(program, assume):
+        if condition := assumption(program, program._assume if assume is None else assume):
             from testlab.generation.model.checker import Model  # the solver takes a while to load
 
             self.model = Model(program, condition, seed)

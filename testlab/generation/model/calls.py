@@ -7,31 +7,32 @@ from typing import Any
 from testlab.c import library as known
 from testlab.c import rules, tree, types
 from testlab.c.types import INT, Integer, Pointer, Real, Type
-from testlab.generation.model import code, memory, operations, streams, terms, text
+from testlab.generation.model import code, memory, streams, terms, text
 from testlab.generation.model.code import Code, Routine
-from testlab.generation.model.control import Controller
 from testlab.generation.model.machine import StoppedError
-from testlab.generation.model.memory import TEXT, Address, Block, OutsideError
+from testlab.generation.model.memory import TEXT, Address, Block, OutsideError, State
+from testlab.generation.model.pure import STRING, Arguments, Library
 from testlab.generation.model.streams import BYTE, AnyInput, KnownInput, Reading
 from testlab.generation.model.terms import Number, Term, all_of, choose, negation
 from testlab.mutation.helpers import Helper
 
 INPUT = "standard input"  # with a space, so that no parameter has this name
 STREAMS = {name: Block(name, problem="a FILE") for name in ("stdin", "stdout", "stderr")}
-_CLASSES = """blank cntrl punct alnum - - - - upper lower alpha digit xdigit space print graph"""
-_CRASHES = ("abort", "__assert_fail", "__assert_rtn", "__builtin_trap", "model_undefined")
+# Ways to stop, as statuses that `exit` cannot give.
+ABORTED, TRAPPED, ENDLESS = 256, 257, 258
 _PRINTED = re.compile(r"(%[-+ #0]*\d*(?:\.\d*)?)(hh|h|ll|l|z|)([diuxXocsfFeEgG])|%%|[^%]+|%")
 _SCANNED = re.compile(r"\s*%(\d*)(hh|h|ll|l|)([dufegs])|\s*%c|\s+|[^%]|%")
+_DOUBLES = ("lf", "le", "lg")
 _WIDTHS = {"hh": "char", "h": "short", "": "int", "l": "long", "ll": "long", "z": "long"}
-_TEXT = Pointer(types.CHAR)
-Arguments = list[tuple[Any, Type]]
 
 
-class Caller(Controller):
+class Caller(Library):
     def __init__(self, code: Code, stdin: KnownInput | AnyInput, budget: int, bound: int) -> None:
         super().__init__(budget, bound)
         self.code, self.stdin = code, stdin
-        self.output = Block("standard output", (TEXT,), (text.EMPTY,))
+        # Standard output, standard error, and what the first held when it was last flushed.
+        self.output = Block("standard output", (TEXT,) * 3, (text.EMPTY,) * 3)
+        self._is_to_stderr = False
         self.input = Block(INPUT, (INT, TEXT), (0, text.EMPTY))  # a position, and how it got there
         self.live |= {block.name: block for block in (self.output, self.input)}
         self.directives: set[str] = set()
@@ -40,6 +41,16 @@ class Caller(Controller):
 
     def exit(self, status: Number) -> None:
         raise NotImplementedError
+
+    def stop(self, state: State, status: Number) -> None:
+        """These runs end here, without returning."""
+        raise NotImplementedError
+
+    def never_ends(self, state: State) -> None:
+        if self.is_for_every_caller:
+            self.stop(state, ENDLESS)
+        else:
+            self.crashes.append(state.guard)
 
     def may_exit(self, node: tree.Node) -> bool:
         return self.code.may_exit(node)
@@ -102,31 +113,31 @@ class Caller(Controller):
         is_negative = self.truth(*self.operate("<", value, type, 0, INT))
         return memory.either(is_negative, self.negate(value, type), value, type)
 
-    def modelled(self, name: str, *arguments: tuple[Any, Type]) -> tuple[Any, Type]:
-        function = (routine := code.library()[name]).definition
-        if len(arguments) != len(function.parameters):
-            raise OutsideError(f"this call of `{name}`")
-        pairs = zip(arguments, function.parameters, strict=True)
-        return self.enter(routine, [self.convert(*a, p.type) for a, p in pairs]), function.result
-
     def _library(self, name: str, arguments: Arguments) -> tuple[Any, Type]:
-        if name in _CRASHES:
+        if name in code.ABORTS or (name == "__builtin_trap" and self.is_for_every_caller):
+            self.aborts.append(self.state.guard)
+            self.stop(self.state, ABORTED if name in code.ABORTS else TRAPPED)
+            raise StoppedError
+        if name in ("__builtin_trap", "model_undefined"):
             self.crash()
         stream = 0 if name in ("fprintf", "fscanf", "getc", "fgetc", "fflush") else None
         stream = -1 if name in ("fputs", "fputc", "putc", "fgets") else stream
-        if stream is not None and arguments:
-            (_, file, _), *others = self.convert(*arguments.pop(stream), _TEXT)
-            wanted = "stdin" if "get" in name or "scan" in name else "stdout"
-            if others or file.name not in (wanted, "stderr" * (wanted == "stdout")):
-                raise OutsideError(f"`{name}` on this stream")
-            if name == "fflush":
-                return self._anything(), INT
-            if file.name == "stderr":  # its text does not count, but making it may go wrong
-                printed = self.state[self.output]
-                result = self._standard(name, arguments)
-                self.state.changed[self.output] = printed
-                return result
-        return self._standard(name, arguments)
+        if stream is None or not arguments:
+            return self._standard(name, arguments)
+        (_, file, _), *others = self.convert(*arguments.pop(stream), STRING)
+        wanted = ("stdin",) if "get" in name or "scan" in name else ("stdout", "stderr")
+        if others or file not in map(STREAMS.get, wanted):
+            raise OutsideError(f"`{name}` on this stream")
+        if name == "fflush":
+            if file.name == "stdout" and self.is_for_every_caller and self.code.may_lose_output:
+                printed, errors, _ = self.get(self.output)
+                self.put(self.output, (printed, errors, printed))
+            return self._anything(), INT
+        self._is_to_stderr = file.name == "stderr"
+        try:
+            return self._standard(name, arguments)
+        finally:
+            self._is_to_stderr = False
 
     def _standard(self, name: str, arguments: Arguments) -> tuple[Any, Type]:
         """A function of the C library, without its stream if it takes one."""
@@ -136,12 +147,15 @@ class Caller(Controller):
                 raise StoppedError
             case "printf" | "fprintf", [format, *rest]:
                 self._printf(self._format(format), rest)
-            case "puts" | "fputs", [(string, Pointer() | types.Array())]:
-                self._print_string(string)
+            case "puts" | "fputs", [string]:
+                self._print_string(self.convert(*string, STRING))
                 self._print("\n" * (name == "puts"))
-            case "putchar" | "putc" | "fputc", [character]:
+            case "putchar" | "putc" | "fputc" | "model_put", [character]:
                 self._print("%c", byte := self.convert(*character, BYTE), BYTE)
-                return byte, BYTE
+                result = terms.convert(byte, BYTE, INT)
+                if self.is_for_every_caller and name != "model_put":  # the disk may be full
+                    result = choose(terms.is_nonzero(self._anything(), INT), result, -1, INT)
+                return result, INT
             case "getchar" | "getc" | "fgetc" | "model_next_visible", []:
                 reading = self._read(
                     streams.VISIBLE if "visible" in name else streams.CHARACTER, BYTE
@@ -158,38 +172,17 @@ class Caller(Controller):
             case "scanf" | "fscanf", [format, *rest]:
                 directives = list(_SCANNED.finditer(self._format(format)))
                 return self._scanf(directives, rest, 0), INT
-            case "atoi" | "atol" | "atof", [(string, Pointer() | types.Array())]:
+            case "atoi" | "atol" | "atof", [string]:
                 type = {"atoi": INT, "atol": types.LONG}.get(name, types.DOUBLE)
-                return self._numeral(name, string, type), type
+                return self._numeral(name, self.convert(*string, STRING), type), type
             case _:
-                return self._pure(name.removeprefix("__builtin_"), arguments)
+                return self.pure(name.removeprefix("__builtin_"), arguments)
         return self._anything(), INT
-
-    def _pure(self, name: str, arguments: Arguments) -> tuple[Any, Type]:
-        if type := known.REAL_FUNCTIONS.get(name):
-            if type.bits > 64 or name.startswith(("ldexp", "scalbn", "nan", "inf", "huge", "copy")):
-                raise OutsideError(f"`{name}`")
-            values = [self.convert(*each, type) for each in arguments]
-            if not any(isinstance(each, Term) for each in values):
-                return operations.library(name, *values), type
-            return terms.function(name, type, type, *values), type
-        if name.startswith("is") and name[2:] in _CLASSES.split():
-            classes, _ = self.modelled("model_classes", *arguments)
-            bit = terms.compute("&", INT, classes, 1 << _CLASSES.split().index(name[2:]))
-            return _or_its_sign(bit, name) if name == "isdigit" else bit, INT
-        if name not in code.library():
-            raise OutsideError(f"`{name}`")
-        value, result = self.modelled(name, *arguments)
-        if name in ("strcmp", "strncmp"):  # the compiler may know both strings
-            targets = (t for each in arguments[:2] for t in self.convert(*each, _TEXT))
-            if all(each.block.kind not in ("argument", "word") for each in targets):
-                value = _or_its_sign(value, name)
-        return value, result
 
     def _anything(self) -> Term:
         """A result that we do not work out, such as printf's. It is another in every run."""
         self.calls += 1
-        return terms.variable(f"result {self.code.is_original} {self.calls}", INT)
+        return terms.variable(f"library's result {self.code.is_original} {self.calls}", INT)
 
     def _numeral(self, name: str, string: Address, type: Integer | Real) -> Number:
         """A word of the command line may stand for any number at all."""
@@ -208,7 +201,7 @@ class Caller(Controller):
             return value  # type: ignore[no-any-return]
 
         def digit_by_digit() -> Any:
-            return self._pure(name, [(rest, _TEXT)])[0]
+            return self.pure(name, [(rest, STRING)])[0]
 
         is_word = terms.any_of(*(each.guard for each in words))
         return self.branch(is_word, lambda: value, digit_by_digit, type)  # type: ignore[no-any-return]
@@ -218,7 +211,7 @@ class Caller(Controller):
             return None
         found = ""
         for cell in self.get(block)[int(offset) :]:
-            if isinstance(cell, Term) or block.problem:
+            if not isinstance(cell, int) or block.problem:
                 break
             if cell == 0:
                 return found
@@ -226,24 +219,30 @@ class Caller(Controller):
         return None
 
     def _format(self, argument: tuple[Any, Type]) -> str:
-        pointer = self.convert(*argument, _TEXT)
+        pointer = self.convert(*argument, STRING)
         found = self._known_string(*pointer[0][1:]) if len(pointer) == 1 else None
         if found is None:
             raise OutsideError("a format that varies")
         return found
 
     def _print(self, piece: str, value: Number = 0, type: Integer | Real | None = None) -> None:
-        self.put(self.output, [text.then(self.state[self.output][0], piece, value, type)])
+        cells, stream = list(self.state[self.output]), int(self._is_to_stderr)
+        cells[stream] = text.then(cells[stream], piece, value, type)
+        self.put(self.output, cells)
 
-    def _print_string(self, pointer: Address) -> None:
+    def _print_string(self, pointer: Address, most: int = -1) -> None:
         (guard, block, offset), *others = pointer
+        is_any_word = block.kind == "word" and block.length is not None
         if others:
-            first = partial(self._print_string, (memory.Target(True, block, offset),))
-            self.branch(guard, first, partial(self._print_string, tuple(others)), types.VOID)
+            first = partial(self._print_string, (memory.Target(True, block, offset),), most)
+            rest = partial(self._print_string, tuple(others), most)
+            self.branch(guard, first, rest, types.VOID)
         elif (string := self._known_string(block, offset)) is not None:
             self._print(string)
+        elif is_any_word and terms.is_same(offset, 0):  # nothing writes to one, so its name will do
+            self._print(f"%{block.name}", 0, INT)
         else:
-            self.modelled("model_print", (pointer, _TEXT))
+            self.modelled("model_print", (pointer, STRING), (most, INT))
 
     def _printf(self, format: str, arguments: Arguments) -> None:
         for found in _PRINTED.finditer(format):
@@ -251,10 +250,10 @@ class Caller(Controller):
             if not letter and found[0] != "%":
                 self._print("%" if found[0] == "%%" else found[0])
                 continue
-            if not (letter and arguments):
+            if not (letter and arguments) or (size and letter in "cs"):
                 raise OutsideError(f"the format {format!r}")
             value, given = arguments.pop(0)
-            type: Any = _TEXT if letter == "s" else types.DOUBLE
+            type: Any = STRING if letter == "s" else types.DOUBLE
             if letter in "diuxXoc":
                 type = types.basic_type([_WIDTHS[size], *["unsigned"] * (letter not in "dic")])
             if _passed_as(given) != _passed_as(type):
@@ -263,7 +262,8 @@ class Caller(Controller):
                 self._print(flags + letter, self.convert(value, given, type), type)
                 continue
             self._print("%s" * (flags != "%"), 0, INT)
-            self._print_string(value)
+            most = int(flags.partition(".")[2] or 0) if "." in flags else -1
+            self._print_string(self.convert(value, given, STRING), most)
             self._print(f"{flags}s" * (flags != "%"), 0, INT)
 
     def _read(self, directive: str, type: Integer | Real | None) -> Reading:
@@ -285,7 +285,10 @@ class Caller(Controller):
         found, *rest = directives
         width, size, letter = found.groups()
         whole, is_stored = found[0], "%" in found[0]
-        if whole == "%" or (width and letter != "s") or (is_stored and not targets):
+        is_odd = (width and letter != "s") or (
+            size and letter not in "du" and size + letter not in _DOUBLES
+        )
+        if whole == "%" or is_odd or (is_stored and not targets):
             raise OutsideError(f"the format {found.string!r}")
         type: Any = None
         if letter == "s":
@@ -316,13 +319,6 @@ class Caller(Controller):
         failure = choose(reading.has_ended, count or -1, count, INT)
         is_read = all_of(negation(reading.has_ended), reading.matches)
         return self.branch(is_read, go_on, lambda: failure, INT)  # type: ignore[no-any-return]
-
-
-def _or_its_sign(value: Number, name: str) -> Any:
-    """A compiler that has a function built in may give 1 or -1 in place of the library's number."""
-    is_negative = terms.compare("<", INT, value, 0)
-    sign = choose(is_negative, -1, terms.from_truth(terms.is_nonzero(value, INT)), INT)
-    return choose(terms.variable(f"{name} is built in", None), sign, value, INT)
 
 
 def _passed_as(type: Type) -> object:

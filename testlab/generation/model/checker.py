@@ -1,4 +1,7 @@
-"""A bounded model checker. It deepens until it has a confirmed test, a proof, or no budget left."""
+"""A bounded model checker. It deepens until it has a confirmed test, a proof, or no budget left.
+
+It looks for a test among the runs that a test can make. A proof is about those of every caller.
+"""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +16,7 @@ from testlab.execution.suite import Test
 from testlab.generation.events import UNSATISFIABLE, Answer, Event, Runs
 from testlab.generation.model import equivalence, terms, unrolling
 from testlab.generation.model.blurring import blurred, circuit_cost
+from testlab.generation.model.callers import Callers
 from testlab.generation.model.code import Code
 from testlab.generation.model.interpreter import Watch, interpret
 from testlab.generation.model.machine import TooLargeError
@@ -27,7 +31,23 @@ Confirm = Callable[[Test], bool]
 _WORK_COST = 100  # of a node in an unrolling, in the solver's units
 _EXACT = 2  # one exact question may take half of a goal's budget
 SPENT = "the solver's budget ran out"
+_TOO_LARGE = "the program is too large for the model"
+_INDUCED = Answer("infeasible", reason="proved by induction over loops and calls")
+_UNKNOWNS = ("input", "function")
 _UNCONFIRMED = "the model allows it, but the compiled program did not confirm the model's tests"
+
+_PREPARES = (
+    "the change is in code that a caller may run first, to set the state that the entry uses"
+)
+# What a caller can do and a test cannot, by a word in the names of the unknowns that stand for it.
+_LIBERTIES = {
+    "overlap of ": "pointers that overlap",
+    "global ": "other values in globals or statics",
+    "extent ": "more or less room around a pointer",
+    "unset ": "other values in unset memory",
+    "library's ": "another C library",
+    "argv[0]": "another name for the program",
+}
 
 
 class Question(NamedTuple):
@@ -39,7 +59,7 @@ class Question(NamedTuple):
     promising: Truth  # the part of that which is worth a real run
 
 
-Ask = Callable[[int], Question | None]
+Ask = Callable[[int, Callers | None], Question | None]
 
 
 class Model:
@@ -66,14 +86,23 @@ class Model:
     def _code(self) -> Code:
         return Code(self.program)
 
+    @cached_property
+    def _callers(self) -> Callers:
+        return Callers(self._code, self.assumption)
+
     def _is_satisfied(self) -> bool:
         """Whether an input is known that satisfies the assumption. It is an error if none can."""
+        by_caller: list[str] = []
 
-        def ask(bound: int) -> Question | None:
-            if not (run := self._unroll(bound, 1)):
+        def ask(bound: int, callers: Callers | None) -> Question | None:
+            if not (run := self._unroll(bound, 1, callers)):
                 return None
-            if self._solve(run.allowed).status == "unsat":
-                raise LabError(UNSATISFIABLE)
+            if not callers and self._solve(run.allowed).status == "unsat":  # no test does
+                run = self._unroll(bound, 1, self._callers) or run
+                if run.callers and self._solve(run.allowed).status == "unsat":
+                    raise LabError(UNSATISFIABLE)
+                by_caller.append(self._solve(all_of(run.allowed, negation(run.is_cut))).status)
+                return None
             hidden = all_of(run.allowed, run.is_cut)
             return Question([run], all_of(run.allowed, negation(run.is_cut)), hidden, hidden)
 
@@ -83,7 +112,7 @@ class Model:
 
         if (answer := self._deepen(ask, never, self.allows)).status == "infeasible":
             raise LabError(UNSATISFIABLE)
-        return answer.test is not None
+        return answer.test is not None or "sat" in by_caller
 
     def allows(self, test: Test) -> bool:
         if not self.assumption:
@@ -98,19 +127,23 @@ class Model:
         passes: int = 1,
         is_hopeful: Callable[[Sequence[Event]], Truth] = lambda _: True,
     ) -> Answer:
-        """A test that ends normally and has these events, or a proof that none has.
+        """A test that has these events and no fault, or a proof that no caller's run has.
 
         A run that the model cuts short hides nothing, unless it `is_hopeful` as far as it goes.
         """
 
-        def ask(bound: int) -> Question | None:
-            first = self._unroll(bound, 1)
-            if not (run := first and (self._unroll(bound, bound) if first.kept else first)):
+        def ask(bound: int, callers: Callers | None) -> Question | None:
+            run = self._unroll(bound, 1, callers)
+            if run and run.kept and not callers:
+                run = self._unroll(bound, bound, None)
+            if not run:
                 return None
             is_met = all_of(run.allowed, wanted(run.events))
             is_cut = all_of(run.is_cut, is_hopeful(run.events))
             hidden = all_of(run.allowed, any_of(is_cut, wanted(run.in_other_orders(passes))))
-            return Question([run], all_of(is_met, run.is_normal), hidden, all_of(is_met, hidden))
+            return Question(
+                [run], all_of(is_met, run.has_behaviour), hidden, all_of(is_met, hidden)
+            )
 
         def never() -> Truth:
             if passes not in self._abstract:
@@ -118,9 +151,10 @@ class Model:
                     [self._code], Abstraction(passes, passes)
                 )[0]
             run = self._abstract[passes]
-            return not run or any_of(
-                wanted(run.events), wanted(run.in_other_orders(passes)), run.is_cut
-            )
+            if not run:
+                return True
+            is_met = any_of(wanted(run.events), wanted(run.in_other_orders(passes)))
+            return all_of(run.allowed, any_of(is_met, run.is_cut))
 
         return self._decide(ask, never, confirm)
 
@@ -128,15 +162,19 @@ class Model:
         """A test that kills a mutant, or a proof that none does."""
         code = Code(mutant)
 
-        def ask(bound: int) -> Question | None:
-            ours, theirs = self._unroll(bound, 1), _unrolling(code, bound)
-            if ours and theirs and (ours.kept or theirs.kept):
-                ours, theirs = self._unroll(bound, bound), _unrolling(code, bound, calls=bound)
+        def ask(bound: int, callers: Callers | None) -> Question | None:
+            ours, theirs = self._unroll(bound, 1, callers), _unrolling(code, bound, callers=callers)
+            if ours and theirs and (ours.kept or theirs.kept) and not callers:
+                ours, theirs = (
+                    self._unroll(bound, bound, None),
+                    _unrolling(code, bound, calls=bound),
+                )
             if not (ours and theirs):
                 return None
-            only_theirs = all_of(ours.allowed, ours.is_normal, theirs.is_cut)
-            hidden = any_of(all_of(ours.allowed, ours.is_cut), only_theirs)
-            wanted = all_of(ours.allowed, equivalence.differs(ours, theirs))
+            allowed = all_of(ours.allowed, theirs.allowed)
+            only_theirs = all_of(allowed, ours.has_behaviour, theirs.is_cut)
+            hidden = any_of(all_of(allowed, ours.is_cut), only_theirs)
+            wanted = all_of(allowed, equivalence.differs(ours, theirs))
             return Question([ours, theirs], wanted, hidden, only_theirs)
 
         def never() -> Truth:
@@ -144,18 +182,26 @@ class Model:
             if not (ours and theirs):
                 return True
             parts = equivalence.out_of_step(ours, theirs)
-            return all_of(ours.allowed, any_of(parts, ours.is_cut, theirs.is_cut))
+            return all_of(ours.allowed, theirs.allowed, any_of(parts, ours.is_cut, theirs.is_cut))
 
-        return self._decide(ask, never, confirm)
+        answer = self._decide(ask, never, confirm)
+        if answer.status == "infeasible" and self._callers.may_prepare(code, mutant.function):
+            return Answer("unknown", reason=_PREPARES)
+        return answer
 
     def refute(
         self, broken: Callable[[Runs], Truth], confirm: Confirm, watch: Watch, calls: int = 1
     ) -> Answer:
         """A run of up to so many calls, ending in any way or in none, that breaks a formula."""
 
-        def ask(bound: int) -> Question | None:
+        def ask(bound: int, callers: Callers | None) -> Question | None:
             run = _unrolling(
-                self._code, bound, calls=calls, assumption=self.assumption, watch=watch
+                self._code,
+                bound,
+                calls=calls,
+                assumption=self.assumption,
+                callers=callers,
+                watch=watch,
             )
             if not run:
                 return None
@@ -179,27 +225,59 @@ class Model:
         confirm: Confirm,
     ) -> Answer:
         """`never` gives a formula on abstract runs that is satisfiable unless there is no test."""
-        self._left, reason = self.budget, "the program is too large for the model"
+        self._left, reason = self.budget, _TOO_LARGE
         for bound in BOUNDS:
-            if self._left <= 0 or not (question := ask(bound)):
+            if self._left <= 0 or not (question := ask(bound, None)):
                 break
             self._left -= _WORK_COST * (unrolling.WORK - question.runs[-1].budget)
+            left = self._left
             test, status = self._search(question.runs, question.wanted, confirm)
             if test:
                 return Answer("covered", test)
             hidden = self._solve(question.open)
             has_state = never is not None and any(run.kept for run in question.runs)
-            if status == hidden.status == "unsat" and not has_state:
-                return Answer("infeasible", reason="proved for all inputs")
-            if bound == BOUNDS[0] and never and self._solve(never()).status == "unsat":
-                return Answer("infeasible", reason="proved by induction over loops and calls")
+            doubt: tuple[str, bool] | None = None
+            is_exhausted = status == hidden.status == "unsat"
+            is_first = bound == BOUNDS[0]
+            if has_state and is_first and self._is_inductive(never):
+                return _INDUCED
+            if is_exhausted:
+                self._left = left  # the same questions again, as a rule, which are paid for once
+                if not (doubt := self._doubt(ask, bound, has_induction=never is not None)):
+                    return Answer("infeasible", reason="proved for all inputs")
+            if not has_state and is_first and self._is_inductive(never):
+                return _INDUCED
             if test := self._search(question.runs, question.promising, confirm, tries=1)[0]:
                 return Answer("covered", test)
-            reason, may_deepen = self._why(question, hidden, bound)
+            reason, may_deepen = doubt or self._why(question, hidden, bound)
             reason = {"sat": _UNCONFIRMED, "unknown": SPENT}.get(status, reason)
-            if status == "unknown" or not (may_deepen or has_state):
+            if status == "unknown":
+                break
+            if not (may_deepen or has_state):
+                # The goal may lie just past the place where the model gives up.
+                if test := self._search(question.runs, question.open, confirm, tries=1)[0]:
+                    return Answer("covered", test)
                 break
         return Answer("unknown", reason=reason)
+
+    def _is_inductive(self, never: Callable[[], Truth] | None) -> bool:
+        return never is not None and self._solve(never()).status == "unsat"
+
+    def _doubt(self, ask: Ask, bound: int, *, has_induction: bool) -> tuple[str, bool] | None:
+        """No test meets the goal. As `_why` does, say what keeps that from being a proof."""
+        if not (question := ask(bound, self._callers)):
+            return _TOO_LARGE, False
+        if has_induction and any(run.kept for run in question.runs):
+            return f"a test may make more than {bound} calls", False
+        if (hidden := self._solve(question.open)).status != "unsat":
+            return self._why(question, hidden, bound)
+        status = self._solve(question.wanted).status
+        if status != "sat":
+            return None if status == "unsat" else (SPENT, False)
+        names = [t.operands[0] for t in terms.parts(question.wanted) if t.operator in _UNKNOWNS]
+        means = [text for word, text in _LIBERTIES.items() if any(word in name for name in names)]
+        how = f", with {' or '.join(means)}" if means else ""
+        return f"no test can do it, but a caller might{how}", False
 
     def _why(self, question: Question, hidden: Any, bound: int) -> tuple[str, bool]:
         """What stands in the way of a proof, and whether a larger bound would show more runs."""
@@ -267,17 +345,18 @@ class Model:
         self._left -= self._answers[key].cost
         return self._answers[key]
 
-    def _unroll(self, bound: int, calls: int) -> Unrolling | None:
-        if (bound, calls) not in self._unrolled:
-            made = _unrolling(self._code, bound, calls=calls, assumption=self.assumption)
-            self._unrolled[bound, calls] = made
-        return self._unrolled[bound, calls]
+    def _unroll(self, bound: int, calls: int, callers: Callers | None) -> Unrolling | None:
+        if (key := (bound, calls, callers)) not in self._unrolled:
+            self._unrolled[key] = _unrolling(
+                self._code, bound, calls=calls, assumption=self.assumption, callers=callers
+            )
+        return self._unrolled[key]
 
     def _abstracted(
         self, codes: list[Code], abstraction: Abstraction
     ) -> Sequence[Unrolling | None]:
         with contextlib.suppress(TooLargeError, RecursionError):
-            return unrolling.abstracted(codes, abstraction, self.assumption)
+            return unrolling.abstracted(codes, abstraction, self.assumption, self._callers)
         return [None] * len(codes)
 
 

@@ -1,5 +1,6 @@
 """A program or a mutant, laid out for the interpreter."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
@@ -13,11 +14,14 @@ from testlab.execution import libc
 from testlab.execution.program import Program
 from testlab.flow.decisions import conditions
 from testlab.flow.graph import Edge, FlowGraph, FlowNode, control_flow
+from testlab.generation.model.lifetimes import ScopeChange, scope_changes
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.rewriting import changed
 from testlab.mutation.switches import can_switch
 
 EXITS = ("exit", "_exit", "_Exit")
+ABORTS = ("abort", "__assert_fail", "__assert_rtn")
+_EFFECT_IN_SIZE = re.compile(r"\[[^]]*(\+\+|--|=|\b(?!sizeof)\w+ \()")
 _POINTER = "any function, through a pointer"
 
 
@@ -51,6 +55,10 @@ class Routine:
     @cached_property
     def conditions(self) -> dict[Expression, FlowNode]:
         return conditions(self.shown) if self.shown else {}
+
+    @cached_property
+    def scope_changes(self) -> dict[Edge, ScopeChange]:
+        return scope_changes(self.graph)
 
     @cached_property
     def callees(self) -> set[object]:
@@ -112,6 +120,21 @@ class Code:
                     self.lasting[key(symbol)] = each
                     self.labels[key(symbol)] = f"{symbol.name} {number}.{index}"
         self.entry = self.routines[key(program._graphs[program.entry].function.symbol)]
+
+    @cached_property
+    def obstacle(self) -> str:
+        """What may change the meaning of any line, and is not in the trees that the model runs."""
+        found = [name for unit in self.program._units for name in unit.extensions]
+        for routine in self.routines.values():
+            if _EFFECT_IN_SIZE.search(routine.definition.header.rpartition("\n")[2]):
+                found.append("a side effect in an array's length")
+        return found[0] if found else ""
+
+    @cached_property
+    def may_lose_output(self) -> bool:
+        """Whether a run can end without flushing its streams."""
+        abrupt = {*ABORTS, *EXITS} - {"exit"}
+        return any(not abrupt.isdisjoint(unit.external) for unit in self.program._units)
 
     def named(self, names: Sequence[str]) -> list[object]:
         """The keys of the globals and statics that have these names."""

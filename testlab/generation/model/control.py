@@ -3,18 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from testlab.c import tree, types
 from testlab.c.effects import has_effects
 from testlab.c.types import LONG, Array, Integer, Record, Type
-from testlab.flow.graph import FlowNode
+from testlab.flow.graph import Edge, FlowNode
 from testlab.generation.model import memory, terms
 from testlab.generation.model.code import Routine
 from testlab.generation.model.expressions import Evaluator
 from testlab.generation.model.machine import Frame, StoppedError
-from testlab.generation.model.memory import Block, OutsideError, State
+from testlab.generation.model.memory import Block, OutsideError, State, Unset
 from testlab.generation.model.terms import Term, Truth, any_of, negation
 
 MAX_DEPTH = 250
@@ -60,6 +60,10 @@ class Controller(Evaluator):
     def took(self, routine: Routine, node: FlowNode, label: str, guard: Truth) -> None:
         raise NotImplementedError
 
+    def never_ends(self, state: State) -> None:
+        """These runs have come to a loop without a statement."""
+        raise NotImplementedError
+
     def repeats(self, loop: Loop) -> None:
         """Set aside the runs that have come back to an earlier state, if those matter."""
 
@@ -78,17 +82,21 @@ class Controller(Evaluator):
         frame.result = self.local(f"{prefix} result", function.result)
         if function.name == "main":
             frame.result.initial = tuple(map(memory.zero, frame.result.cell_types))
+        else:
+            frame.result.initial = self.unset_cells(frame.result)
         self.frames.append(frame)
         try:
             for symbol, value in zip(function.parameters, arguments, strict=True):
                 self.write(memory.address(frame.blocks[symbol]), symbol.type, value)
             self._run(routine)
-            is_void = function.result.unqualified() == types.VOID
-            return None if is_void else self.read(memory.address(frame.result), function.result)
+            if function.result.unqualified() == types.VOID:
+                return None
+            cells = self.load(memory.address(frame.result), function.result)
+            return cells if isinstance(function.result, Record) else memory.content(cells[0])
         finally:
             self.frames.pop()
             for block in (frame.result, *frame.blocks.values()):
-                block.problem = "a pointer to a variable that no longer exists"
+                block.problem = memory.ENDED.problem
                 self.state.changed.pop(block, None)
                 self.live.pop(block.name, None)
 
@@ -97,8 +105,19 @@ class Controller(Evaluator):
             cells = memory.cells_of(type)
         except OutsideError as error:
             return Block(name, problem=str(error))
-        self.live[name] = Block(name, cells, tuple(map(memory.pattern, cells)), "local")
+        self.live[name] = Block(
+            name, cells, _patterns(type), "local", element=memory.element_of(type)
+        )
         return self.live[name]
+
+    def unset_cells(self, block: Block) -> tuple[Any, ...]:
+        """In a test they hold the runtime's pattern. In C they may hold anything, each time."""
+        if not self.is_for_every_caller:
+            return block.initial
+        self.stays[block.name] += 1
+        name = f"unset {block.name} #{self.stays[block.name]}"
+        cells = enumerate(block.cell_types)
+        return tuple(Unset(memory.unknown_cell(f"{name}[{i}]", type)) for i, type in cells)
 
     def _run(self, routine: Routine) -> None:
         """Take the waiting nodes in order. A run that goes back waits until its pass is over."""
@@ -166,9 +185,15 @@ class Controller(Evaluator):
         name = f"{loop.name}.{loop.passes}"
         cells = {block.name: (block, self.state[block]) for block in blocks}
         self.checkpoints.append(Checkpoint(name, self.state.guard, cells))
+        unset = self.varying[f"unset in {place}"]
+        unset |= {b.name for b in blocks if any(isinstance(cell, Unset) for cell in self.state[b])}
         if loop.passes > self.exact_passes + self.abstract_passes:
             raise StoppedError
         self.forget(name, blocks)
+        for block in (block for block in blocks if block.name in unset):
+            doubts = (f"unset {name} {block.name}[{i}]" for i in range(len(block.initial)))
+            whens = (terms.variable(doubt, None) for doubt in doubts)
+            self.put(block, list(map(Unset, self.state[block], whens)))
 
     def forget(self, name: str, blocks: list[Block]) -> None:
         for block in blocks:
@@ -190,15 +215,25 @@ class Controller(Evaluator):
                 outcomes = {"true": (truth := self.tested(syntax)), "false": negation(truth)}
         elif syntax:
             self.execute(syntax)
-        targets, onward = {edge.label: edge.target for edge in edges}, []
+        targets, onward = {edge.label: edge for edge in edges}, []
         for label, truth in outcomes.items():
             state = self.state if truth is True else self.state.given(truth)
-            if label not in targets:  # into an empty loop
-                self.crashes.append(state.guard)
+            if label not in targets:
+                self.never_ends(state)
             elif state.guard is not False:
                 self.took(routine, node, label, state.guard)
-                onward.append((targets[label], state))
+                self._change_scope(routine, targets[label], state)
+                onward.append((targets[label].target, state))
         return onward
+
+    def _change_scope(self, routine: Routine, edge: Edge, state: State) -> None:
+        blocks = self.frames[-1].blocks
+        ended, skipped = routine.scope_changes[edge]
+        if ended:
+            state.end([blocks[symbol] for symbol in ended])
+        for block in (blocks[symbol] for symbol in skipped if not blocks[symbol].problem):
+            cells = self.unset_cells(block) if self.is_for_every_caller else state[block]
+            state.changed[block] = tuple(Unset(memory.content(cell)) for cell in cells)
 
     def _cases(self, switch: tree.Switch) -> dict[str, Truth]:
         type = types.promoted(switch.selector.type)
@@ -241,6 +276,10 @@ class Controller(Evaluator):
                 otherwise = partial(self.execute, syntax.otherwise or tree.Evaluate())
                 then = partial(self.execute, syntax.then)
                 self.branch(self.tested(syntax.condition), then, otherwise, types.VOID)
+            case tree.Return() | tree.Jump():  # the graph's edges do the rest
+                pass
+            case _:
+                raise OutsideError("this kind of statement")
         return None
 
     def _declare(self, declarator: tree.Declarator, sizes: Sequence[tree.Expression]) -> None:
@@ -257,7 +296,7 @@ class Controller(Evaluator):
         elif isinstance(types.innermost(type), Record) and types.BOOL in block.cell_types:
             raise OutsideError("an unset _Bool in a struct")  # its pattern is neither 0 nor 1
         elif not block.problem:
-            self.put(block, block.initial)
+            self.put(block, self.unset_cells(block))
 
     def _variable_array(self, name: str, type: Type, sizes: list[tree.Expression]) -> Block:
         # After a `goto`, waiting runs could need two of these blocks at once.
@@ -272,8 +311,13 @@ class Controller(Evaluator):
         self.undefined(negation(terms.within(length, LONG, 0, 100_000)), "an array's length")
         count = min(terms.bounds(length)[1], self.bound) if isinstance(length, Term) else length
         block = self.local(name, Array(type.element, count))
-        block.length = length
+        block.length, block.initial = length, self.unset_cells(block)
         return block
+
+
+@cache
+def _patterns(type: Type) -> tuple[Unset, ...]:
+    return tuple(Unset(memory.pattern(cell)) for cell in memory.cells_of(type))
 
 
 def _reads(node: tree.Node, symbol: tree.Symbol) -> bool:

@@ -9,15 +9,17 @@ from testlab.generation.model import memory, terms, text
 from testlab.generation.model.calls import INPUT
 from testlab.generation.model.interpreter import Ending
 from testlab.generation.model.memory import Block, State
+from testlab.generation.model.scalars import STRAY
 from testlab.generation.model.terms import Truth, all_of, any_of, negation
 from testlab.generation.model.unrolling import START, Unrolling
 
 
 def differs(original: Unrolling, mutant: Unrolling) -> Truth:
-    """The original ends normally, and the model follows the mutant to another end."""
+    """The original ends without a fault, and the model follows the mutant to another end."""
     pairs = zip(original.endings, mutant.endings, strict=True)
     unlike = (_unlike(original, mutant, *pair) for pair in pairs)
-    return all_of(original.is_normal, negation(mutant.is_cut), any_of(*unlike))
+    is_unlike = any_of(*unlike, _lapses_alone(original, mutant))
+    return all_of(original.has_behaviour, negation(mutant.is_cut), is_unlike)
 
 
 def out_of_step(original: Unrolling, mutant: Unrolling) -> Truth:
@@ -38,7 +40,19 @@ def out_of_step(original: Unrolling, mutant: Unrolling) -> Truth:
         parted.append(
             all_of(theirs.guard, negation(ours.guard), negation(any_of(*original.crashes)))
         )
+    parted.append(all_of(_lapses_alone(original, mutant), negation(any_of(*original.crashes))))
     return any_of(*parted, _unlike(original, mutant, original.endings[0], mutant.endings[0]))
+
+
+def _lapses_alone(original: Unrolling, mutant: Unrolling) -> Truth:
+    """Whether the mutant does something undefined that the original does not."""
+    found = [
+        all_of(guard, negation(original.lapses.get(what, False)))
+        for what, guard in mutant.lapses.items()
+        # No test is sure to show a pointer that is only a little outside its array.
+        if mutant.is_for_every_caller or not what.startswith(STRAY)
+    ]
+    return any_of(*found)
 
 
 def _has_history(original: Unrolling, mutant: Unrolling) -> bool:
@@ -56,18 +70,26 @@ def _same_cells(a: Block, ours: Any, b: Block, theirs: Any, *, has_history: bool
 def _unlike(original: Unrolling, mutant: Unrolling, a: Ending, b: Ending) -> Truth:
     interface = original.code.interface
     outputs = [original.lasting[key].name for key in original.code.named(interface.outputs)]
+    written = {block.name for run in (original, mutant) for block in run.writes[0]}
+    free = original.callers.free if original.callers else set()
 
     def same_state(ours: State, theirs: State, names: Iterable[str], pointers: list[Any]) -> Truth:
         if theirs.guard is False:
             return False
-        truths = [theirs.guard, text.are_equal(ours[original.output][0], theirs[mutant.output][0])]
+        printed = map(text.are_equal, ours[original.output], theirs[mutant.output])
+        truths = [theirs.guard, *printed]
         if _has_history(original, mutant):
             truths.append(text.are_equal(ours[original.input][1], theirs[mutant.input][1]))
         for name in _within_reach(original, ours, names, pointers):
             one, other = original.live.get(name), mutant.live.get(name)
-            if not (one and other) or one.problem or other.problem:
+            if not (one and other):
                 return False
-            truths.append(_same_cells(one, ours[one], other, theirs[other]))
+            if name in free:  # it does not start from its initial value, but a caller may see that
+                truths.append(_same_cells(one, one.initial, other, other.initial))
+            if name in written or not (name in free or one.kind == "argument"):
+                if one.problem or other.problem:
+                    return False
+                truths.append(_same_cells(one, ours[one], other, theirs[other]))
         return all_of(*truths)
 
     unlike = []
@@ -77,7 +99,9 @@ def _unlike(original: Unrolling, mutant: Unrolling, a: Ending, b: Ending) -> Tru
         unlike.append(all_of(a.exited.guard, negation(is_same)))
     if a.returned.guard is not False:
         names = [*outputs, *(block.name for block in original.arguments.blocks)]
-        names += sorted(original.varying[START])  # the next call starts from these
+        names += sorted(original.varying[START] | free)  # the next call starts from these
+        if original.sharing:
+            names += [INPUT, original.sharing.far_writes.name]
         type = interface.observed.get("return")
         ours, theirs = _cells(a.value, type), _cells(b.value, type)
         kinds = memory.cells_of(type) if type else ()
@@ -92,7 +116,9 @@ def _unlike(original: Unrolling, mutant: Unrolling, a: Ending, b: Ending) -> Tru
 
 def _match(a: Any, b: Any, type: Type) -> Truth:
     """Nothing goes on to use a returned value, so the sign of a zero or of a NaN cannot matter."""
-    return terms.matches(a, b, type) if isinstance(type, Real) else memory.are_equal(a, b, type)
+    if isinstance(type, Real) and not any(isinstance(cell, memory.Unset) for cell in (a, b)):
+        return terms.matches(a, b, type)
+    return memory.are_equal(a, b, type)
 
 
 def _cells(value: Any, type: Type | None) -> tuple[Any, ...]:
@@ -106,9 +132,8 @@ def _within_reach(
     waiting, seen = list(names), set()
     while waiting or pointers:
         if pointers:
-            waiting += [
-                t.block.name for t in pointers.pop() if t.block.kind in ("lasting", "argument")
-            ]
+            blocks = (target.block for target in memory.content(pointers.pop()))
+            waiting += [block.name for block in blocks if block.kind in ("lasting", "argument")]
         elif (name := waiting.pop()) not in seen:
             seen.add(name)
             yield name

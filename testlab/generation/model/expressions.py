@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 from testlab.c import literals, rules, tree, types
@@ -11,11 +11,12 @@ from testlab.c.initialisers import fills_array
 from testlab.c.tree import Binary, Expression, Unary
 from testlab.c.types import INT, LONG, Array, Pointer, Record, Type
 from testlab.generation.model import memory, terms
-from testlab.generation.model.machine import OPEN_ORDER
+from testlab.generation.model.machine import OPEN_ORDER, Cut
 from testlab.generation.model.memory import Address, Block, OutsideError
 from testlab.generation.model.scalars import Calculator
 from testlab.generation.model.terms import Truth, negation
 
+UNSET_READ = "reading a variable that is not set"
 _has_effects = lru_cache(10_000)(has_effects)
 
 
@@ -28,8 +29,12 @@ class Evaluator(Calculator):
     def call(self, node: tree.Call) -> Any:
         raise NotImplementedError
 
-    def special(self, node: Expression) -> Any:
-        """The value of a statement expression, or of a table in the C library."""
+    def special(self, node: tree.StatementExpression) -> Any:
+        """The value of a statement expression."""
+        raise NotImplementedError
+
+    def classified(self, node: Binary) -> Any:
+        """The value of what glibc makes of `isalpha(c)` and its kin; None for any other node."""
         raise NotImplementedError
 
     def may_exit(self, node: tree.Node) -> bool:
@@ -48,9 +53,16 @@ class Evaluator(Calculator):
         ]
         if not effects:
             return [action() for action in actions]
-        if any(self.may_exit(nodes[i]) for i in effects) and sum(map(_may_be_noticed, nodes)) > 1:
+        if sum(map(_may_be_noticed, nodes)) < 2:
+            return self.unordered(actions, effects[-1])
+        if any(self.may_exit(nodes[i]) for i in effects):
             self.undefined(True, OPEN_ORDER)
-        return self.unordered(actions, effects[-1])
+        aborts = len(self.aborts)
+        try:
+            return self.unordered(actions, effects[-1])
+        finally:  # what the other operands did before an abort depends on the order
+            reason = f"undefined behaviour is within reach: {OPEN_ORDER}{self.where}"
+            self.cuts += [Cut(guard, reason) for guard in self.aborts[aborts:]]
 
     def values(self, nodes: Sequence[Expression]) -> list[Any]:
         return self.in_any_order(nodes, *(partial(self.value, each) for each in nodes))
@@ -79,7 +91,7 @@ class Evaluator(Calculator):
                 return tuple(self.initial_cells(node.type, None))
             case tree.Call():
                 return self.call(node)
-            case tree.StatementExpression() | tree.Index(array=Unary(operand=tree.Call())):
+            case tree.StatementExpression():
                 return self.special(node)
             case tree.Member(operator=".") if not rules.is_object(node):
                 assert isinstance(node.operand.type, Record)
@@ -87,14 +99,25 @@ class Evaluator(Calculator):
                 if isinstance(type, Array):
                     raise OutsideError("an array inside a returned struct")
                 cells = self.value(node.operand)[start : start + len(memory.cells_of(type))]
-                return cells if isinstance(type, Record) else cells[0]
+                return cells if isinstance(type, Record) else self.used(cells[0], type, node.name)
         return self.read(self.place(node), node.type)
 
     def read(self, place: Address, type: Type) -> Any:
         if isinstance(type, Array | types.Function):
             return place
         cells = self.load(place, type)
-        return cells if isinstance(type, Record) else cells[0]
+        if isinstance(type, Record):
+            return cells
+        if not isinstance(cells[0], memory.Unset):
+            return cells[0]
+        return self.used(cells[0], type, " or ".join(target.block.name for target in place))
+
+    def used(self, cell: Any, type: Type, name: str) -> Any:
+        """The value of a scalar, which may never have been set."""
+        self.lapse(memory.is_unset(cell), f"{UNSET_READ} ({name})")
+        if self.is_for_every_caller and type.unqualified() == types.BOOL:
+            self.undefined(memory.is_unset(cell), "an unset _Bool, which may be neither 0 nor 1")
+        return memory.content(cell)
 
     def write(self, place: Address, type: Type, value: Any) -> None:
         self.store(place, type, value if isinstance(type, Record) else [value])
@@ -120,7 +143,9 @@ class Evaluator(Calculator):
                 if is_arrow and not is_addressed:
                     self._whole(base, whole)
                 return memory.moved(base, memory.field_at(whole, node.name)[0])
-        raise OutsideError("a compound literal")
+            case tree.Braces():
+                raise OutsideError("a compound literal")
+        raise OutsideError("this kind of expression")
 
     def _whole(self, place: Address, type: Type) -> Address:
         """The runtime checks all of a row or a struct, even if none of it is then read."""
@@ -151,7 +176,7 @@ class Evaluator(Calculator):
         operand = node.operand
         match node.operator:
             case "&":
-                return self.place(operand, is_addressed=True)
+                return self.formed(self.place(operand, is_addressed=True))
             case "!":
                 return terms.from_truth(negation(self.tested(operand)))
             case "++" | "--":
@@ -171,6 +196,8 @@ class Evaluator(Calculator):
 
     def _binary(self, node: Binary) -> Any:
         left, right = node.left, node.right
+        if node.operator == "&" and (classes := self.classified(node)) is not None:
+            return classes
         if node.operator == ",":
             self.value(left)
             return self.value(right)
@@ -274,13 +301,11 @@ def _changes(node: Expression, symbol: tree.Symbol) -> bool:
     return any(getattr(next(each.children()), "symbol", None) is symbol for each in writes)
 
 
+@lru_cache(100_000)
 def literal(node: tree.String) -> Block:
     if node.type != Array(types.CHAR, getattr(node.type, "length", None)):
         raise OutsideError("a wide string")
-    return _literal(literals.string_bytes(node.text))
-
-
-@cache
-def _literal(data: bytes) -> Block:
+    data = literals.string_bytes(node.text)
     codes = tuple(map(types.CHAR.wrap, data + b"\0"))
-    return Block(repr(data), (types.CHAR,) * len(codes), codes, "literal")
+    cell_types = (types.CHAR,) * len(codes)
+    return Block(repr(data), cell_types, codes, "literal", element=types.CHAR, owner="a literal")

@@ -1,9 +1,8 @@
-"""A test's arguments in the model's memory: given ones, or any that a test could give."""
+"""A test's arguments in the model's memory: given ones, or any at all."""
 
 from collections.abc import Callable
 from typing import Any
 
-from testlab.c import types
 from testlab.c.source import decode, encode
 from testlab.c.types import CHAR, INT, LONG, Array, Integer, Pointer, Real, Record, Type
 from testlab.execution import watch
@@ -11,10 +10,12 @@ from testlab.execution.values import Value, element_of, is_text
 from testlab.execution.wire import SPARE_ROOM
 from testlab.generation.model import memory, operations, terms
 from testlab.generation.model.memory import NULL, Address, Block, OutsideError, Target
-from testlab.generation.model.streams import COUNT
+from testlab.generation.model.overlap import history
+from testlab.generation.model.streams import LENGTH
 from testlab.generation.model.terms import Term, choose, negation
 
 MAX_WORDS = 40  # of a command line
+MAX_HELD = 8  # pointers in one global whose targets are modelled
 MAX_LINKS = 6  # pointers within pointers
 Solution = Callable[[Any], Any]  # gives the value of a term
 Reader = Callable[[Solution], Value]
@@ -62,9 +63,8 @@ class KnownArguments:
             room += 1 + (0 if element.const or self.kind == "copy" else SPARE_ROOM)
         cell_types = own * (getattr(type, "length", None) or room)
         cells += map(memory.zero, cell_types[len(cells) :])
-        self.blocks.append(
-            Block(f"argument {len(self.blocks)}", cell_types, tuple(cells), self.kind)
-        )
+        name, innermost = f"argument {len(self.blocks)}", memory.element_of(element)
+        self.blocks.append(Block(name, cell_types, tuple(cells), self.kind, element=innermost))
         return memory.address(self.blocks[-1])
 
     def command_line(self, words: list[str]) -> tuple[int, Address]:
@@ -76,7 +76,7 @@ class KnownArguments:
 
 
 class AnyArguments:
-    """An array may have any length, of which the first `bound` elements are modelled."""
+    """Any that a test could give. Of an array, the first `bound` elements are modelled."""
 
     def __init__(self, bound: int) -> None:
         self.bound = bound
@@ -106,23 +106,16 @@ class AnyArguments:
 
     def _pointer(self, name: str, type: Array | Pointer, depth: int) -> tuple[list[Any], Reader]:
         element, fixed = element_of(type), getattr(type, "length", None)
-        own = memory.cells_of(element)
-        count = fixed or self.bound
-        if not fixed and isinstance(element, Record) and any(isinstance(t, Pointer) for t in own):
-            links = sum(isinstance(t, Pointer) for t in own)  # a list or a tree, not an array
-            count = int(depth < min(self.bound, MAX_LINKS if links == 1 else 3))
-        elif depth and not fixed:
-            count = min(count, 8 if depth == 1 else 0)
-        if count * len(own) > 2000:
-            raise OutsideError("an argument of more than 2,000 numbers")
+        own, count = memory.cells_of(element), self._count(element, fixed, depth)
         cells, read_all = self._row(name, element, count, depth + 1)
-        size = terms.variable(f"length of {name}", COUNT)
-        length = terms.convert(size, COUNT, LONG)
+        size = terms.variable(f"length of {name}", LENGTH)
+        length = terms.convert(size, LENGTH, LONG)
         if is_text(type) and not fixed:
             cells = _ended(cells, length)
             length = terms.compute("+", LONG, length, 1 + (0 if element.const else SPARE_ROOM))
         length = terms.compute("*", LONG, length, len(own))
         block = Block(name, own * count, tuple(cells), "argument", None if fixed else length)
+        block.element = memory.element_of(element)
         self.blocks.append(block)
         is_null = terms.variable(f"null {name}", None)
 
@@ -137,15 +130,33 @@ class AnyArguments:
 
         return [(Target(negation(is_null), block, 0), Target(is_null, NULL, 0))], read
 
+    def _count(self, element: Type, fixed: int | None, depth: int) -> int:
+        """How many elements are modelled."""
+        own, count = memory.cells_of(element), fixed or self.bound
+        links = sum(isinstance(type, Pointer) for type in own)
+        if not fixed and isinstance(element, Record) and links:  # a list or a tree, not an array
+            count = int(depth < min(self.bound, MAX_LINKS if links == 1 else 3))
+        elif depth and not fixed:
+            count = min(count, 8 if depth == 1 else 0)
+        if count * len(own) > 2000:
+            raise OutsideError("an argument of more than 2,000 numbers")
+        return count
+
+    def _program_name(self, program: str) -> Block:
+        return _word(0, program)
+
+    def _any_word(self, index: int) -> Block:
+        name = f"argv[{index}]"
+        length = _any_length(f"length of {name}")
+        cells = _ended(self._letters(name), length)
+        size = terms.compute("+", LONG, length, 1)
+        return Block(name, (CHAR,) * len(cells), tuple(cells), "word", size, element=CHAR)
+
     def command_line(self, program: str) -> tuple[Any, Address]:
-        argc = terms.compute("+", INT, terms.convert(_WORD_COUNT, COUNT, INT), 1)
-        pointers = [memory.address(_word(0, program))]
+        argc = terms.compute("+", INT, terms.convert(_WORD_COUNT, _WORDS, INT), 1)
+        pointers = [memory.address(self._program_name(program))]
         for index in range(1, MAX_WORDS):
-            name, is_there = f"argv[{index}]", terms.compare("<", INT, index, argc)
-            length = terms.convert(terms.variable(f"length of {name}", COUNT), COUNT, LONG)
-            cells = _ended(self._letters(name), length)
-            size = terms.compute("+", LONG, length, 1)
-            word = Block(name, (CHAR,) * len(cells), tuple(cells), "word", size)
+            word, is_there = self._any_word(index), terms.compare("<", INT, index, argc)
             pointers.append((Target(is_there, word, 0), Target(negation(is_there), NULL, 0)))
         length = terms.compute("+", LONG, terms.convert(argc, INT, LONG), 1)
         self.blocks.append(_vector(pointers, length))
@@ -160,13 +171,60 @@ class AnyArguments:
         found = []
         for index in range(1, min(value_of(_WORD_COUNT), 1000) + 1):
             name = f"argv[{index}]"
-            length = value_of(terms.variable(f"length of {name}", COUNT))
+            length = value_of(_any_length(f"length of {name}"))
             letters = bytes(value_of(each) % 256 for each in self._letters(name)[:length])
             found.append(str(numerals[name]) if name in numerals else decode(letters) or "0")
         return found
 
 
-_WORD_COUNT: Term = terms.variable("length of argv", COUNT)
+class CallersArguments(AnyArguments):
+    """Any that a caller could give. A pointer is to any place in an array of any length."""
+
+    def given(self, name: str, type: Type, owner: str) -> list[Any]:
+        """The cells of a parameter."""
+        first = len(self.blocks)
+        cells, _ = self.argument(name, type)
+        for block in self.blocks[first:]:
+            block.owner = owner
+        return cells
+
+    def held(self, name: str, type: Type, owner: str) -> list[Any]:
+        """The cells of a global or a static."""
+        cells = [(f"{name}[{index}]", own) for index, own in enumerate(memory.cells_of(type))]
+        if sum(isinstance(own, Pointer) for _, own in cells) > MAX_HELD:
+            return [memory.unknown_cell(*cell) for cell in cells]
+        return [self.given(*cell, owner)[0] for cell in cells]
+
+    def _pointer(self, name: str, type: Array | Pointer, depth: int) -> tuple[list[Any], Reader]:
+        element = element_of(type)
+        try:
+            own = memory.cells_of(element)
+            count = self._count(element, getattr(type, "length", None), depth)
+        except OutsideError:
+            return [memory.address(memory.LOST)], _no_test
+        cells, _ = self._row(name, element, count, depth + 1)
+        block = Block(name, own * count, tuple(cells), "argument")
+        block.element, block.rest = memory.element_of(element), history(f"rest of {name}")
+        block.length = terms.compute("*", LONG, _any_length(f"extent of {name}"), len(own))
+        block.start = terms.compute("*", LONG, _any_length(f"extent before {name}"), -len(own))
+        self.blocks.append(block)
+        is_null = terms.variable(f"null {name}", None)
+        return [(Target(negation(is_null), block, 0), Target(is_null, NULL, 0))], _no_test
+
+    def _program_name(self, program: str) -> Block:
+        return self._any_word(0)
+
+
+def _no_test(_: Solution) -> Value:
+    raise AssertionError("no test is made from a caller's arguments")
+
+
+_WORDS = Integer("words", 30, signed=False)  # more than any system allows
+_WORD_COUNT: Term = terms.variable("length of argv", _WORDS)
+
+
+def _any_length(name: str) -> Any:
+    return terms.convert(terms.variable(name, LENGTH), LENGTH, LONG)
 
 
 def _ended(letters: list[Any], length: Any) -> list[Any]:
@@ -175,10 +233,9 @@ def _ended(letters: list[Any], length: Any) -> list[Any]:
 
 def _word(index: int, text: str) -> Block:
     codes = tuple(map(CHAR.wrap, encode(text) + b"\0"))
-    return Block(f"argv[{index}]", (CHAR,) * len(codes), codes, "word")
+    return Block(f"argv[{index}]", (CHAR,) * len(codes), codes, "word", element=CHAR)
 
 
 def _vector(pointers: list[Address], length: Any) -> Block:
-    return Block(
-        "argv", (Pointer(types.CHAR),) * len(pointers), tuple(pointers), "argument", length
-    )
+    type = Pointer(CHAR)
+    return Block("argv", (type,) * len(pointers), tuple(pointers), "argument", length, element=type)

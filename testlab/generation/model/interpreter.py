@@ -50,6 +50,8 @@ class Run(Caller):
         self.watch: Watch | None = None
         self.has_events = True
         self.finds_loops = False
+        self._is_watching = False
+        self.is_confirmed = False  # whether the compiled program checks whatever is found
         self.overrides: dict[Symbol, Block] = {}  # the variables of a condition
         self._result: Block | None = None
         self._exits: tuple[State, Number] = State(False), 0
@@ -65,15 +67,20 @@ class Run(Caller):
                 block.problem = str(error)
             except StoppedError:
                 block.problem = "an initialiser whose value C leaves undefined"
-        self.state, self.crashes, self.cuts = State(), [], []
+        self.state, self.crashes, self.cuts, self.lapses = State(), [], [], {}
 
     @property
     def is_cut(self) -> Truth:
         return any_of(*(each.guard for each in self.cuts))
 
     @property
-    def is_normal(self) -> Truth:
+    def has_behaviour(self) -> Truth:
+        """Whether it returns, exits or aborts, so that a test could expect what it does."""
         return negation(any_of(self.is_cut, *self.crashes, *(guard for guard, _ in self.loops)))
+
+    @property
+    def is_normal(self) -> Truth:
+        return all_of(self.has_behaviour, negation(any_of(*self.aborts)))
 
     def call_entry(
         self,
@@ -93,6 +100,8 @@ class Run(Caller):
                 self._assume(assumption, dict(zip(function.parameters, values, strict=True)))
             if stops:
                 return None
+            if self.code.obstacle and not self.is_confirmed:
+                raise OutsideError(self.code.obstacle)
             value = self.enter(self.code.entry, values)
             if self.code.interface.is_main:
                 is_whole = isinstance(function.result, types.Integer)
@@ -128,9 +137,11 @@ class Run(Caller):
         saved = self.state, self.crashes, self.has_events, self.reads, self.writes, self._exits
         self.state, self.crashes, self.has_events = self.state.given(True), [], False
         self.reads, self.writes = [], []
+        mishaps, self.aborts, self.lapses = (self.aborts, self.lapses), [], {}
         try:
             yield
         finally:
+            self.aborts, self.lapses = mishaps
             self.state, self.crashes, self.has_events, self.reads, self.writes, self._exits = saved
 
     def exit(self, status: Number) -> None:
@@ -140,10 +151,20 @@ class Run(Caller):
             self.visit(self.code.entry, self.code.entry.graph.exit, status)
             self.frames = frames
         self.put(self.output, self.state[self.output])  # so that its order among operands counts
+        self.stop(self.state, status)
+
+    def stop(self, state: State, status: Number) -> None:
         earlier, other = self._exits
         if earlier.guard is not False:
-            status = terms.choose(self.state.selector(earlier), status, other, INT)
-        self._exits = self.state.given(True).joined(earlier), status
+            status = terms.choose(state.selector(earlier), status, other, INT)
+        self._exits = state.given(True).joined(earlier), status
+
+    def used(self, cell: Any, type: types.Type, name: str) -> Any:
+        if not self._is_watching:
+            return super().used(cell, type, name)
+        if isinstance(type, types.Pointer):  # a condition on an unset pointer is false
+            self.crash(memory.is_unset(cell))
+        return memory.content(cell)
 
     def variable(self, symbol: Symbol) -> Block:
         frame = self.frames[-1] if self.frames else None
@@ -159,18 +180,18 @@ class Run(Caller):
             return Block("", (types.decayed(symbol.type),), (memory.address(stream),), "literal")
         raise OutsideError(f"`{symbol.name}`")
 
-    def special(self, node: Expression) -> Any:
-        if isinstance(node, tree.StatementExpression):
-            jumps = tree.Jump | tree.Return | tree.Loop | tree.Switch | tree.Label
-            if not self.frames or any(isinstance(each, jumps) for each in node.walk()):
-                raise OutsideError("a loop or a jump inside an expression")
-            return self.execute(node.body)
-        assert isinstance(node, tree.Index)
-        names = {each.symbol.name for each in node.array.walk() if isinstance(each, tree.Name)}
-        if names != {"__ctype_b_loc"}:
-            return self.read(self.place(node), node.type)
-        index = self.value(node.index), node.index.type
-        return self.convert(*self.modelled("model_classes", index), node.type)
+    def special(self, node: tree.StatementExpression) -> Any:
+        jumps = tree.Jump | tree.Return | tree.Loop | tree.Switch | tree.Label
+        if not self.frames or any(isinstance(part, jumps) for part in node.walk()):
+            raise OutsideError("a loop or a jump inside an expression")
+        blocks = self.frames[-1].blocks
+        symbols = [part.symbol for part in node.walk() if isinstance(part, tree.Declarator)]
+        if symbols and isinstance(node.type, types.Pointer | Record):
+            raise OutsideError("a pointer that leaves a block inside an expression")
+        value = self.execute(node.body)
+        if symbols:
+            self.state.end([blocks[symbol] for symbol in symbols if symbol in blocks])
+        return value
 
     def _note(self, guard: Truth, mark: Mark, watched: tuple[Truth, ...] = ()) -> None:
         frame = self.frames[-1]
@@ -191,8 +212,15 @@ class Run(Caller):
                     if condition is None or (not self._result and reads_result(condition)):
                         watched.append(False)
                     else:
-                        watched.append(self.condition(condition)[0])
+                        watched.append(self._watched(condition))
             self._note(self.state.guard, mark, tuple(watched))
+
+    def _watched(self, condition: Expression) -> Truth:
+        self._is_watching = True
+        try:
+            return self.condition(condition)[0]
+        finally:
+            self._is_watching = False
 
     def _result_at_exit(self, status: "Number | None") -> Block | None:
         """What `result` stands for. `status` is given after a call of `exit`."""
@@ -246,6 +274,7 @@ def interpret(
     source, arguments = Code(subject), KnownArguments()
     run = Run(source, input_of(source, test), budget, budget)
     run.finds_loops, run.watch = True, watch
+    run.is_confirmed = only_assumption
     try:
         for number, call in enumerate(test.calls, 1):
             stops = only_assumption and number == len(test.calls)

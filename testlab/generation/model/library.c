@@ -1,8 +1,8 @@
 /* The functions of the C library that the model runs as C, for the "C" locale.
-   `calls.py` has the others. */
+   `calls.py` and `pure.py` have the others. */
 
 int getchar(void);
-int putchar(int c);
+void model_put(int c);
 int model_next_visible(void); /* the next character after any white space */
 void model_unread(int c);
 void model_undefined(void);
@@ -70,7 +70,10 @@ long atol(const char *s)
 
 int atoi(const char *s)
 {
-    return atol(s);
+    long n = atol(s);
+    if (n != (int)n)
+        model_undefined();
+    return n;
 }
 
 unsigned long strlen(const char *s)
@@ -132,10 +135,11 @@ char *strcat(char *to, const char *from)
     return to;
 }
 
-void model_print(const char *s)
+/* printf's %s. Without a precision, `most` is negative. */
+void model_print(const char *s, int most)
 {
-    for (long i = 0; s[i]; i++)
-        putchar(s[i]);
+    for (long i = 0; (most < 0 || i < most) && s[i]; i++)
+        model_put(s[i]);
 }
 
 char *model_read_line(char *s, int size)
@@ -143,6 +147,7 @@ char *model_read_line(char *s, int size)
     int i = 0, c = 0;
     if (size < 2)
         model_undefined();
+    (void)(s + size); /* the array has to be as long as it is said to be */
     while (i < size - 1 && c != '\n' && (c = getchar()) >= 0)
         s[i++] = c;
     if (i == 0)

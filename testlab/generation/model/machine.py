@@ -6,12 +6,14 @@ from itertools import permutations
 from typing import Any, NamedTuple
 
 from testlab.c import tree
-from testlab.c.types import LONG, Integer, Pointer, Real, Type
+from testlab.c.types import LONG, Integer, Real, Type
 from testlab.generation.model import memory, terms
 from testlab.generation.model.memory import NULL, UNSET, Address, Block, OutsideError, State, Target
+from testlab.generation.model.overlap import Sharing
 from testlab.generation.model.terms import Number, Term, Truth, all_of, any_of, compare, negation
 
 OPEN_ORDER = "side effects whose order C leaves open"
+ANOTHER_TYPE = "the model does not cover reading an object as another type"
 FENCE = 2  # cells on either side of an argument that surely belong to no other object
 
 
@@ -50,9 +52,22 @@ class Machine:
         self.budget = budget
         self.crashes: list[Truth] = []  # runs that crash, or plainly never end
         self.cuts: list[Cut] = []
-        self.is_abstract = False  # whether cells past those modelled may hold anything
+        self.aborts: list[Truth] = []
+        # Undefined things after which a run goes on, such as reading an unset variable, by place.
+        self.lapses: dict[str, Truth] = {}
+        self.is_abstract = False  # whether loops forget what they change
+        self.sharing: Sharing | None = None  # only where the runs are those of every caller
         self.reads: list[set[Block]] = []  # of each operand that is being evaluated
         self.writes: list[set[Block]] = [set()]  # of the whole run, then of operands and loops
+
+    @property
+    def is_for_every_caller(self) -> bool:
+        return self.sharing is not None
+
+    @property
+    def where(self) -> str:
+        line = next((frame.line for frame in reversed(self.frames) if frame.name), 0)
+        return f" at line {line}" if line else ""
 
     def spend(self, work: int) -> None:
         self.budget -= work
@@ -69,16 +84,20 @@ class Machine:
     def crash(self, condition: Truth = True) -> None:
         if condition is False:
             return
-        if self.frames and not self.frames[-1].name:  # the real library checks nothing
+        if self.frames and not self.frames[-1].name:  # libraries differ in what they let pass
             self.undefined(condition, "a bad pointer given to the C library")
         else:
             self._leave(condition, self.crashes.append)
 
     def cut(self, condition: Truth, reason: str, *, is_bound: bool = False) -> None:
         if condition is not False:
-            line = next((each.line for each in reversed(self.frames) if each.name), 0)
-            where = f" at line {line}" * bool(line)
-            self._leave(condition, lambda g: self.cuts.append(Cut(g, reason + where, is_bound)))
+            reason += self.where
+            self._leave(condition, lambda guard: self.cuts.append(Cut(guard, reason, is_bound)))
+
+    def lapse(self, condition: Truth, what: str) -> None:
+        if (guard := all_of(self.state.guard, condition)) is not False:
+            what += self.where
+            self.lapses[what] = any_of(self.lapses.get(what, False), guard)
 
     def undefined(self, condition: Truth, what: str) -> None:
         self.cut(condition, f"undefined behaviour is within reach: {what}")
@@ -156,18 +175,30 @@ class Machine:
                 self.cut(guard, "the model does not cover a write to a constant or to argv's text")
             else:
                 is_outside = all_of(guard, negation(block.holds(offset, size)))
-                if block.kind == "argument":
+                if block.rest:
+                    self._leave(is_outside, self.crashes.append)
+                elif block.kind == "argument":
                     is_near = terms.within(offset, LONG, -FENCE, block.size)
                     self.crash(all_of(is_outside, is_near))
-                self.undefined(is_outside, "a pointer that leaves its array")
-                if block.length is not None and (is_write or not self.is_abstract):
-                    is_past = compare(">", LONG, offset, len(block.initial) - size)
+                if not block.rest:
+                    self.undefined(is_outside, "a pointer that leaves its array")
+                if block.length is not None:
+                    is_past = all_of(guard, self._is_past(block, offset, size, is_write=is_write))
                     reason = "an array or a string may be longer than the bound"
-                    self.cut(all_of(guard, is_past), reason, is_bound=True)
+                    self.cut(is_past, reason, is_bound=True)
                 good.append(target)
         if not good:
             raise StoppedError
         return good
+
+    def _is_past(self, block: Block, offset: Number, size: int, *, is_write: bool) -> Truth:
+        """Whether an access needs cells that are not modelled, and that nothing stands in for."""
+        is_past = negation(block.models(offset, size))
+        if not block.rest and (is_write or not self.is_abstract):
+            return is_past
+        return size > 1 and all_of(
+            is_past, terms.within(offset, LONG, 1 - size, len(block.initial) - 1)
+        )
 
     def check_index(self, base: Address, index: Number, size: int) -> None:
         """From a pointer into an argument, the runtime stops any index that leaves it."""
@@ -178,7 +209,11 @@ class Machine:
                     terms.within(index, LONG, -memory.FAR, memory.FAR),
                     block.holds(terms.compute("+", LONG, offset, cells), size),
                 )
-                self.crash(all_of(guard, block.holds(offset, 0), negation(is_inside)))
+                is_outside = all_of(guard, block.holds(offset, 0), negation(is_inside))
+                if block.rest:
+                    self._leave(is_outside, self.crashes.append)
+                else:
+                    self.crash(is_outside)
 
     def _starts(self, target: Target, wanted: tuple[Type, ...]) -> list[tuple[Truth, int]]:
         """Each cell at which an object of these types may start, and when it does."""
@@ -188,70 +223,74 @@ class Machine:
         for start in range(max(low, 0), min(high, len(block.initial) - len(wanted)) + 1):
             found = block.cell_types[start : start + len(wanted)]
             is_here = compare("==", LONG, offset, start)
-            if all(map(_are_compatible, wanted, found)):
+            if found == wanted or all(map(memory.are_alike, wanted, found)):
                 starts.append((is_here, start))
             else:
                 misfits.append(is_here)
         self.spend(len(starts) // 2)
-        reason = "the model does not cover reading an object as another type"
-        self.cut(all_of(target.guard, any_of(*misfits)), reason)
+        self.cut(all_of(target.guard, any_of(*misfits)), ANOTHER_TYPE)
         return starts
 
     def load(self, pointer: Address, type: Type) -> tuple[Any, ...]:
         wanted = memory.cells_of(type)
+        return self._cells_at(self.checked(pointer, len(wanted), is_write=False), wanted)
+
+    def _cells_at(self, targets: list[Target], wanted: tuple[Type, ...]) -> tuple[Any, ...]:
         found: tuple[Any, ...] | None = None
-        for target in self.checked(pointer, len(wanted), is_write=False):
+        for target in targets:
             guard, block, offset = target
             cells, options = self.get(block), []
-            if self.is_abstract and block.length is not None:
-                options.append((guard, _beyond(block, offset, wanted)))
+            if block.rest or (self.is_abstract and block.length is not None):
+                options.append((guard, self._beyond(block, offset, wanted)))
             for is_here, start in self._starts(target, wanted):
                 own = slice(start, start + len(wanted))
-                stored = zip(cells[own], block.cell_types[own], wanted, strict=True)
-                options.append((all_of(guard, is_here), tuple(_as(*each) for each in stored)))
+                values = tuple(map(memory.viewed, cells[own], block.cell_types[own], wanted))
+                options.append((all_of(guard, is_here), values))
             for condition, values in options:
-                pairs = zip(values, found or values, wanted, strict=True)
-                found = tuple(memory.either(condition, *each) for each in pairs)
+                if found is None or condition is True:
+                    found = values
+                else:
+                    pairs = zip(values, found, wanted, strict=True)
+                    found = tuple(memory.either(condition, *pair) for pair in pairs)
         if found is None:
             raise StoppedError
         return found
+
+    def _beyond(self, block: Block, offset: Number, wanted: tuple[Type, ...]) -> tuple[Any, ...]:
+        """Cells past those modelled. They depend on their place, and on what has been written."""
+        writes = self.get(block.rest) if block.rest else ()
+
+        def cell(index: int, type: Type) -> Term | Address:
+            if not isinstance(type, Integer | Real):
+                return memory.address(memory.LOST)
+            place = terms.compute("+", LONG, offset, index)
+            return terms.function(f"{block.name}[]", type, LONG, place, *writes)
+
+        return tuple(cell(index, type) for index, type in enumerate(wanted))
 
     def store(self, pointer: Address, type: Type, values: Sequence[Any]) -> None:
         given = memory.cells_of(type)
         for target in self.checked(pointer, len(given), is_write=True):
             block = target.block
+            if self.sharing and block.owner:
+                self._store_elsewhere(self.sharing, target, given, values)
             cells = list(self.state[block])
             for is_here, start in self._starts(target, given):
                 condition = all_of(target.guard, is_here)
                 for index, (value, own) in enumerate(zip(values, given, strict=True), start):
-                    new = _as(value, own, block.cell_types[index])
+                    new = memory.viewed(value, own, block.cell_types[index])
                     cells[index] = memory.either(
                         condition, new, cells[index], block.cell_types[index]
                     )
             self.put(block, cells)
 
-
-def _are_compatible(a: Type, b: Type) -> bool:
-    if isinstance(a, Integer | Real):
-        return type(a) is type(b) and a.bits == getattr(b, "bits", None)
-    return isinstance(b, Pointer)
-
-
-def _as(value: Any, own: Type, wanted: Type) -> Any:
-    """An integer may be read through a pointer to its unsigned or signed twin."""
-    if isinstance(own, Integer) and isinstance(wanted, Integer):
-        return terms.convert(value, own, wanted)
-    return value
-
-
-def _beyond(block: Block, offset: Number, wanted: tuple[Type, ...]) -> tuple[Any, ...]:
-    """Cells past those modelled. Nothing has written there, so they depend only on their place."""
-
-    def cell(index: int, type: Type) -> Term | Address:
-        if not isinstance(type, Integer | Real):
-            return memory.address(memory.LOST)
-        return terms.function(
-            f"{block.name}[]", type, LONG, terms.compute("+", LONG, offset, index)
-        )
-
-    return tuple(cell(*each) for each in enumerate(wanted))
+    def _store_elsewhere(
+        self, sharing: Sharing, target: Target, given: tuple[Type, ...], values: Sequence[Any]
+    ) -> None:
+        """Make a write show in each other object that may be the same memory."""
+        before = self._cells_at([target], given)
+        for index, (type, old, new) in enumerate(zip(given, before, values, strict=True)):
+            (place,) = memory.moved((target,), index)
+            for block, cells in sharing.changes(self.state, place, type, old, new):
+                self.spend(len(cells) // 8)
+                self.put(block, cells)

@@ -1,9 +1,9 @@
 """The model's memory. An object is a row of cells, one for each scalar in it."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
 from testlab.c import types
@@ -12,7 +12,7 @@ from testlab.generation.model import terms, text
 from testlab.generation.model.terms import Number, Truth, all_of, any_of, choose, negation
 
 MAX_CELLS = 20_000  # in one object
-FAR = 2**40  # elements. A longer step from a pointer may wrap around the addresses.
+FAR = 2**47  # elements. No object has so many, and a longer step may wrap around the addresses.
 TEXT = types.Unknown("text")  # the type of a cell that holds a `text.Text`
 
 
@@ -24,7 +24,7 @@ class OutsideError(Exception):
 class Block:
     """One object. Its name is the same in the original and in a mutant.
 
-    The runtime stops an access outside an `argument`. Outside any other, it is undefined.
+    An access outside an `argument` is a crash. Outside any other, the model gives up.
     """
 
     name: str
@@ -34,18 +34,48 @@ class Block:
     length: "Number | None" = None  # if it depends on the input, and may pass what is modelled
     problem: str = ""  # why it cannot be used
     is_constant: bool = False
+    element: Type | None = None  # its type, or that of the innermost elements if it is an array
+    # The rest is for objects that a caller may point at. See `overlap.py`.
+    owner: str = ""  # the parameter or global that leads to it
+    is_restricted: bool = False
+    start: Number = 0  # the lowest offset, since a pointer may be to the middle of an array
+    rest: "Block | None" = None  # one number, on which all the cells that are not modelled depend
+
+    @cached_property
+    def has_pointers(self) -> bool:
+        return any(isinstance(type, Pointer) for type in self.cell_types)
 
     @property
     def size(self) -> Number:
         return len(self.initial) if self.length is None else self.length
 
     def holds(self, offset: Number, cells: int) -> Truth:
-        return terms.within(offset, LONG, 0, terms.compute("-", LONG, self.size, cells))
+        return terms.within(offset, LONG, self.start, terms.compute("-", LONG, self.size, cells))
+
+    def models(self, offset: Number, cells: int) -> Truth:
+        return terms.within(offset, LONG, 0, len(self.initial) - cells)
 
 
 NULL = Block("NULL")
 UNSET = Block("unset")
-LOST = Block("lost", problem="a pointer that a loop or an earlier call changes")
+LOST = Block("lost", problem="a pointer that is unset, or that a loop or a caller changes")
+ENDED = Block("ended", problem="a pointer to a variable that no longer exists")
+
+
+@dataclass(frozen=True)
+class Unset:
+    """What a cell holds if, for the inputs that satisfy `when`, nothing has set it."""
+
+    value: Any
+    when: Truth = True
+
+
+def content(cell: Any) -> Any:
+    return cell.value if isinstance(cell, Unset) else cell
+
+
+def is_unset(cell: Any) -> Truth:
+    return isinstance(cell, Unset) and cell.when
 
 
 class Target(NamedTuple):
@@ -101,6 +131,34 @@ def field_at(record: Record, name: str) -> tuple[int, Type]:
     raise OutsideError(f"the field {name}")
 
 
+def element_of(type: Type) -> Type:
+    return types.innermost(type).unqualified()
+
+
+def are_alike(a: Type, b: Type) -> bool:
+    """Whether an object of one type may be used as the other, as an `int` may as an `unsigned`."""
+    a, b = element_of(a), element_of(b)
+    if isinstance(a, Integer) and isinstance(b, Integer):
+        return a.bits == b.bits
+    if isinstance(a, Pointer) and isinstance(b, Pointer):
+        return are_alike(a.target, b.target)
+    if isinstance(a, Record) and isinstance(b, Record) and a.layout.name:
+        return a.layout.name == b.layout.name and _outline(a) == _outline(b)  # one for each file
+    return a == b
+
+
+def _outline(record: Record) -> list[str]:
+    return [f"{field.type} {field.name}" for field in record.fields()]
+
+
+def viewed(cell: Any, own: Type, wanted: Type) -> Any:
+    """An integer may be read through a pointer to its unsigned or signed twin."""
+    if not (isinstance(own, Integer) and isinstance(wanted, Integer)) or own.name == wanted.name:
+        return cell
+    value = terms.convert(content(cell), own, wanted)
+    return Unset(value, cell.when) if isinstance(cell, Unset) else value
+
+
 def zero(type: Type) -> Any:
     return address(NULL) if isinstance(type, Pointer) else 0.0 if isinstance(type, Real) else 0
 
@@ -122,6 +180,9 @@ def either(condition: Truth, a: Any, b: Any, type: Type) -> Any:
     """`choose`, for a value of any type."""
     if a is b or isinstance(condition, bool):
         return a if condition is not False else b
+    if isinstance(a, Unset) or isinstance(b, Unset):
+        value = either(condition, content(a), content(b), type)
+        return Unset(value, choose(condition, is_unset(a), is_unset(b)))
     if isinstance(type, Integer | Real):
         return choose(condition, a, b, type)
     if type is TEXT:
@@ -142,6 +203,10 @@ def either(condition: Truth, a: Any, b: Any, type: Type) -> Any:
 
 def are_equal(a: Any, b: Any, type: Type) -> Truth:
     """Whether two cells, perhaps of two runs, surely hold the same."""
+    if isinstance(a, Unset) or isinstance(b, Unset):
+        neither = all_of(negation(is_unset(a)), negation(is_unset(b)))
+        is_same = all_of(neither, are_equal(content(a), content(b), type))
+        return any_of(all_of(is_unset(a), is_unset(b)), is_same)
     if isinstance(type, Integer | Real):
         return terms.identical(a, b, type)
     if type is TEXT:
@@ -168,6 +233,21 @@ class State:
 
     def given(self, condition: Truth) -> "State":
         return State(all_of(self.guard, condition), dict(self.changed))
+
+    def end(self, blocks: Collection[Block]) -> None:
+        """The life of these objects is over, so no pointer to them is good any more."""
+
+        def ended(cell: Any) -> Any:
+            if isinstance(cell, Unset):
+                return Unset(ended(cell.value), cell.when)
+            if not isinstance(cell, tuple) or not any(t.block in blocks for t in cell):
+                return cell
+            good = [t for t in cell if t.block not in blocks and t.block is not ENDED]
+            return *good, Target(negation(any_of(*(t.guard for t in good))), ENDED, 0)
+
+        for block, cells in self.changed.items():
+            if block.has_pointers:
+                self.changed[block] = tuple(map(ended, cells))
 
     def selector(self, other: "State") -> Truth:
         """What tells this state's inputs from the other's."""

@@ -32,6 +32,8 @@ class Observer:
             self._put(cells, type)
 
     def _put(self, cells: Any, type: Type) -> None:
+        if any(isinstance(cell, memory.Unset) for cell in cells):
+            raise OutsideError("a result that is partly unset")
         if any(isinstance(each, Term) for each in cells):
             raise OutsideError(UNKNOWN_RESULT)
         match type:

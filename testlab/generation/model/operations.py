@@ -73,14 +73,7 @@ def compare(operator: str, a: Any, b: Any) -> bool:
 
 def convert(value: int | float, type: Integer | Real) -> int | float:
     if isinstance(type, Real):
-        if (
-            isinstance(value, int)
-            and type.bits == 32
-            and (spare := abs(value).bit_length() - 53) > 0
-        ):
-            # Rounding twice could give another float, unless what is lost leaves a trace.
-            value = (value >> spare | bool(value % 2**spare)) << spare
-        return rounded(float(value), type)
+        return rounded(value, type)
     if type.name == "_Bool":
         return int(value != 0)
     return type.wrap(int(value)) if math.isfinite(value) else 0

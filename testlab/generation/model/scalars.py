@@ -5,9 +5,11 @@ from typing import Any
 from testlab.c import rules, types
 from testlab.c.types import LONG, Integer, Pointer, Real, Record, Type
 from testlab.generation.model import memory, terms
-from testlab.generation.model.machine import Machine
+from testlab.generation.model.machine import ANOTHER_TYPE, Machine
 from testlab.generation.model.memory import NULL, UNSET, Address, OutsideError, Target
 from testlab.generation.model.terms import Truth, all_of, any_of, compare, compute, negation
+
+STRAY = "a pointer that leaves its array"
 
 
 class Calculator(Machine):
@@ -24,8 +26,11 @@ class Calculator(Machine):
             return value
         if target == types.BOOL:
             return terms.from_truth(self.truth(value, source), types.BOOL)
-        if isinstance(target, Pointer) and (isinstance(source, Pointer) or terms.is_same(value, 0)):
-            return value if isinstance(source, Pointer) else memory.address(NULL)
+        if isinstance(target, Pointer) and isinstance(source, Pointer):
+            self._check_cast(value, source.target, target.target)
+            return value
+        if isinstance(target, Pointer) and terms.is_same(value, 0):
+            return memory.address(NULL)
         if isinstance(source, Pointer) or isinstance(target, Pointer):
             raise OutsideError("a conversion between a pointer and a number")
         source, target = _arithmetic(source), _arithmetic(target)
@@ -35,6 +40,14 @@ class Calculator(Machine):
             fits = all_of(above, compare("<", types.DOUBLE, wide, target.max + 1.0))
             self.undefined(negation(fits), f"a real that does not fit {target}")
         return terms.convert(value, source, target)
+
+    def _check_cast(self, pointer: Address, source: Type, target: Type) -> None:
+        """Offsets count cells and not bytes, so a pointer must keep to its object's own type."""
+        if isinstance(target, types.Void | types.Function) or memory.are_alike(source, target):
+            return
+        for guard, block, _ in pointer:
+            if block.element and not memory.are_alike(block.element, target):
+                self.cut(guard, ANOTHER_TYPE)
 
     def operate(self, operator: str, a: Any, left: Type, b: Any, right: Type) -> tuple[Any, Type]:
         """A binary operator's value and type."""
@@ -71,16 +84,19 @@ class Calculator(Machine):
             a, left, b, right = b, right, a, left
         if isinstance(left, Pointer) and isinstance(right, Integer) and operator in "+-":
             self.undefined(any_of(*(t.guard for t in a if t.block is NULL)), "arithmetic on NULL")
-            return self.advanced(a, left, b, right, backwards=operator == "-"), left
+            return self.formed(self.advanced(a, left, b, right, backwards=operator == "-")), left
         type = left if isinstance(left, Pointer) else right
         a, b = self.convert(a, left, type), self.convert(b, right, type)
         self._require_known((*a, *b))
         pairs = [(all_of(x.guard, y.guard), x, y) for x in a for y in b]
+        shared: list[Truth] = []
         for guard, x, y in pairs:
             if x.block is not y.block:
                 is_decided = operator in ("==", "!=") and _are_apart(x, y)
                 reason = "comparing pointers into different objects"
                 self.undefined(all_of(guard, negation(is_decided)), reason)
+                if self.sharing:
+                    shared.append(all_of(guard, self.sharing.are_equal(x, y)))
         together = [(guard, x.offset, y.offset) for guard, x, y in pairs if x.block is y.block]
         if operator == "-":
             assert isinstance(type, Pointer)
@@ -89,7 +105,7 @@ class Calculator(Machine):
                 cells = terms.choose(guard, compute("-", LONG, x_offset, y_offset), cells, LONG)
             return compute("/", LONG, cells, self.stride(a, type)), LONG
         plain = operator.replace("!=", "==")
-        holds = any_of(*(all_of(g, compare(plain, LONG, x, y)) for g, x, y in together))
+        holds = any_of(*(all_of(g, compare(plain, LONG, x, y)) for g, x, y in together), *shared)
         return terms.from_truth(holds if plain == operator else negation(holds)), types.INT
 
     def advanced(
@@ -97,23 +113,31 @@ class Calculator(Machine):
     ) -> Address:
         count, stride = self.convert(count, kind, LONG), self.stride(pointer, type)
         is_far = negation(terms.within(count, LONG, -memory.FAR, memory.FAR))
-        self.undefined(is_far, "a pointer that leaves its array")
+        self.undefined(is_far, STRAY)
         return memory.moved(pointer, compute("*", LONG, count, -stride if backwards else stride))
 
+    def formed(self, pointer: Address) -> Address:
+        """C lets a pointer go just past the end of its object, and no further."""
+        for guard, block, offset in pointer:
+            if block.kind != "special":
+                self.lapse(all_of(guard, negation(block.holds(offset, 0))), STRAY)
+        return pointer
+
     def stride(self, pointer: Address, type: Pointer) -> int:
-        """The cells in one step of a pointer. It may not go through an int byte by byte."""
+        """The cells in one step of a pointer."""
         if not (wanted := memory.cells_of(type.target)):
             raise OutsideError("an array of no elements")
-        size = types.size_of(wanted[0])
         for guard, block, _ in pointer:
-            if block.cell_types and size not in map(types.size_of, block.cell_types):
-                self.cut(guard, "the model does not cover reading an object as another type")
+            if block.problem and block is not memory.LOST:
+                self.cut(guard, f"the model does not cover {block.problem}")
         return len(wanted)
 
     def _require_known(self, pointer: Address) -> None:
         for guard, block, offset in pointer:
             if block is memory.LOST or (block in (NULL, UNSET) and not terms.is_same(offset, 0)):
                 self.cut(guard, f"the model does not cover {memory.LOST.problem}")
+            elif block.problem == memory.ENDED.problem:
+                self.undefined(guard, block.problem)
 
 
 def _are_apart(a: Target, b: Target) -> Truth:
@@ -122,6 +146,10 @@ def _are_apart(a: Target, b: Target) -> Truth:
         return True
     if "copy" in (a.block.kind, b.block.kind):
         return False
+    if a.block.kind == b.block.kind == "literal":  # the compiler may store one inside the other
+        short, long = sorted((a.block.initial, b.block.initial), key=len)
+        if long[-len(short) :] == short:
+            return False
     inside = (
         each.block.holds(each.offset, int(each.block.kind != "argument"))
         for each in (a, b)

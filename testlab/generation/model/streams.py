@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from testlab.c import types
+from testlab.c import literals, types
 from testlab.c.source import decode
 from testlab.c.types import INT, Integer, Real
 from testlab.generation.model import operations, terms
@@ -12,7 +12,8 @@ from testlab.generation.model.memory import OutsideError
 from testlab.generation.model.terms import Arithmetic, Number, Term, Truth, all_of, choose, negation
 
 BYTE = Integer("unsigned char", 8, signed=False)
-COUNT = Integer("count", 24, signed=False)  # of elements, words or bytes: more than a test may have
+COUNT = Integer("count", 24, signed=False)  # of readings
+LENGTH = Integer("length", 47, signed=False)  # of an array: no machine has more addresses
 CHARACTER, VISIBLE, SPACE = "%c", " %c", " "
 _NUMBERS = {
     Integer: re.compile(rb"\s*([-+]?\d*)"),
@@ -48,7 +49,8 @@ class KnownInput:
             raise OutsideError("this way to write a real")
         if not found[1].strip(b"+-"):
             return Reading(False, False, 0, found.end())
-        value = float(found[1]) if isinstance(type, Real) else int(found[1])
+        digits = found[1].decode().lower()
+        value = literals.real(digits, type) if isinstance(type, Real) else int(digits)
         if isinstance(type, Integer) and not types.LONG.min <= value <= max(
             type.max, types.LONG.max
         ):

@@ -7,17 +7,19 @@ from functools import partial
 from typing import Any
 
 from testlab.c.tree import Expression
-from testlab.c.types import Real
+from testlab.c.types import Pointer, Real, decayed
 from testlab.errors import SuiteError
 from testlab.execution.suite import Call, Test, make_suite
 from testlab.generation.events import Event
 from testlab.generation.model import streams, terms
+from testlab.generation.model.callers import Callers, owner_of
 from testlab.generation.model.code import Code
 from testlab.generation.model.control import Checkpoint
-from testlab.generation.model.inputs import AnyArguments, Reader, Solution
+from testlab.generation.model.inputs import AnyArguments, CallersArguments, Reader, Solution
 from testlab.generation.model.interpreter import Run, Watch, as_value
 from testlab.generation.model.memory import Block
-from testlab.generation.model.streams import AnyInput, KnownInput
+from testlab.generation.model.overlap import Sharing
+from testlab.generation.model.streams import AnyInput
 from testlab.generation.model.terms import Term, Truth, negation
 
 WORK = 40_000  # nodes and cells in one unrolling
@@ -42,6 +44,9 @@ class Abstraction:
 
 
 class Unrolling(Run):
+    """The runs that a test could make or, given `callers`, those of every caller."""
+
+    is_glibc = False
     is_interleaved = False  # whether C leaves open the order of some events
 
     def __init__(
@@ -51,15 +56,19 @@ class Unrolling(Run):
         *,
         calls: int = 1,
         assumption: Expression | None = None,
+        callers: Callers | None = None,
         abstraction: Abstraction | None = None,
         watch: Watch | None = None,
     ) -> None:
-        is_main, is_abstract = code.interface.is_main, abstraction is not None
-        stdin = AnyInput(is_abstract=is_abstract) if is_main else KnownInput(b"")
-        super().__init__(code, stdin, WORK, bound)
+        is_abstract = abstraction is not None
+        super().__init__(code, AnyInput(is_abstract=is_abstract), WORK, bound)
+        self.callers, self.is_confirmed = callers, not callers
         self.has_events = code.is_original
         self.watch, self.finds_loops = watch, bool(watch) and not is_abstract
-        self.arguments = AnyArguments(bound)
+        self.arguments = CallersArguments(bound) if callers else AnyArguments(bound)
+        if callers:
+            self.sharing = Sharing(callers.apart, "original" if code.is_original else "mutant")
+            self.live[self.sharing.far_writes.name] = self.sharing.far_writes
         self.readers: list[tuple[Truth, dict[str, Reader]]] = []
         if abstraction:
             self.is_abstract, self.varying = True, abstraction.varying
@@ -76,17 +85,18 @@ class Unrolling(Run):
                 self.state.guard = terms.all_of(self.state.guard, is_made)
             self.readers.append((is_made, {}))
             self.call_entry(partial(self._arguments, f"{number} " * bool(number)), assumption)
-        if abstraction and not is_main:
+        if abstraction:
             self.varying[START] |= {block.name for block in self.kept}
+        if self.sharing:
+            self.allowed = terms.all_of(self.allowed, *self.sharing.facts)
 
     @property
     def kept(self) -> list[Block]:
-        """What a call may leave changed for the next."""
-        return (
-            []
-            if self.code.interface.is_main
-            else [b for b in self.writes[0] if b.kind == "lasting"]
-        )
+        """What a call may leave changed for the next, unless that may start from any value."""
+        if self.code.interface.is_main:
+            return []
+        free = self.callers.free if self.callers else ()
+        return [b for b in self.writes[0] if b.kind == "lasting" and b.name not in free]
 
     def unordered(self, actions: Sequence[Callable[[], Any]], last_effect: int) -> list[Any]:
         eventful = []
@@ -108,7 +118,9 @@ class Unrolling(Run):
 
     def _arguments(self, prefix: str) -> list[Any]:
         interface, values = self.code.interface, []
-        if not interface.is_main:
+        if self.callers and not interface.is_main:
+            values = self._from_a_caller(self.callers, prefix)
+        elif not interface.is_main:
             for name, type in interface.parameters.items():
                 cells, self.readers[-1][1][name] = self.arguments.argument(prefix + name, type)
                 values.append(as_value(cells, type))
@@ -117,9 +129,38 @@ class Unrolling(Run):
         self.live |= {block.name: block for block in self.arguments.blocks}
         return values
 
+    def _from_a_caller(self, callers: Callers, prefix: str) -> list[Any]:
+        """The arguments of one call, which also finds the globals as the caller left them."""
+        arguments, sharing, values = self.arguments, self.sharing, []
+        assert isinstance(arguments, CallersArguments)
+        assert sharing
+        for block in arguments.blocks:
+            block.problem = "a pointer that an earlier call was given"
+        first, sharing.blocks = len(arguments.blocks), []
+        for key, block in self.lasting.items():
+            symbol = self.code.lasting[key].symbol
+            if block.name in callers.exposed:
+                # `apart` speaks of what a pointer leads to, and not of the pointer itself.
+                block.owner = block.name if isinstance(symbol.type, Pointer) else owner_of(symbol)
+                sharing.blocks.append(block)
+            if block.name in callers.free and not block.problem:
+                cells = arguments.held(
+                    f"{prefix}global {block.name}", symbol.type, owner_of(symbol)
+                )
+                self.state.changed[block] = tuple(cells)
+        for symbol in self.code.entry.definition.parameters:
+            type = self.code.interface.parameters[symbol.name]
+            cells = arguments.given(prefix + symbol.name, type, owner_of(symbol))
+            if symbol.is_restricted and isinstance(decayed(type), Pointer):
+                cells[0][0].block.is_restricted = True
+            values.append(as_value(cells, type))
+        sharing.blocks += arguments.blocks[first:]
+        self.live |= {block.rest.name: block.rest for block in sharing.blocks if block.rest}
+        return values
+
 
 def abstracted(
-    codes: Sequence[Code], abstraction: Abstraction, assumption: Expression | None
+    codes: Sequence[Code], abstraction: Abstraction, assumption: Expression | None, callers: Callers
 ) -> list[Unrolling]:
     """Run again until no loop writes anything that it has not been made to forget."""
     while True:
@@ -129,6 +170,7 @@ def abstracted(
                 code,
                 4,
                 assumption=assumption if code is codes[0] else None,
+                callers=callers,
                 abstraction=abstraction,
             )
             for code in codes
@@ -163,10 +205,10 @@ def test_of(runs: Sequence[Unrolling], inputs: dict[Term, Any]) -> Test | None:
     """The test that a solution stands for, or None if the model has no arguments to offer."""
     run, value_of = runs[0], evaluator(inputs)
     interface = run.code.interface
+    stdin = streams.written([r.stdin for r in runs if isinstance(r.stdin, AnyInput)], value_of)
     if interface.is_main:
         numerals: Iterable[Any] = (each for r in reversed(runs) for each in r.numerals)
         numbers = {word: value_of(number) for guard, word, number in numerals if value_of(guard)}
-        stdin = streams.written([r.stdin for r in runs if isinstance(r.stdin, AnyInput)], value_of)
         calls = [Call({"args": list(run.arguments.words(numbers, value_of)), "stdin": stdin})]
     else:
         made = (readers for is_made, readers in run.readers if value_of(is_made))
