@@ -202,7 +202,10 @@ NEVER = {
 }
 # A statement whose deletion some caller can see.
 NEEDED = {
-    "unset": ("found = 0;", "int f(int a) { int found; found = 0; if (a) found = 1; return found == 1; }"),
+    "unset": (
+        "found = 0;",
+        "int f(int a) { int found; found = 0; if (a) found = 1; return found == 1; }",
+    ),
     "idle read": ("x = 1;", "int f(int a) { int x; x = 1; return a + 0 * x; }"),
     "abort": ("abort();", "int f(int b) { if (!b) abort(); return 1; }"),
     "assert": ("assert(a);", "int f(int a) { assert(a); return 1; }"),
@@ -212,8 +215,11 @@ NEEDED = {
     "input left": ("getchar();", "int f(void) { getchar(); return 1; }"),
     "overlap": ("*a = t;", "void f(int *a, int *b) { int t = *a; *b = 0; *a = t; }"),
     "far": ("a[i] = 0;", "void f(int a[2], int i) { if (i > 900) a[i] = 0; }"),
-    "setter": ("s = n;", "static int s; void set(int n) { s = n; } int f(void) { return s; }"),
-}  # fmt: skip
+    "setter": (
+        "s = n;",
+        "static int s; void set(int n) { if (n) s = n; } int f(void) { set(0); return s; }",
+    ),
+}
 SPARE = {
     "dead store": ("*a = 0;", "void f(int *a, int *b) { *a = 0; *a = 1; *b = 2; }"),
     "set again": ("x = 0;", "int f(int a) { int x; x = 0; x = a; return x; }"),
@@ -227,7 +233,7 @@ SPARE = {
 @pytest.fixture(autouse=True)
 def small_budget(monkeypatch):
     monkeypatch.setattr(checker, "BOUNDS", (2, 4))
-    monkeypatch.setattr(checker, "BUDGET", 1_000_000)
+    monkeypatch.setattr(checker, "BUDGET", 5_000_000)
     monkeypatch.setattr(checker, "TRIES", 1)
 
 
@@ -310,7 +316,8 @@ def test_the_reason_says_what_a_caller_might_do():
 @pytest.mark.parametrize(
     "source",
     [
-        "int max; void f(int *v, int n) { for (int i = 0; i < n; i++) if (v[i] > max) max = v[i]; }",
+        "int max; void f(int *v, int n) { for (int i = 0; i < n; i++)"
+        " if (v[i] > max) max = v[i]; }",
         "void f(int *v, int n, int *max) { for (int i = 0; i < n; i++)"
         " if (v[i] > *max) *max = v[i]; }",
     ],

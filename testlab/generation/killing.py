@@ -40,6 +40,10 @@ def kill(
 ) -> Goals:
     """With `most_unknown`, the solver gets one round, and stops after so many vain attempts."""
     matrix = _first_matrix(model, mutants, tests)
+    assumed = model.assumption.origin.extent.file.text.strip() if model.assumption else ""
+    # A proof under another assumption says nothing about the inputs that are allowed now.
+    valid = {id: under for id, under in matrix._proofs.items() if under in ("", assumed)}
+    matrix = replace(matrix, _proofs=valid)
     targets = [m for m in matrix.mutants if matrix.status(m) != "killed" and m not in matrix.proved]
     answers: dict[str, Answer] = {}
     new: list[Test] = []
@@ -52,7 +56,6 @@ def kill(
         matrix = matrix.add_tests(suite[len(matrix.suite) :])
     if not model.assumption:
         answers |= {m.id: model.distinguish(m, lambda _: False) for m in _merely_slow(matrix)}
-    assumed = model.assumption.origin.extent.file.text.strip() if model.assumption else ""
     proofs = {id: assumed for id, answer in answers.items() if answer.status == "infeasible"}
     matrix = replace(matrix, suite=suite, _proofs=matrix._proofs | proofs)
     goals = tuple(_goal(matrix, mutant, answers.get(mutant.id)) for mutant in matrix.mutants)
@@ -64,7 +67,7 @@ def _first_matrix(
 ) -> KillMatrix:
     program = model.program
     if isinstance(given, KillMatrix):
-        matrix = given
+        matrix = given._current()
         if matrix.compare != "output":
             raise LabError(
                 f"This matrix is weak, at {matrix.compare}, and the search and its proofs are "

@@ -55,8 +55,9 @@ class Sharing:
         write = terms.function(f"write to {block.name}", LONG, LONG, offset, self._bits(new, type))
 
         def noted(log: Block, condition: Truth) -> tuple[Block, Cells]:
-            longer = terms.function("history of writes", LONG, LONG, *state[log], write)
-            return log, (terms.choose(all_of(is_change, condition), longer, *state[log], LONG),)
+            (earlier,) = state[log]
+            longer = terms.function("history of writes", LONG, LONG, earlier, write)
+            return log, (terms.choose(all_of(is_change, condition), longer, earlier, LONG),)
 
         if block.rest and (is_far := negation(block.models(offset, 1))) is not False:
             yield noted(block.rest, is_far)
