@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import testlab as tl
-from testlab.execution import libc
+from testlab.execution import worker
 from testlab.execution.original import run_original
 from testlab.mutation.engines import schemata
 from testlab.mutation.screening import Regions
@@ -34,6 +34,10 @@ PROGRAMS = {
     "bit-fields and a macro": """#define TWICE(x) ((x) + (x))
         struct s { unsigned low : 3; };
         int f(int a, int b) { struct s v = {a}; v.low += b > 1; return TWICE(v.low - b); }""",
+    "the heap and the library": """#include <stdio.h>
+        #include <stdlib.h>
+        int f(int a, int b) { char s[4]; int n, *p = malloc(8); sprintf(s, "%d", a % 9 + b % 9);
+            sscanf(s, "%d", &n); p[n > 0] = n; n = p[n > 0]; free(p); return n; }""",
     "a null string": """#include <string.h>
         int f(int a, int b) { char *s = "abc", *t = 0; return strlen(a > b ? s : "") + !t; }""",
 }
@@ -43,7 +47,8 @@ def with_and_without_shortcuts(program, tests, monkeypatch):
     fast = tl.run(tl.mutate(program), tests)
     assert schemata.prepare(fast.mutants).regions.of
     monkeypatch.setattr(Regions, "_around", lambda *_: None)
-    monkeypatch.setattr(libc, "writes_unchecked", lambda _: True)
+    judge = worker.judge
+    monkeypatch.setattr(worker, "judge", lambda *given: judge(*given[:5], may_share=False))
     monkeypatch.setattr(schemata, "_built", {})
     slow = tl.run(tl.mutate(program), tests)
     assert not schemata.prepare(slow.mutants).regions.of
@@ -84,27 +89,13 @@ def test_cells_that_are_not_infected_are_not_run(monkeypatch):
     assert due[strict.id][::2] == b".."
 
 
-def test_a_write_through_an_unchecked_pointer_ends_the_sharing_of_a_process():
+def test_a_wild_write_does_not_reach_the_next_mutant():
     source = """const int limit = 3; int cells[2];
         int f(int a, int b) { int *p = cells; p[a > b] = 1; return cells[0] + limit; }"""
     mutants = tl.mutate(tl.from_source(source))
     sound = mutants.where(operator="ROR")
     together = tl.run(mutants, PAIRS)
     assert [together[mutant] for mutant in sound] == list(tl.run(sound, PAIRS, engine="compile"))
-
-
-@pytest.mark.parametrize(
-    ("call", "writes"),
-    [
-        ('printf("%d", a)', False),
-        ('printf("%n", &a)', True),
-        ('sscanf("1", "%d", &a)', True),
-        ("memset(&a, 0, 1)", True),
-    ],
-)
-def test_which_library_calls_may_write(call, writes):
-    source = f"#include <stdio.h>\n#include <string.h>\nint f(int a) {{ {call}; return a; }}"
-    assert libc.writes_unchecked(tl.from_source(source)._units) == writes
 
 
 @pytest.mark.parametrize("name", ["triangle", "gcd", "formatter"])

@@ -11,7 +11,7 @@ from testlab.c.source import encode
 from testlab.c.tree import FunctionDefinition
 from testlab.errors import CompileError, UnsupportedError
 from testlab.execution import libc
-from testlab.execution.harness import harness
+from testlab.execution.harness import harness, reporters
 from testlab.execution.instrument import Instrumenter
 from testlab.execution.interface import Interface
 from testlab.execution.runtime_cache import FLAGS, RUNTIME, runtime_object
@@ -77,19 +77,28 @@ def unit_texts(
     # The program's own names get a prefix, so that its `read` or `main` is not the runtime's.
     renames = "".join(f"#define {n} testlab_user_{n}\n" for n in sorted(instrumenters[0].defined))
     front = "".join((RUNTIME / name).read_text() for name in _HEADERS) + renames
+    units = [writer.unit for writer in instrumenters]
     texts = [
-        f"{front}{each.text()}\nvoid testlab_set_up{number}(void) {{ {each.set_up()} }}\n"
-        for number, each in enumerate(instrumenters)
+        front + _unit_text(writer, number) + reporters(interface, units, number)
+        for number, writer in enumerate(instrumenters)
     ]
-    calls = "".join(
-        f"void testlab_set_up{n}(void); testlab_set_up{n}(); " for n in range(len(texts))
-    )
+    stages = (f"testlab_{stage}{n}" for stage in ("move_in", "set_up") for n in range(len(texts)))
+    calls = "".join(f"void {name}(void); {name}(); " for name in stages)
     home, function = _entry(instrumenters, interface.entry)
     texts[home] += (
         f"char testlab_reached[{probes + 1}]; const int testlab_probes = {probes};\n"
         f"void testlab_set_up(void) {{ {calls}}}\n{harness(interface, function)}\n"
     )
     return texts
+
+
+def _unit_text(writer: Instrumenter, number: int) -> str:
+    code, set_up = writer.text(), writer.set_up()  # first, since they find the literals
+    return (
+        f"{writer.homes.declarations()}{code}\n"
+        f"void testlab_move_in{number}(void) {{ {writer.homes.moving_in()} }}\n"
+        f"void testlab_set_up{number}(void) {{ {set_up} }}\n"
+    )
 
 
 def _entry(instrumenters: Sequence[Instrumenter], name: str) -> tuple[int, FunctionDefinition]:

@@ -6,6 +6,7 @@ from testlab.c import tree, types
 from testlab.c.tree import FunctionDefinition
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
 from testlab.c.unit import Unit
+from testlab.execution.homes import c_string
 from testlab.execution.interface import Interface, is_opaque
 from testlab.execution.reach import public_globals
 from testlab.execution.values import is_text
@@ -47,8 +48,7 @@ def harness(interface: Interface, function: FunctionDefinition) -> str:
             returned.append(whole if is_text(type) else writer.observe(variable, type))
     for number in range(len(interface.globals | interface.hidden_globals)):
         returned.append(f"void testlab_put_global{number}(void); testlab_put_global{number}();")
-    at_home = reporters(interface, [interface.home], 0)
-    return at_home + around(interface, function, writer, always, "\n".join(returned))
+    return around(interface, function, writer, always, "\n".join(returned))
 
 
 def reporters(interface: Interface, units: Sequence[Unit], position: int) -> str:
@@ -112,10 +112,13 @@ def _main(function: FunctionDefinition) -> str:
 
 def _function(interface: Interface, writer: "Writer", after: str) -> str:
     before, arguments = [], []
-    for number, declared in enumerate(interface.parameters.values()):
+    for number, (name, declared) in enumerate(interface.parameters.items()):
         variable, type = f"testlab_argument{number}", as_passed(declared)
         before.append(f"{spell(type)} {variable} = {{0}}; {writer.get(variable, type)}")
         arguments.append(f"(void *){variable}" if isinstance(type, Pointer) else variable)
+        if isinstance(type, Pointer):
+            words = c_string(f"the argument `{name}`")
+            before.append(f"testlab_name_argument({variable}, sizeof *{variable}, {words});")
         if isinstance(type, Pointer | Record):
             before.append(f"testlab_hold(&{variable}, sizeof {variable});")
     call, result = f"{interface.entry}({', '.join(arguments)});", interface.direct.get("return")

@@ -5,15 +5,19 @@ pattern, and tells the runtime which variables to restore between tests.
 """
 
 import re
+from collections.abc import Iterable
 
 from testlab.c import rules, tree, types
-from testlab.c.effects import has_effects
+from testlab.c.initialisers import fills_array
 from testlab.c.printer import Printer
 from testlab.c.source import Sources
 from testlab.c.tree import Expression, Node, Statement, Symbol
 from testlab.c.types import Array, Integer, Pointer, Record, Type
 from testlab.c.unit import Unit
 from testlab.execution import libc
+from testlab.execution.accesses import Accesses, is_checked
+from testlab.execution.checked_calls import library_call, stand_in
+from testlab.execution.homes import Homes, c_string, evaluated, is_evaluated_text
 
 LINES_A_FILE = 10_000_000  # the runtime reports a file and a line as one number
 _IMPLICIT_INT = re.compile(r"\bregister\s+(?=[\s*]*\w+\s*[,;)\[])")
@@ -27,11 +31,13 @@ class Instrumenter(Printer):
         self.defined = defined
         self.uncounted = uncounted  # a function whose calls are not steps
         self._files = {file: index * LINES_A_FILE for index, file in enumerate(sources.files)}
-        self.line = 0
+        self.line = self._position = 0
         self._is_constant = False  # inside the initialiser of a static object
-        self._addressed: Node | None = None  # the operand of the latest `&`
+        self._initialised: Symbol | None = None  # the local whose initialiser is being written
+        self._declarators: dict[Symbol, tree.Declarator] = {}  # of the current function
         self.function: tree.FunctionDefinition | None = None
-        self.flags: dict[Symbol, str] = {}  # for locals, whether each has been prepared
+        self.homes = Homes(unit, defined)
+        self._accesses = Accesses(self)
         self._count = 0
 
     def text(self) -> str:
@@ -41,65 +47,98 @@ class Instrumenter(Printer):
         )
 
     def set_up(self) -> str:
-        """The statements that run before a process's first test."""
-        symbols = dict.fromkeys(each.symbol for each in libc.unit_variables(self.unit))
-        return "\n".join(map(self.static_object, symbols))
+        """The statements that run before a process's first test, once all globals have homes."""
+        return "\n".join(map(self._first_value, self.homes.globals.values()))
+
+    def _first_value(self, node: tree.Declarator) -> str:
+        """The addresses in a static object's first value must be those of the homes."""
+        name, text = node.symbol.name, ""
+        if node.value and _holds_address(node.value, node.symbol.type):
+            text = (
+                f"{{ __typeof__({name}) testlab_new = {self._initial(node, node.value)}; "
+                f"__builtin_memcpy({self.homes.pointer(node.symbol)}, (void *)&testlab_new, "
+                "sizeof testlab_new); }"
+            )
+        return text + self.static_object(node.symbol)
 
     def static_object(self, symbol: Symbol) -> str:
+        """What follows the setting of its first value."""
         is_incomplete = isinstance(symbol.type, Array) and not symbol.type.sized
-        if types.innermost(symbol.type).const or is_incomplete:
+        if types.innermost(symbol.type).const or symbol not in self.homes.globals:
             return ""
-        return f"testlab_keep(&{symbol.name}, sizeof {symbol.name});"
+        size = f"sizeof {symbol.name}[0]" if is_incomplete else f"sizeof {symbol.name}"
+        return f"testlab_keep({self.homes.pointer(symbol)}, {size});"
 
     def variable(self, symbol: Symbol) -> str:
         """C for the object that a variable names."""
-        return symbol.name
+        return self.homes.variable(symbol)
+
+    def named(self, node: tree.Name) -> str:
+        """The same, for one use of a variable."""
+        symbol = node.symbol
+        if symbol is not self._initialised or not (home := self.homes.pointer(symbol)):
+            return self.variable(symbol)
+        new = self.homes.new_home(symbol, self.line, has_value=False)
+        return f"(*({home} = {home} ? {home} : {new}, &{self.variable(symbol)}))"
 
     def _top(self, item: Node) -> str:
         assert isinstance(item, tree.Declaration)
         return Printer.statement(self, item)
 
+    def code_of(self, node: tree.FunctionDefinition) -> Iterable[Node]:
+        """All the trees that will be written in a function."""
+        return [node.body]
+
     def _definition(self, node: tree.FunctionDefinition) -> str:
-        self.function = node
         self._move_to(node)
-        step = "" if node.name == self.uncounted else self._step()
-        everything = list(node.body.walk())
-        has_labels = any(isinstance(each, tree.Label | tree.Case) for each in everything)
-        symbols = (each.symbol for each in everything if isinstance(each, tree.Declarator))
-        self.flags = {
-            symbol: f"testlab_ready{number}"
-            for number, symbol in enumerate(symbols)
-            if symbol.kind == "variable"
-            if symbol.storage == "static" or (symbol.is_automatic and has_labels)
-        }
-        flags = "".join(
-            f"{'static ' * (symbol.storage == 'static')}char {flag} = 0; "
-            for symbol, flag in self.flags.items()
-        )
-        body = self.block(node.body)
-        return f"{self.header(node)} {{ {flags}{step}\n{body}\n{self._missing_return()} }}"
+        self.homes.locals = {}
+        header = self.homes.in_text(without_register(self.header(node)), node.body.origin.first)
+        self.function = node
+        self.homes.enter(node, self.code_of(node))
+        self._declarators = {n.symbol: n for n in node.walk() if isinstance(n, tree.Declarator)}
+        start = "" if node.name == self.uncounted else self._step()
+        for symbol in filter(self.homes.pointer, node.parameters):
+            home = self._home(symbol, has_value=True, is_copy=True)
+            start += f" void *{self.homes.pointer(symbol)} TESTLAB_SCOPED = {home};"
+        body = f"{self.block(node.body)}\n{self._missing_return()}"
+        self.function = None
+        return f"{header} {{ {self.homes.prologue()}{start}\n{body} }}"
 
     def header(self, node: tree.FunctionDefinition) -> str:
         return node.header
 
     def _move_to(self, node: Node) -> None:
-        if node.place:
-            self.line = self._files.get(node.place.extent.file, 0) + node.place.extent.line
+        if node.place and node.place.extent.file in self._files:
+            self.line = self._files[node.place.extent.file] + node.place.extent.line
+            self._position = node.place.first
 
     def _step(self) -> str:
         return f"TESTLAB_STEP({self.line});"
 
     def _missing_return(self) -> str:
         assert self.function
-        match result := self.function.result:
-            case Integer() if self.function.name == "main":
-                return "return 0;"
+        result, name = self.function.result, self.function.name
+        if name == "main" and isinstance(result, Integer):
+            return "return 0;"
+        note, pattern = "", "0xFEFEFEFEFEFEFEFE"
+        if not self._is_procedure(self.function):
+            line = self.line - self.line % LINES_A_FILE + self.function.origin.extent.line
+            note = f"testlab_no_result({c_string(f'the result of `{name}`')}, {line});"
+            pattern = "testlab_pattern"
+        match result:
             case Integer() | Pointer():
-                return f"return {_pattern(result)};"
-            case types.Real(name=name) | Record(layout=types.Layout(name=str(name))):
-                unset = Symbol("testlab_unset", result, "variable")
-                return f"{{ {name} {unset.name}; {self._fill(unset)}; return {unset.name}; }}"
+                return f"{{ {note} return {_converted(pattern, result)}; }}"
+            case types.Real(name=spelt) | Record(layout=types.Layout(name=str(spelt))):
+                fill = f"__builtin_memset(&testlab_r, (char){pattern}, sizeof testlab_r)"
+                return f"{{ {note} {spelt} testlab_r; {fill}; return testlab_r; }}"
         return "return;" if result.unqualified() == types.VOID else ""
+
+    def _is_procedure(self, function: tree.FunctionDefinition) -> bool:
+        """Whether only tests call it, and it never gives a result, as old C says `void`."""
+        if any(isinstance(node, tree.Return) and node.value for node in function.walk()):
+            return False
+        everything = (node for item in self.unit.items for node in item.walk())
+        return not any(isinstance(n, tree.Name) and n.symbol is function.symbol for n in everything)
 
     # Statements
 
@@ -109,12 +148,11 @@ class Instrumenter(Printer):
             case tree.Jump(keyword="goto"):
                 return f"{{ {self._step()} {super().statement(node)} }}"
             case tree.Declaration():
-                symbols = (each.symbol for each in node.declarators)
-                return super().statement(node) + "".join(map(self._declared, symbols))
+                return self._declaration(node)
             case tree.Label() | tree.Case():
                 # A jump to here may have skipped the declaration of any local in scope.
                 find, position = self.unit.scopes.find_at, node.origin.first
-                visible = (each for each in self.flags if find(each.name, position) is each)
+                visible = (s for s in self._declarators if find(s.name, position) is s)
                 return super().statement(node) + "".join(map(self._prepare, visible))
         return super().statement(node)
 
@@ -124,19 +162,53 @@ class Instrumenter(Printer):
     def loop_body(self, node: tree.Loop) -> str:
         return f"{{ {self._step()} {self.statement(node.body)} }}"
 
-    def _declared(self, symbol: Symbol) -> str:
-        if symbol not in self.flags:
-            return ""
-        return f" {self.flags[symbol]} = 1;" if symbol.is_automatic else self._prepare(symbol)
+    def _declaration(self, node: tree.Declaration) -> str:
+        """What must be done between two declarators initialises a further one, a pointer."""
+        parts = []
+        for declarator in node.declarators:
+            parts.append(self.declarator(declarator))
+            if declarator.symbol.is_automatic and (pointer := self._settle(declarator)):
+                is_last = declarator is node.declarators[-1]  # `__auto_type` allows only one
+                parts[-1] += f"; void *{pointer}" if is_last else f", *{pointer}"
+        statics = (each.symbol for each in node.declarators if not each.symbol.is_automatic)
+        return f"{self.specifiers(node)} {', '.join(parts)};{''.join(map(self._prepare, statics))}"
+
+    def _settle(self, node: tree.Declarator) -> str:
+        """A pointer's declarator that gives a new local its home, its flag or the pattern."""
+        symbol, has_value = node.symbol, node.value is not None
+        home, flag = self.homes.pointer(symbol), self.homes.flags.get(symbol)
+        if home:
+            is_copy = has_value and not _is_list(node.value)
+            action = self._home(symbol, has_value=has_value, is_copy=is_copy)
+            if symbol not in self.homes.early:
+                return f"{home} TESTLAB_SCOPED = {action}"
+            action = f"{home} = {action}"
+        else:
+            is_filled = has_value or isinstance(symbol.type, Integer | Pointer)
+            if is_filled and not flag:
+                return ""
+            action = "(void *)0" if is_filled else _fill(symbol)
+            action = f"{flag} = {has_value:d}, {action}" if flag else action
+        self._count += 1
+        return f"testlab_unused{self._count} = ({action})"
+
+    def _home(self, symbol: Symbol, *, has_value: bool, is_copy: bool) -> str:
+        old = str(self.homes.pointer(symbol)) if symbol in self.homes.early else "0"
+        home = self.homes.new_home(symbol, self.line, has_value=has_value, old=old)
+        is_struct = is_copy and isinstance(symbol.type, Record)
+        return f"testlab_stored({home}, sizeof {symbol.name})" if is_struct else home
 
     def _prepare(self, symbol: Symbol) -> str:
-        action = f"{self._fill(symbol)};" if symbol.is_automatic else self.static_object(symbol)
-        return f" if (!{self.flags[symbol]}) {{ {self.flags[symbol]} = 1; {action} }}"
-
-    def _fill(self, symbol: Symbol) -> str:
-        is_boolean = types.innermost(symbol.type).unqualified() == types.BOOL
-        byte = "(_Bool)TESTLAB_PATTERN" if is_boolean else "(unsigned char)TESTLAB_PATTERN"
-        return f"testlab_fill(&{symbol.name}, {byte}, sizeof {symbol.name}, {self.line})"
+        """Make a variable ready, unless it is so already."""
+        if flag := self.homes.flags.get(symbol):
+            return f" if (!{flag}) {_fill(symbol)};"
+        home, node = self.homes.pointer(symbol), self._declarators.get(symbol)
+        if symbol.storage == "static" and home and node:
+            new = self.homes.new_home(symbol, self.line, has_value=node.value is not None)
+            return f" if (!{home}) {{ {home} = {new}; {self._first_value(node)} }}"
+        if symbol.is_automatic and home and symbol in self.homes.early:
+            return f" if (!{home}) {home} = {self._home(symbol, has_value=False, is_copy=False)};"
+        return ""
 
     def specifiers(self, node: tree.Declaration) -> str:
         if any(each.symbol.storage == "register" for each in node.declarators):
@@ -144,47 +216,93 @@ class Instrumenter(Printer):
         return node.specifiers
 
     def declarator(self, node: tree.Declarator) -> str:
-        symbol = node.symbol
-        if node.value or not symbol.is_automatic:
-            outer, self._is_constant = self._is_constant, not symbol.is_automatic
-            text = super().declarator(node)
-            self._is_constant = outer
-            return text
-        if isinstance(symbol.type, Integer | Pointer):
-            return f"{node.text} = {_pattern(symbol.type)}"
-        self._count += 1
-        return f"{node.text}, *testlab_filled{self._count} = {self._fill(symbol)}"
+        symbol, text = node.symbol, node.text
+        if self.function and (symbol.is_automatic or symbol.kind == "typedef"):
+            text = self.homes.in_text(text, node.place.first if node.place else self._position)
+        if not node.value:
+            is_word = symbol.is_automatic and isinstance(symbol.type, Integer | Pointer)
+            return f"{text} = {_converted('testlab_pattern', symbol.type)}" if is_word else text
+        outer = self._is_constant, self._initialised
+        self._is_constant = not symbol.is_automatic
+        self._initialised = symbol if symbol.is_automatic else None
+        value = self._initial(node, node.value)
+        self._is_constant, self._initialised = outer
+        if symbol in self.homes.flags and not _is_list(node.value):
+            value = f"({_fill(symbol)}, {value})"  # its own initialiser may read it
+        return f"{text} = {value}"
+
+    def _initial(self, parent: tree.Declarator | tree.Element, value: Expression) -> str:
+        type = parent.symbol.type if isinstance(parent, tree.Declarator) else parent.type
+        if isinstance(value, tree.String) and _keeps_text(value, type):
+            return value.text
+        return self.operand(parent, value)
 
     # Expressions
 
     def expression(self, node: Expression) -> str:
-        if isinstance(node, tree.Name):
-            name = node.symbol.name
-            return libc.STAND_INS.get(name, name) if self._is_library(node) else name
+        if isinstance(node, tree.Name) and self._is_library(node):
+            return stand_in(node.symbol.name)
         if self._is_constant:
             return super().expression(node)
         self._move_to(node)
-        checked = None
-        addressed, self._addressed = node is self._addressed, None
+        return self._checked(node) or super().expression(node)
+
+    def _checked(self, node: Expression) -> str | None:
         match node:
-            case tree.Binary(operator="/" | "%" | "/=" | "%="):
-                checked = self._division(node)
-            case tree.Binary(operator="<<" | ">>" | "<<=" | ">>="):
-                checked = self._shift(node)
-            case tree.Index():
-                checked = self._index(node, addressed)
-            case tree.Unary(operator="&"):
-                self._addressed = node.operand
-            case tree.Unary(operator="*") if not addressed:
-                checked = (at := self._at(node.operand)) and f"(*{at})"
-            case tree.Member(operator="->") if not addressed:
-                checked = (at := self._at(node.operand)) and f"{at}->{node.name}"
-            case tree.Call(callee=tree.Name() as callee) if self._is_library(callee):
-                if ending := libc.STOPS.get(callee.symbol.name):
-                    checked = f"testlab_stop({ending}, {self.line})"
+            case _ if is_checked(node):
+                return self._accesses.read(node)
+            case tree.Name():
+                return self.named(node)
+            case tree.String():
+                return self.homes.literal(node)
+            case tree.Element():
+                return f"{node.designator} {self._initial(node, node.value)}"
+            case tree.Binary() if node.operator in rules.ASSIGNMENTS and is_checked(node.left):
+                return self._accesses.change(node, node.left)
+            case tree.Unary(operator="++" | "--") if is_checked(node.operand):
+                return self._accesses.change(node, node.operand)
+            case tree.Unary(operator="&") if is_checked(node.operand):
+                return self._accesses.address(node.operand, may_be_past_end=True)
+            case tree.Binary(operator="+" | "-", type=Pointer()):
+                return self._accesses.moved(node)
+            case tree.Binary(operator="/" | "%"):
+                return self._division(node)
+            case tree.Binary(operator="<<" | ">>"):
+                return self._shift(node)
+            case tree.Call():
+                return self._call(node)
+            case tree.Cast(type=types.Void(), operand=tree.Name()):
+                return "(void)0"  # which only says that the variable is not used
+            case tree.Cast():
+                type_name = self.homes.in_text(node.type_name, self._position)
+                return f"({type_name}){self.operand(node, node.operand)}"
+            case tree.Opaque():
+                only_sizes = not is_evaluated_text(node)
+                return self.homes.in_text(node.text, self._position, only_sizes=only_sizes)
             case tree.StatementExpression():
-                checked = f"({{ {local_labels(node)}{self.block(node.body)[1:]})"
-        return checked or super().expression(node)
+                return f"({{ {local_labels(node)}{self.block(node.body)[1:]})"
+        return None
+
+    def compound_literal(self, node: tree.Braces) -> str:
+        """The address of its home."""
+        line, text = self.line, Printer.expression(self, node)
+        described = f'testlab_c, sizeof *testlab_c, 0, "a compound literal", {line}'
+        if self.function:
+            pointer = self.homes.unnamed()
+            home = f"{pointer} = testlab_home({pointer}, TESTLAB_LOCAL, {described})"
+        else:
+            home = f"testlab_keep(testlab_home(0, TESTLAB_LASTING, {described}), sizeof *testlab_c)"
+        return f"({{ __auto_type testlab_c = &{text}; (__typeof__(testlab_c))({home}); }})"
+
+    def _call(self, node: tree.Call) -> str | None:
+        callee = node.callee
+        if not isinstance(callee, tree.Name) or callee.symbol.kind != "function":
+            return library_call(self, node, "")
+        if not self._is_library(callee):
+            return None
+        if ending := libc.STOPS.get(callee.symbol.name):
+            return f"testlab_stop({ending}, {self.line})"
+        return library_call(self, node, callee.symbol.name)
 
     def _is_library(self, node: tree.Name) -> bool:
         symbol = node.symbol
@@ -197,16 +315,7 @@ class Instrumenter(Printer):
             return None
         kind, line = f"{type}, {type.bits * type.signed}", self.line
         left, right = self.expression(node.left), self.expression(node.right)
-        if node.operator not in rules.ASSIGNMENTS:
-            return f"TESTLAB_DIVIDE({kind}, ({left}), {node.operator}, ({right}), {line})"
-        if has_effects(node.left):  # so it must be evaluated once, by way of its address
-            if not rules.is_addressable(node.left):
-                return f"({left}) {node.operator} TESTLAB_DIVISOR({kind}, 0, ({right}), {line})"
-            divisor = f"TESTLAB_DIVISOR({kind}, *testlab_l, ({right}), {line})"
-            return (
-                f"({{ __auto_type testlab_l = &({left}); *testlab_l {node.operator} {divisor}; }})"
-            )
-        return f"({left}) {node.operator} TESTLAB_DIVISOR({kind}, ({left}), ({right}), {line})"
+        return f"TESTLAB_DIVIDE({kind}, ({left}), {node.operator}, ({right}), {line})"
 
     def _shift(self, node: tree.Binary) -> str | None:
         type, line = types.promoted(node.left.type), self.line
@@ -214,26 +323,6 @@ class Instrumenter(Printer):
             return None
         count = f"testlab_shift(({self.expression(node.right)}), {type.bits}, {line})"
         return f"{self.operand(node, node.left)} {node.operator} {count}"
-
-    def _index(self, node: tree.Index, addressed: bool) -> str | None:
-        base, index = node.array, node.index
-        if isinstance(base.type, Integer):  # `2[a]`
-            base, index = index, base
-        if length := _length(base):
-            length += " + 1" * addressed  # `&a[n]` is allowed
-            line = self.line
-            checked = f"testlab_index(({self.expression(index)}), {length}, {line})"
-            return f"({self.expression(base)})[{checked}]"
-        at = None if addressed else self._at(base, index)
-        return at and f"(*{at})"
-
-    def _at(self, base: Expression, index: Expression | None = None) -> str | None:
-        """A checked address. The runtime knows the bounds of arguments and of the heap."""
-        pointer, line = types.decayed(base.type), self.line
-        if not (isinstance(pointer, Pointer) and _has_size(pointer.target)):
-            return None
-        offset = self.expression(index) if index else 0
-        return f"TESTLAB_AT(({self.expression(base)}), ({offset}), {line})"
 
 
 def without_register(header: str) -> str:
@@ -247,36 +336,31 @@ def local_labels(node: Node) -> str:
     return f"__label__ {', '.join(names)}; " if names else ""
 
 
-def _pattern(type: Type) -> str:
-    return "(void *)TESTLAB_PATTERN" if isinstance(type, Pointer) else "TESTLAB_PATTERN"
+def _converted(pattern: str, type: Type) -> str:
+    return f"(void *){pattern}" if isinstance(type, Pointer) else pattern
 
 
-def _has_size(type: Type) -> bool:
-    if isinstance(type, Array):
-        return type.sized
-    return type.is_scalar or (isinstance(type, Record) and type.layout.fields is not None)
+def _fill(symbol: Symbol) -> str:
+    return f"testlab_fill(&{symbol.name}, sizeof {symbol.name})"
 
 
-def _length(array: Expression) -> str | None:
-    """C for the length of an array whose bounds are known."""
-    type = array.type
-    if not isinstance(type, Array) or not type.sized:
-        return None
-    if isinstance(array, tree.Member) and array.operator == "->" and type.length in (0, 1):
-        return None  # old C's way to end a struct with an array of any length
-    if type.length is not None:
-        return str(type.length)
-    witness = _witness(array)
-    return witness and f"sizeof {witness} / sizeof {witness}[0]"
+def _is_list(value: Expression | None) -> bool:
+    return isinstance(value, tree.Braces) and not value.type_name
 
 
-def _witness(node: Expression) -> str | None:
-    """An expression of the same type with no side effects: `sizeof` evaluates a variable array."""
-    match node:
-        case tree.Name():
-            return node.symbol.name
-        case tree.Index(array=inner) | tree.Unary(operator="*", operand=inner):
-            return (text := _witness(inner)) and f"{text}[0]"
-        case tree.Member():
-            return (text := _witness(node.operand)) and f"{text}{node.operator}{node.name}"
-    return None
+def _keeps_text(value: tree.String, target: Type) -> bool:
+    """Whether a string in an initialiser gives its characters, or may do, and not its address."""
+    return fills_array(value, target) or isinstance(target, types.Unknown)
+
+
+def _holds_address(value: Expression, target: Type) -> bool:
+    if _is_list(value):
+        elements = (each for each in value.children() if isinstance(each, tree.Element))
+        return any(_holds_address(element.value, element.type) for element in elements)
+    if isinstance(value, tree.String):
+        return not _keeps_text(value, target)
+    return any(
+        isinstance(node, tree.String | tree.Braces)
+        or (isinstance(node, tree.Name) and node.symbol.kind == "variable")
+        for node in evaluated(value)
+    )

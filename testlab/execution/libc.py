@@ -44,10 +44,6 @@ _STATELESS = """stdin stdout stderr printf fprintf sprintf snprintf vprintf vfpr
     __ctype_tolower_loc __ctype_toupper_loc"""
 # All that we can reset between tests.
 KNOWN = frozenset([*_FRESH, *STOPS, *library.PURE, *_STATELESS.split()])
-# These write only to streams and to the heap's own blocks, whatever a mutant gives them.
-_HARMLESS = """stdin stdout stderr printf fprintf getchar getc fgetc putchar putc fputc puts fputs
-    fflush feof malloc calloc realloc free exit rand srand system"""
-_COUNTING_FORMAT = re.compile(r"%[\d$hl]*n")  # with which `printf` writes through a pointer
 _CONSOLE = re.compile(r'"\s*(pause|cls|clear)\b[^"&|;]*"', re.IGNORECASE)  # which do nothing here
 _REFUSED = {
     "other processes": """fork vfork clone system popen posix_spawn posix_spawnp execl execle execlp
@@ -88,13 +84,6 @@ def needs_isolation(units: Sequence[Unit]) -> bool:
 
 def is_seeded(units: Sequence[Unit]) -> bool:
     return any({"srand", "srandom", "srand48"} & unit.external.keys() for unit in units)
-
-
-def writes_unchecked(units: Sequence[Unit]) -> bool:
-    """Whether the C library might write through a pointer that a mutant gives it."""
-    harmless = frozenset([*STOPS, *library.PURE, *_HARMLESS.split()])
-    counts = any(_COUNTING_FORMAT.search(unit.file.text) for unit in units)
-    return counts or not _uses_only(units, harmless)
 
 
 def _uses_only(units: Sequence[Unit], allowed: frozenset[str]) -> bool:

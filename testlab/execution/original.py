@@ -1,17 +1,18 @@
 """Run the original first. Only a test that it passes, twice alike, can judge a mutant."""
 
-import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from testlab.errors import OriginalFailsError
+from testlab.errors import LabWarning, OriginalFailsError
 from testlab.execution import worker
 from testlab.execution.expected import missed
+from testlab.execution.lapses import UNSET_READ, unset_reads
 from testlab.execution.last_values.reading import Calls, ended, last_values, missed_check
 from testlab.execution.program import Program
-from testlab.execution.result import ENDINGS, brief
+from testlab.execution.result import ENDINGS, brief, with_lines
 from testlab.execution.suite import Suite, Test
 from testlab.execution.trace import trace_test
 from testlab.execution.worker import Input, Record
@@ -19,8 +20,6 @@ from testlab.system import Pool, batched, progress
 
 _BATCH = 250
 _SHOWN = 10
-# Near the pattern 0xFE, as an int, a long, a character, and a real in full or with an exponent.
-_UNSET = re.compile(r"-1684[23]\d{3}\b|-7234017283807\d{4}\b|\\udcfe|-\d{37}|-[\d.]+e\+3(8|03)\b")
 _BAD_ACCESS = ENDINGS[15][1]
 _READERS = {"getchar", "getc", "fgetc", "fgets", "scanf", "fscanf"}
 
@@ -66,14 +65,29 @@ def run_original(
         raise OriginalFailsError(_message(failures, len(suite)), failures)
     kept = program.suite([suite[index] for index in passed]) if failures else suite
     records = [pairs[index][0] for index in passed]
+    if explains:
+        _warn_of_unset_reads(program, records)
     return Original(program, kept, [inputs[index] for index in passed], records, failures)
+
+
+def _warn_of_unset_reads(program: Program, records: Sequence[Record]) -> None:
+    found = (read for data in {run.lapses: 0 for run in records} for read in unset_reads(data))
+    places = {
+        b"%b at @%d" % (read.words, read.line): 0 for read in found if read.kind == UNSET_READ
+    }
+    if places:
+        reads = with_lines(b"; ".join(list(places)[:_SHOWN]), program._sources)
+        message = f"The program reads memory that was never set: {reads}. No test's result "
+        warnings.warn(
+            message + "depends on it, but C leaves it undefined.", LabWarning, stacklevel=4
+        )
 
 
 def _failure(program: Program, test: Test, first: Record, second: Record) -> str | None:
     if not (first.is_normal or (first.is_abort and test._expects_abort)):
         return program._result(first, test).reason
     if first.behaviour != second.behaviour:
-        return "differed between two runs, as it may with the time, an address or unset memory"
+        return "differed between two runs, as it may with the time or an address"
     if not any(call.expected for call in test.calls):
         return None
     return missed(program, test, program._result(first, test))
@@ -106,8 +120,6 @@ def _hint(program: Program, test: Test, reason: str) -> str:
         return f" at {steps[-1]._node.span.file.name}:{steps[-1].line}"
     if reason.startswith(("failed an assertion", "called abort")) and not test._expects_abort:
         return ". If it should, let the test expect an abort"
-    if _UNSET.search(reason):
-        return ". That looks like a variable or memory that was never set"
     reads = any(_READERS & set(unit.external) for unit in program._units)
     if reason.startswith("ran out of steps") and reads:
         return ". If it waits for more input there, note that the test's input ends"

@@ -95,7 +95,7 @@ class Program:
     def results(self, tests: Any = None) -> list[Result]:
         """What each test of a suite does."""
         suite = self.suite(tests)
-        records = worker.record(self._executable, self._pack(suite))
+        records = worker.record_soundly(self._executable, self._pack(suite))
         return [self._result(record, test) for record, test in zip(records, suite, strict=True)]
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Value:

@@ -80,8 +80,7 @@ def read_result(record: Record, test: Test, interface: Interface, sources: Sourc
     if reason and record.line:
         reason += f" at {_place(record.line, sources)}"
     if reason and record.fault:
-        fault = printable(decode(record.fault))
-        reason += ": " + re.sub(r"@(\d+)", lambda coded: _place(int(coded[1]), sources), fault)
+        reason += f": {with_lines(record.fault, sources)}"
     stdout = decode(record.output)
     if reason and not record.is_abort:
         return Result(ending, reason, None, stdout, (), record.steps)
@@ -101,6 +100,11 @@ def read_result(record: Record, test: Test, interface: Interface, sources: Sourc
     return Result(
         ending, reason, status, stdout, tuple(calls), record.steps, stderr, files, record.is_abort
     )
+
+
+def with_lines(words: bytes, sources: Sources) -> str:
+    """The runtime's words, with a file and a line for each `@12`."""
+    return re.sub(r"@(\d+)", lambda coded: _place(int(coded[1]), sources), printable(decode(words)))
 
 
 def _place(coded: int, sources: Sources) -> str:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from testlab.c.source import decode
 from testlab.errors import SetupError
 from testlab.execution.build import Executable
+from testlab.execution.lapses import unset_reads
 from testlab.system import Scratch, execute
 
-_RECORD = struct.Struct("12q")
+_RECORD = struct.Struct("13q")
 _TICKS_A_SECOND = 4
 
 
@@ -19,9 +20,14 @@ class Limits(NamedTuple):
     steps: int = 100_000_000
     output: int = 16 << 20  # bytes
     seconds: float = 10  # only a backstop, for time spent inside the C library
+    spare_steps: int = 0  # for a mutant that may be only slow
 
 
 FULL = Limits()
+SPARE_STEPS = 1_000_000
+FILL = 0xFE  # each byte of unset memory
+FILLS = (FILL, 0x00, 0x7F)  # as numbers: very negative, zero and very large
+_UNSET_READ = 17  # as in `result.ENDINGS`
 
 
 class Record(NamedTuple):
@@ -39,6 +45,7 @@ class Record(NamedTuple):
     events: bytes
     states: bytes
     fault: bytes  # more words on why it stopped
+    lapses: bytes  # reads of unset memory, and leaks, that did not stop it
 
     @property
     def behaviour(self) -> tuple[object, ...]:
@@ -55,13 +62,13 @@ class Record(NamedTuple):
     def limits(self) -> Limits:
         """The limits for a mutant, where this is the original's run of the same test."""
         output = min(10 * len(self.output) + (64 << 10), Limits().output)
-        return Limits(10_000 + 20 * self.steps, output, 2 + 50 * self.nanoseconds / 1e9)
+        seconds = 2 + 50 * self.nanoseconds / 1e9
+        return Limits(10_000 + 20 * self.steps, output, seconds, SPARE_STEPS)
 
 
 def widest(originals: Iterable[Record]) -> Limits:
     """Limits for a mutant that are enough for any of these tests."""
-    steps, outputs, seconds = zip(*(each.limits() for each in originals), strict=True)
-    return Limits(max(steps), max(outputs), max(seconds))
+    return Limits._make(map(max, zip(*(each.limits() for each in originals), strict=True)))
 
 
 class Job(NamedTuple):
@@ -91,8 +98,9 @@ def write_tests(
             expected = b""
             if originals:
                 limits = originals[index].limits()
-                parts = *originals[index][5:8], flags[index] if flags else b""
-                header = _RECORD.pack(*originals[index][:5], *map(len, parts), 0, 0, 0)
+                parts = [*originals[index][5:8], flags[index] if flags else b""]
+                parts += [b"", b"", b"", originals[index].lapses]
+                header = _RECORD.pack(*originals[index][:5], *map(len, parts))
                 expected = b"".join([header, *parts])
             file.write(header_of(limits, len(arguments), len(stdin), len(expected), extra_steps))
             for data in (arguments + stdin, expected):
@@ -102,27 +110,61 @@ def write_tests(
 def header_of(limits: Limits, arguments: int, stdin: int, expected: int, extra: int = 0) -> bytes:
     """What stands before a test's data, which has these sizes."""
     ticks = math.ceil(limits.seconds * _TICKS_A_SECOND)
-    return struct.pack("6q", limits.steps + extra, limits.output, ticks, arguments, stdin, expected)
+    steps = limits.steps + extra, limits.spare_steps
+    return struct.pack("7q", *steps, limits.output, ticks, arguments, stdin, expected)
 
 
-def record(executable: Executable, inputs: Sequence[Input], epoch: int = 0) -> list[Record]:
+def record(
+    executable: Executable,
+    inputs: Sequence[Input],
+    epoch: int = 0,
+    fill: int = FILL,
+    limits: Limits = FULL,
+) -> list[Record]:
     """Run the tests with no mutant active. `epoch` sets the make-believe clock."""
     with Scratch() as folder:
-        write_tests(folder / "tests", inputs)
+        write_tests(folder / "tests", inputs, limits=limits)
         job = Job(b"?" * len(inputs))
-        data = _work(executable, folder / "tests", "record", [job], epoch=epoch)
+        data = _work(executable, folder / "tests", "record", [job], epoch=epoch, fill=fill)
     return _records(data, len(inputs))
+
+
+def record_soundly(executable: Executable, inputs: Sequence[Input]) -> list[Record]:
+    """As `record`, but a run that depends on unset memory ends where it first reads it."""
+    records = record(executable, inputs)
+    doubtful = [index for index, run in enumerate(records) if unset_reads(run.lapses)]
+    for fill in FILLS[1:]:
+        if not doubtful:
+            break
+        limits = widest(records[index] for index in doubtful)
+        limits = limits._replace(steps=min(limits.steps, FULL.steps), seconds=FULL.seconds)
+        others = record(executable, [inputs[index] for index in doubtful], fill=fill, limits=limits)
+        for index, other in zip(list(doubtful), others, strict=True):
+            if other.behaviour != records[index].behaviour:
+                records[index] = _stopped_at_unset_read(records[index])
+                doubtful.remove(index)
+    return records
+
+
+def _stopped_at_unset_read(run: Record) -> Record:
+    first, *rest = unset_reads(run.lapses)
+    others = [
+        b", or %b at @%d" % (each.words, each.line) for each in rest if each.kind == first.kind
+    ]
+    return run._replace(
+        ending=_UNSET_READ, line=first.line, fault=b"".join([first.words, *others[:3]])
+    )
 
 
 def record_twice(executable: Executable, inputs: Sequence[Input]) -> list[tuple[Record, Record]]:
     """The second run has another time of day, other addresses and the reverse order.
 
-    A run that does not end normally is not repeated, and stands for both.
+    A run that crashes or goes over budget is not repeated, and stands for both.
     """
-    first = record(executable, inputs)
-    normal = [each for each, run in zip(inputs, first, strict=True) if run.is_normal]
-    second = record(executable, normal[::-1], epoch=1)
-    return [(run, second.pop() if run.is_normal else run) for run in first]
+    first = record_soundly(executable, inputs)
+    ended = [index for index, run in enumerate(first) if run.is_normal or run.is_abort][::-1]
+    second = dict(zip(ended, record(executable, [inputs[i] for i in ended], epoch=1), strict=True))
+    return [(run, second.get(index, run)) for index, run in enumerate(first)]
 
 
 def paths(
@@ -189,6 +231,7 @@ def _work(
     jobs: Iterable[Job],
     *,
     epoch: int = 0,
+    fill: int = FILL,
     tolerance: float = 0,
     may_share: bool = False,
 ) -> bytes:
@@ -199,6 +242,7 @@ def _work(
         mode,
         isolation,
         str(0 if executable.seeded else epoch),  # so `srand(time(NULL))` repeats
+        str(fill),
         str(tolerance),
     ]
     with Scratch() as folder:

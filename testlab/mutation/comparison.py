@@ -45,7 +45,8 @@ class Comparisons:
         self.nodes: dict[FlowNode, dict[int, FlowNode | None]] = defaultdict(dict)  # and the next
         self.statements: dict[Node, dict[int, list[Node]]] = defaultdict(dict)
         self.expressions: dict[str, Expression] = {}  # for the mutants whose value is compared
-        self.letters: dict[Node, list[str]] = defaultdict(list)  # what follows a declaration
+        # The assignments that follow a declaration: the mutant, the variable, and the rest.
+        self.letters: dict[Node, list[tuple[int, tree.Symbol, str]]] = defaultdict(list)
         self._blocks = {n: b for g in program._graphs.values() for b in g.blocks for n in b}
         self._numbers: dict[object, int] = {}
         self._sites: dict[str, tuple[int, int]] = {}  # a mutant's first site, and its block
@@ -112,8 +113,7 @@ class Comparisons:
             return False
         number = self.switches.numbers[mutant.id] = len(self.switches.numbers) + 1
         self.switches.reach[mutant.id] = [self.probes.numbers[node, ""]]
-        first = f"*(char *){owner.symbol.name}{path} = *{new.text};"
-        self.letters[code.parents[owner]].append(f" if (testlab_mutant == {number}) {first}")
+        self.letters[code.parents[owner]].append((number, owner.symbol, f"{path} = *{new.text}"))
         return True
 
     def _path(self, paths: list[tuple[FlowNode, ...]]) -> int:
@@ -171,7 +171,10 @@ class _Writer(Tracer, Metamutant, _Values):
         return ", ".join(calls)
 
     def statement(self, node: Statement) -> str:
-        return super().statement(node) + "".join(self.comparisons.letters.get(node, ()))
+        return super().statement(node) + "".join(
+            f" if (testlab_mutant == {number}) *(char *){self.variable(symbol)}{rest};"
+            for number, symbol, rest in self.comparisons.letters.get(node, ())
+        )
 
     def switched(self, node: Node, text: str) -> str:
         for site, statements in self.comparisons.statements.get(node, {}).items():

@@ -5,7 +5,7 @@ statement an `if`. Probes record which of those a test reaches.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from testlab.c import tree, types
 from testlab.c.source import Sources
@@ -26,10 +26,28 @@ class Metamutant(Instrumenter):
         self.switches = switches
         self._helpers: dict[str, str] = {}
         self._is_mutated = False  # inside a mutant's own code, where nothing is switched
+        self._site: tree.Place | None = None  # of the expression that is being replaced
 
     def text(self) -> str:
         code = super().text()
         return "\n".join([*self._helpers.values(), code])
+
+    def code_of(self, node: tree.FunctionDefinition) -> Iterable[Node]:
+        choices = self.switches.choices
+        return [node.body, *(new for old in node.walk() for _, new in choices.get(old, ()))]
+
+    def _move_to(self, node: Node) -> None:
+        """An operand that a mutant takes from another line stands on the line of the change."""
+        site, place = self._site, node.place
+        if not site or (place and site.first <= place.first <= site.last):
+            super()._move_to(node)
+
+    def _replacing(self, old: Node, new: Node) -> str:
+        self._move_to(old)
+        outer, self._site = self._site, old.place
+        text = self._mutated(new)
+        self._site = outer
+        return text
 
     def _mutated(self, node: Node) -> str:
         outer, self._is_mutated = self._is_mutated, True
@@ -52,7 +70,7 @@ class Metamutant(Instrumenter):
             return self.switched(node, text)
         if choices := self.switches.choices.get(node):
             convert = self.switches.conversions.get(node, "")
-            written = [(number, f"{convert}({self._mutated(new)})") for number, new in choices]
+            written = [(n, f"{convert}({self._replacing(node, new)})") for n, new in choices]
             text = _switched(written, f"{convert}({text})")
         text = self.switched(node, text)
         return f"({probe}, {text})" if (probe := self._probe(node)) else text
@@ -83,7 +101,8 @@ class Metamutant(Instrumenter):
 
     def static_object(self, symbol: Symbol) -> str:
         assignments = (
-            f"if (testlab_mutant == {number}) {symbol.name}{path} = ({self._mutated(value)});\n"
+            f"if (testlab_mutant == {number}) {self.variable(symbol)}{path} = "
+            f"({self._mutated(value)});\n"
             for number, path, value in self.switches.initial.get(symbol, ())
         )
         return "".join(assignments) + super().static_object(symbol)

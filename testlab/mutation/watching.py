@@ -125,7 +125,7 @@ class Watcher:
         executable, first = self._runner(ids[0])
         count, numbers = len(self.variables), self._switches.numbers
         jobs = [worker.Job(rows[id], numbers.get(id, 0), count) for id in ids]
-        may_share = first not in self._initial and not libc.writes_unchecked(self.program._units)
+        may_share = first not in self._initial
         tolerance = self.program._tolerance
         replies = worker.judge(executable, tests, jobs, tolerance, "variables", may_share)
         return {id: reply[len(rows[id]) :] for id, reply in zip(ids, replies, strict=True)}

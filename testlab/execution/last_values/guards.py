@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Self
 
@@ -11,7 +11,7 @@ from testlab.c.tree import Expression, FunctionDefinition, Statement, Symbol
 from testlab.c.types import Array, Type
 from testlab.execution import harness
 from testlab.execution.build import Executable, build
-from testlab.execution.instrument import Instrumenter, without_register
+from testlab.execution.instrument import Instrumenter
 from testlab.execution.interface import Interface
 from testlab.execution.last_values.variables import Variable, written_name
 from testlab.execution.runtime_cache import RUNTIME
@@ -25,7 +25,12 @@ _STATES = {"never": "TESTLAB_SET", "pattern": "TESTLAB_ASK", "flag": "TESTLAB_UN
 class Guards:
     """The C around the watched locals, for the engine and for exported tests alike."""
 
-    def __init__(self, variables: Iterable[tuple[int, Variable]]) -> None:
+    def __init__(
+        self,
+        variables: Iterable[tuple[int, Variable]],
+        object_of: Callable[[Symbol], str] = lambda symbol: symbol.name,
+    ) -> None:
+        self._object = object_of
         self.copies = {
             each: f"testlab_{re.sub(r'[^A-Za-z0-9]+', '_', each.name)}_{number}"
             for number, each in variables
@@ -48,16 +53,17 @@ class Guards:
 
     def after(self, symbols: Iterable[Symbol]) -> str:
         """What follows the declaration of these."""
-        parts = (each for symbol in symbols for each in self._parts.get(symbol, ()))
         return "".join(
-            f" TESTLAB_WATCH({v.root}{v.path}, {self.copies[v]}, {_STATES[v.unset]});"
-            for v in parts
+            f" TESTLAB_WATCH({self._object(symbol)}{v.path}, {self.copies[v]}, {_STATES[v.unset]});"
+            for symbol in symbols
+            for v in self._parts.get(symbol, ())
         )
 
     def assigned(self, symbol: Symbol) -> str:
         """What stands for a variable where it is assigned to, if its guard must be told."""
         flagged = [each for each in self._parts.get(symbol, ()) if each.unset == "flag"]
-        return "".join(f"TESTLAB_ASSIGNED({v.root}, {self.copies[v]})" for v in flagged)
+        target = self._object(symbol)
+        return "".join(f"TESTLAB_ASSIGNED({target}, {self.copies[v]})" for v in flagged)
 
     def forgetting(self) -> str:
         """What ends a call. A static keeps its value for the next."""
@@ -68,7 +74,7 @@ class Guards:
 class Guarded(Instrumenter):
     def watching(self, variables: Numbered, number: int) -> Self:
         self._own = {n: each for n, each in variables.items() if each.unit is self.unit}
-        self._guards, self._number = Guards(self._own.items()), number
+        self._guards, self._number = Guards(self._own.items(), self.variable), number
         self._guarded: set[Symbol] = set()
         self._target: Expression | None = None
         return self
@@ -80,7 +86,8 @@ class Guarded(Instrumenter):
                 report = writer.variable(number, f"{copy}.testlab_value", each.type)
                 reports.append(f"if ({copy}.testlab_is_set) {{ {report} }}")
             else:
-                reports.append(writer.variable(number, each.root + each.path, each.type))
+                root = self.variable(each.symbol) if each.symbol else each.root
+                reports.append(writer.variable(number, root + each.path, each.type))
         body = "\n".join([*reports, self._guards.forgetting()])
         report = f"void testlab_put_variables{self._number}(void) {{\n{body}}}"
         return "\n".join([self._guards.definitions(), super().text(), *writer.functions(), report])
@@ -88,9 +95,6 @@ class Guarded(Instrumenter):
     def set_up(self) -> str:
         copies = self._guards.copies.values()
         return super().set_up() + "".join(f"testlab_keep(&{c}, sizeof {c});" for c in copies)
-
-    def header(self, node: FunctionDefinition) -> str:
-        return without_register(node.header)
 
     def block(self, node: tree.Block) -> str:
         if not self.function or node is not self.function.body:
@@ -106,10 +110,14 @@ class Guarded(Instrumenter):
         return text + self._guards.after(symbols)
 
     def expression(self, node: Expression) -> str:
-        if node is self._target and isinstance(node, tree.Name) and node.symbol in self._guarded:
-            return self._guards.assigned(node.symbol) or super().expression(node)
-        self._target = written_name(node)
-        return super().expression(node)
+        outer, self._target = self._target, written_name(node)
+        text = super().expression(node)
+        self._target = outer
+        return text
+
+    def named(self, node: tree.Name) -> str:
+        is_target = node is self._target and node.symbol in self._guarded
+        return (is_target and self._guards.assigned(node.symbol)) or super().named(node)
 
 
 class _Writer(harness.Writer):

@@ -15,17 +15,22 @@ int testlab_shift(long count, int bits, int line)
     return (int)count;
 }
 
-long testlab_index(long index, long length, int line)
+long testlab_index(long index, long length, int may_be_past_end, const char *name, int line)
 {
-    if (index < 0 || index >= length)
-        testlab_stop(TESTLAB_BAD_INDEX, line);
+    if (index < 0 || index >= length + may_be_past_end)
+        stop_because(TESTLAB_BAD_INDEX, line, "the index is %ld, but %s has %ld element%s", index,
+                     name, length, plural(length));
     return index;
 }
 
-void *testlab_fill(const volatile void *object, int byte, unsigned long size, int line)
+int testlab_character(long code, int line)
 {
-    if (size > LONG_MAX) /* an array of negative length */
-        testlab_stop(TESTLAB_BAD_INDEX, line);
-    is_unchecked |= size > 1 << 20; /* it may reach past the stack's guard */
-    return memset((void *)object, byte, size);
+    if (code < SCHAR_MIN || code > UCHAR_MAX)
+        stop_because(TESTLAB_MISUSE, line, "%ld is not a character, which <ctype.h> needs", code);
+    return code;
+}
+
+void *testlab_fill(const volatile void *object, unsigned long size)
+{
+    return memset((void *)object, (char)testlab_pattern, size);
 }

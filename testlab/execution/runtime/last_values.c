@@ -37,7 +37,10 @@ void testlab_put_chars(const volatile void *array, long length)
 {
     const unsigned char *text = (const unsigned char *)array;
     long size = 0;
-    while (size < length && testlab_is_set(text + size, 1) && text[size])
+    int is_copy = testlab_extent(array) == TESTLAB_FOREIGN; /* a guard's, which has no marks */
+    while (size < length && text[size]
+           && (is_copy ? text[size] != (unsigned char)testlab_pattern
+                       : testlab_is_set(text + size, 1)))
         size++;
     testlab_put_integer(size);
     put(&values, text, size);
@@ -97,7 +100,8 @@ static int is_expected(const struct value *actual, const struct value *expected)
     for (long i = 0; i < actual->real_count; i++) {
         const double *real = (const double *)actual->reals + i;
         double a = *real, e = ((const double *)expected->reals)[i];
-        if (isfinite(e) ? !(fabs(a - e) <= tolerance_of(real) * (e ? fabs(e) : 1)) : !is_close(a, e))
+        if (isfinite(e) ? !(fabs(a - e) <= tolerance_of(real) * (e ? fabs(e) : 1))
+                        : !is_close(a, e))
             return 0;
     }
     return memcmp(actual->bytes, expected->bytes, actual->size) == 0;

@@ -18,16 +18,17 @@ static long clock_ticks;
 static unsigned long draws; /* stands for the state of `rand` */
 
 /* Remember the initial value of a global or static object. */
-void testlab_keep(const volatile void *object, unsigned long size)
+void *testlab_keep(const volatile void *object, unsigned long size)
 {
     if (isolated || (kept_size += size) > KEPT_LIMIT)
-        return;
+        return (void *)object;
     struct kept *new = malloc(sizeof *new + size);
     if (!new)
         testlab_stop(TESTLAB_FAULT, 0);
     *new = (struct kept){(void *)object, size, kept};
     memcpy(new->initial, new->object, size);
     kept = new;
+    return new->object;
 }
 
 static void reset_library(void)
@@ -36,7 +37,7 @@ static void reset_library(void)
         memcpy(each->object, each->initial, each->size);
     seeded = errno = 0;
     clock_ticks = draws = 0;
-    token_rest = "";
+    token_rest = NULL;
 }
 
 void testlab_srand(unsigned seed)
@@ -80,38 +81,4 @@ int testlab_system(const char *command)
 {
     (void)command;
     return 0;
-}
-
-char *testlab_strtok(char *text, const char *separators)
-{
-    return !text && (!token_rest || !*token_rest) ? NULL : strtok_r(text, separators, &token_rest);
-}
-
-char *testlab_strndup(const char *text, unsigned long most)
-{
-    size_t length = strnlen(text, most);
-    char *copy = testlab_calloc(length + 1, 1);
-    return copy ? memcpy(copy, text, length) : NULL;
-}
-
-char *testlab_strdup(const char *text)
-{
-    return testlab_strndup(text, HEAP_LIMIT);
-}
-
-long testlab_getdelim(char **line, unsigned long *size, int end, void *stream)
-{
-    static char *own;
-    static size_t own_size;
-    long length = getdelim(&own, &own_size, end, stream);
-    if (length >= 0 && (!*line || *size <= (size_t)length))
-        *line = testlab_realloc(*line, *size = 2 * length + 120);
-    if (length >= 0)
-        memcpy(*line, own, length + 1);
-    return length;
-}
-
-long testlab_getline(char **line, unsigned long *size, void *stream)
-{
-    return testlab_getdelim(line, size, '\n', stream);
 }

@@ -55,8 +55,6 @@ void testlab_put_text(const void *text, long length)
 
 /* Pointers */
 
-#define testlab_is_static(pointer) 0 /* static storage has no known bounds yet */
-
 /* The number that a struct got when it was written, or 0 if it is new. */
 static long seen_as(const void *address, size_t size)
 {

@@ -2,16 +2,16 @@
 
 /* Both are laid out as `worker.py` packs them, and followed by their data. */
 struct test {
-    long budget, output_limit, ticks, input_size, stdin_size, expected_size;
+    long budget, spare_steps, output_limit, ticks, input_size, stdin_size, expected_size;
 };
 struct record {
     long ending, line, status, steps, nanoseconds;
     long real_size, output_size, value_size, probe_count, event_size, state_size, fault_size;
+    long lapse_size;
 };
 
 static jmp_buf escape;
 static struct record result;
-static char *stack_top;
 static volatile sig_atomic_t may_escape; /* whether `escape` is set and not yet used */
 
 static long padded(long size)
@@ -19,19 +19,21 @@ static long padded(long size)
     return (size + 7) / 8 * 8;
 }
 
-void testlab_stop(int ending, int line)
-{
-    leave_follower('C');
-    result.ending = ending;
-    result.line = line;
-    may_escape = 0;
-    _longjmp(escape, 1);
-}
-
 /* A failed `assert` and `abort` are one ending, which a test may expect. */
 static int is_abort(long ending)
 {
     return ending == TESTLAB_ASSERTION || ending == TESTLAB_ABORTED;
+}
+
+void testlab_stop(int ending, int line)
+{
+    leave_follower('C');
+    if (is_abort(ending))
+        testlab_note_all();
+    result.ending = ending;
+    result.line = line;
+    may_escape = 0;
+    _longjmp(escape, 1);
 }
 
 static void after_exit(void)
@@ -52,6 +54,11 @@ void testlab_exit(int status)
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
     (void)context;
+    int is_sent = info->si_code == SI_USER || info->si_code == SI_QUEUE;
+    if (is_sent && info->si_pid != getpid()) {
+        errno = EINTR;
+        fail("a run got a signal from outside");
+    }
     if (peeking)
         _longjmp(peek, 1);
     leave_follower((uintptr_t)info->si_addr < 4096 ? 'C' : 'i');
@@ -86,7 +93,39 @@ static long nanoseconds(void)
     return now.tv_sec * 1000000000l + now.tv_nsec;
 }
 
-static void run(const struct test *test)
+static const struct record *expected_record(const struct test *test)
+{
+    const char *data = (const char *)(test + 1) + padded(test->input_size + test->stdin_size);
+    return (const struct record *)data;
+}
+
+static char verdict(const struct test *test);
+
+static void reset_memory(const struct test *test)
+{
+    const char *end = (const char *)expected_record(test) + test->expected_size;
+    size_t size = test->expected_size ? expected_record(test)->lapse_size : 0;
+    reset_faults(test->expected_size ? end - size : NULL, size);
+    reset_arena();
+    testlab_from(0, "", NULL);
+    has_caller = traveller_count = part_count = 0;
+}
+
+/* A leak is the ending of a mutant that nothing else sets apart from the original. */
+static void check_leaks(const struct test *test)
+{
+    if (result.ending > TESTLAB_EXITED || comparing.letter || (excuses && verdict(test) != '.'))
+        return;
+    struct block *block = find_leak();
+    if (block) {
+        result.ending = TESTLAB_LEAKED;
+        result.line = block->line;
+        snprintf(fault, sizeof fault, "%s is never freed, and no pointer to it is left",
+                 block->kind == TESTLAB_ALLOCATED ? "the block allocated there" : block->name);
+    }
+}
+
+static void run(const struct test *test, int is_endless)
 {
     static int is_set_up;
     const char *data = (const char *)(test + 1);
@@ -94,11 +133,13 @@ static void run(const struct test *test)
     input = data;
     values.size = reals.size = 0;
     testlab_steps = test->budget;
+    spare_steps = is_endless ? 0 : test->spare_steps;
+    steps_granted = 0;
     testlab_passes = 0;
     testlab_innermost = NULL;
     if (recording)
         memset(testlab_reached, 0, testlab_probes);
-    reset_heap();
+    reset_memory(test);
     start_streams(data + test->input_size, test->stdin_size, test->output_limit);
     reset_library();
     reset_probes();
@@ -121,12 +162,13 @@ static void run(const struct test *test)
     may_escape = 0;
     if (flooded)
         result.ending = TESTLAB_OUT_OF_OUTPUT;
-    result.steps = test->budget - testlab_steps;
+    result.steps = test->budget + steps_granted - testlab_steps;
     result.nanoseconds += recording ? nanoseconds() : 0;
     result.real_size = reals.size;
     result.output_size = output.size;
     result.value_size = values.size;
     result.probe_count = testlab_probes;
+    check_leaks(test);
 }
 
 static void write_record(void)
@@ -136,6 +178,8 @@ static void write_record(void)
         result.output_size = 4096;
     result.event_size = traced->events.size;
     result.state_size = traced->states.size;
+    result.fault_size = strlen(fault);
+    result.lapse_size = lapse_count * sizeof *lapses;
     write_all(replies, &result, sizeof result);
     write_all(replies, reals.data, result.real_size);
     write_all(replies, output.data, result.output_size);
@@ -143,12 +187,8 @@ static void write_record(void)
     write_all(replies, testlab_reached, result.probe_count);
     write_all(replies, traced->events.data, result.event_size);
     write_all(replies, traced->states.data, result.state_size);
-}
-
-static const struct record *expected_record(const struct test *test)
-{
-    const char *data = (const char *)(test + 1) + padded(test->input_size + test->stdin_size);
-    return (const struct record *)data;
+    write_all(replies, fault, result.fault_size);
+    write_all(replies, lapses, result.lapse_size);
 }
 
 /* The letter for the kill matrix. `S`, a stack overflow, is for the engine to look into. */

@@ -11,27 +11,9 @@ static unsigned long *first_values; /* a digest of each static, from when it was
 
 static struct buffer *sink; /* where to write, if anywhere */
 static int hidden, links, is_thorough, skips_untouched, overflowed;
-static unsigned long digest, walk_round, bytes_seen;
+static unsigned long digest, bytes_seen;
 static jmp_buf peek;
 static volatile sig_atomic_t peeking;
-
-static unsigned long mixed(unsigned long hash, unsigned long word)
-{
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15ul;
-    return hash ^ hash >> 29;
-}
-
-static unsigned long with_bytes(unsigned long hash, const char *data, size_t size)
-{
-    unsigned long word;
-    for (; size >= sizeof word; data += sizeof word, size -= sizeof word) {
-        memcpy(&word, data, sizeof word);
-        hash = mixed(hash + 1, word);
-    }
-    while (size--)
-        hash = mixed(hash + 1, *data++);
-    return hash;
-}
 
 static unsigned long own_bytes(const struct testlab_variable *variable)
 {
@@ -105,23 +87,28 @@ static void emit_object(const char *address, size_t size, const long *shapes, lo
 /* A pointer is followed only into memory whose bounds we know, or to a readable string. */
 static void emit_pointer(const char *pointer, const long *shapes, long target)
 {
-    digest = mixed(digest, (uintptr_t)pointer);
-    if (!pointer || (uintptr_t)pointer == TESTLAB_PATTERN)
+    struct block *block = block_around(pointer);
+    /* Where a local lies depends on the calls that came before, which are no part of the state. */
+    if (block && offset_of(pointer) / AREA_SIZE == LOCALS)
+        digest =
+            mixed(with_bytes(digest, block->name, strlen(block->name)), pointer - block->start);
+    else
+        digest = mixed(digest, (uintptr_t)pointer);
+    if (!pointer || (uintptr_t)pointer == testlab_pattern)
         return emit_number(pointer ? IS_UNSET : IS_NULL);
     const char *start = pointer;
     long size = -1, unit = shapes[target + 1];
     unsigned long *round = NULL;
-    struct block *block = block_around(pointer);
     struct testlab_variable *variable;
-    if (holds(block, (uintptr_t)pointer, 0)) {
-        if (block->is_free)
+    if (block) {
+        if (block->is_dead)
             return emit_number(IS_FREED);
-        start = block->start, size = block->size, round = &block->round;
+        if (holds(block, pointer, 0))
+            start = block->start, size = block->size, round = &block->round;
     } else if ((variable = variable_around(pointer))) {
         start = (char *)variable->address, size = variable->size, round = &variable->round;
-    } else if (shapes[target] == BYTES && unit == 1 && !in_heap(pointer)) {
-        int is_past_end = is_thorough && variable_around(pointer - 1); /* where no string lies */
-        size = is_past_end ? -1 : length_if_readable(pointer);
+    } else if (shapes[target] == BYTES && unit == 1 && !is_invalid(pointer)) {
+        size = length_if_readable(pointer);
     }
     if (size < 0 || unit == 0)
         return emit_number(IS_OPAQUE);
@@ -196,7 +183,8 @@ static void emit_variable(struct testlab_variable *variable)
 {
     unsigned long outer = digest;
     digest = 0;
-    variable->round = ++walk_round;
+    struct block *home = block_around(variable->address);
+    *(home ? &home->round : &variable->round) = ++walk_round;
     emit_number(variable->number);
     emit_object((char *)variable->address, variable->size, variable->shapes, 0);
     write_bytes(&digest, sizeof digest);

@@ -137,25 +137,11 @@ static void collect_errors(void)
     errno = error;
 }
 
-static unsigned long hashed(unsigned long hash, const void *data, size_t size)
-{
-    for (size_t done = 0; done < size; done += sizeof hash) {
-        unsigned long word = 0;
-        if (size - done >= sizeof word)
-            memcpy(&word, (const char *)data + done, sizeof word);
-        else
-            memcpy(&word, (const char *)data + done, size - done);
-        hash = (hash ^ word) * 0x9E3779B97F4A7C15ul;
-        hash ^= hash >> 32;
-    }
-    return hash + size;
-}
-
 /* Of what has gone to standard error so far. */
 static unsigned long other_output_digest(void)
 {
     collect_errors();
-    return hashed(0, errors.data, errors.size);
+    return with_bytes(0, errors.data, errors.size);
 }
 
 /* A write that failed for want of room must not pass for the program's behaviour. */

@@ -1,4 +1,4 @@
-/* Memory, limits and whole reads and writes, for the worker's own use. */
+/* Memory, limits, digests and whole reads and writes, for the worker's own use. */
 
 struct buffer {
     char *data;
@@ -12,17 +12,30 @@ static void fail(const char *what)
     _exit(BROKEN);
 }
 
-/* Zeroed memory that costs nothing until it is touched, with a guard on either side. */
-static void *reserve(size_t size, int sharing)
+static void *map(void *place, size_t size, int protection, int flags)
 {
-    size_t guard = 1 << 16;
-    int flags = MAP_ANONYMOUS | MAP_NORESERVE;
-    char *area = mmap(NULL, size + 2 * guard, PROT_NONE, MAP_PRIVATE | flags, -1, 0);
-    if (area != MAP_FAILED)
-        area = mmap(area + guard, size, PROT_READ | PROT_WRITE, sharing | flags | MAP_FIXED, -1, 0);
+    void *area = mmap(place, size, protection, flags | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (area == MAP_FAILED)
         fail("memory");
     return area;
+}
+
+static void *map_zeros(void *place, size_t size, int sharing)
+{
+    return map(place, size, PROT_READ | PROT_WRITE, sharing | MAP_FIXED);
+}
+
+/* Zeroed memory that costs nothing until it is touched, with a guard on either side. */
+static void *reserve_at(void *preferred, size_t size, int sharing)
+{
+    size_t guard = 1 << 16;
+    char *area = map(preferred, size + 2 * guard, PROT_NONE, MAP_PRIVATE);
+    return map_zeros(area + guard, size, sharing);
+}
+
+static void *reserve(size_t size, int sharing)
+{
+    return reserve_at(NULL, size, sharing);
 }
 
 static void limit(int resource, rlim_t most)
@@ -63,4 +76,23 @@ static int read_all(int file, void *data, size_t size)
             data = (char *)data + done, size -= done;
     }
     return 1;
+}
+
+static unsigned long mixed(unsigned long hash, unsigned long word)
+{
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15ul;
+    return hash ^ hash >> 29;
+}
+
+static unsigned long with_bytes(unsigned long hash, const void *bytes, size_t size)
+{
+    const char *data = bytes;
+    unsigned long word;
+    for (; size >= sizeof word; data += sizeof word, size -= sizeof word) {
+        memcpy(&word, data, sizeof word);
+        hash = mixed(hash + 1, word);
+    }
+    while (size--)
+        hash = mixed(hash + 1, *data++);
+    return hash;
 }

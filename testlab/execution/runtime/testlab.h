@@ -7,11 +7,9 @@ enum testlab_ending {
     TESTLAB_OUT_OF_STEPS, TESTLAB_OUT_OF_OUTPUT, TESTLAB_OUT_OF_TIME,
     TESTLAB_ZERO_DIVISOR, TESTLAB_QUOTIENT_OVERFLOW, TESTLAB_BAD_SHIFT, TESTLAB_BAD_INDEX,
     TESTLAB_BAD_POINTER, TESTLAB_BAD_FREE, TESTLAB_ASSERTION, TESTLAB_ABORTED, TESTLAB_TRAPPED,
-    TESTLAB_STACK_OVERFLOW, TESTLAB_FAULT
+    TESTLAB_STACK_OVERFLOW, TESTLAB_FAULT, TESTLAB_DEAD_OBJECT, TESTLAB_UNSET_READ,
+    TESTLAB_CONSTANT_WRITTEN, TESTLAB_MISUSE, TESTLAB_LEAKED
 };
-
-/* What uninitialised memory holds. As a pointer it is invalid. */
-#define TESTLAB_PATTERN 0xFEFEFEFEFEFEFEFEull
 
 extern int testlab_mutant;      /* the active mutant, or 0 */
 extern int testlab_site;        /* the watched change, or 0; odd if its state is noted too */
@@ -20,50 +18,135 @@ extern char testlab_reached[];  /* one flag for each probe */
 
 void testlab_stop(int ending, int line) __attribute__((__noreturn__));
 
-#define TESTLAB_STEP(line) if (--testlab_steps < 0) testlab_stop(TESTLAB_OUT_OF_STEPS, line)
+/* budget.c */
+void testlab_out_of_steps(int line);
+#define TESTLAB_STEP(line) if (--testlab_steps < 0) testlab_out_of_steps(line)
 
 /* checks.c */
 void testlab_check_division(long dividend, long divisor, int signed_bits, int line);
 int testlab_shift(long count, int bits, int line);
-long testlab_index(long index, long length, int line);
-void *testlab_fill(const volatile void *object, int byte, unsigned long size, int line);
+long testlab_index(long index, long length, int may_be_past_end, const char *name, int line);
+int testlab_character(long code, int line);
+void *testlab_fill(const volatile void *object, unsigned long size);
 
 #define TESTLAB_DIVIDE(type, signed_bits, a, op, b, line) ({ \
     type testlab_a = a, testlab_b = b; \
     testlab_check_division(testlab_a, testlab_b, signed_bits, line); \
     testlab_a op testlab_b; })
-#define TESTLAB_DIVISOR(type, signed_bits, a, b, line) ({ \
-    type testlab_b = b; \
-    testlab_check_division((type)a, testlab_b, signed_bits, line); \
-    testlab_b; })
 
-/* heap.c */
-extern unsigned char testlab_unset_byte; /* of a fresh block */
-void *testlab_at(const volatile void *base, long index, unsigned long size, int line);
-#define TESTLAB_AT(base, index, line) ({ \
-    __auto_type testlab_p = base; \
-    (__typeof__(testlab_p))testlab_at(testlab_p, index, sizeof *testlab_p, line); })
-void *testlab_argument(unsigned long size);
-#define TESTLAB_GLOBAL(name) name
+/* objects.c */
+extern unsigned long testlab_pattern; /* what unset memory holds, in each of its bytes */
+enum testlab_kind {
+    TESTLAB_LOCAL, TESTLAB_ALLOCATED, TESTLAB_ARGUMENT, TESTLAB_STATIC, TESTLAB_LASTING,
+    TESTLAB_CONSTANT = 8 /* which may be added to any of them */
+};
+void *testlab_home(const volatile void *old, int kind, const volatile void *value,
+                   unsigned long size, int unit, const char *name, int line);
+void testlab_leave_home(const volatile void *home);
+#define TESTLAB_SCOPED __attribute__((__cleanup__(testlab_leave_home)))
+#define TESTLAB_GLOBAL(name) (*(__typeof__(&name))testlab_home_##name)
+
+/* access.c. A bare read is one through a pointer, with no name of a field to give its type. */
+enum { TESTLAB_READ = 1, TESTLAB_WRITE = 2, TESTLAB_BARE = 4 };
+void *testlab_use(int how, const volatile void *base, const volatile void *address,
+                  unsigned long size, int line);
+void *testlab_moved(const volatile void *from, const volatile void *to, int line);
+void *testlab_load(const volatile void *object, unsigned long size);
+void *testlab_stored(const volatile void *object, unsigned long size);
+void testlab_read_unset(const char *name, int line);
+void testlab_no_result(const char *name, int line);
+
+#define TESTLAB_ACCESS(how, root, path, line) ({ \
+    __auto_type testlab_p = root; \
+    __auto_type testlab_q = &path; \
+    (__typeof__(testlab_q))testlab_use(how, testlab_p, testlab_q, sizeof *testlab_q, line); })
+#define TESTLAB_ADDRESS(root, path, line) ({ \
+    __auto_type testlab_p = root; \
+    __auto_type testlab_q = &path; \
+    (__typeof__(testlab_q))testlab_moved(testlab_p, testlab_q, line); })
+#define TESTLAB_MOVE(root, step, line) ({ \
+    __auto_type testlab_p = root; \
+    (__typeof__(testlab_p))testlab_moved(testlab_p, testlab_p step, line); })
+#define TESTLAB_LOAD(address) ({ \
+    __auto_type testlab_r = address; \
+    (__typeof__(testlab_r))testlab_load(testlab_r, sizeof *testlab_r); })
 
 /* The bytes from a pointer to the end of its object, or one of these. */
 enum { TESTLAB_FOREIGN = -1, TESTLAB_INVALID = -2, TESTLAB_GONE = -3 };
 long testlab_extent(const volatile void *pointer);
 int testlab_is_set(const volatile void *object, unsigned long size);
+int testlab_is_static(const volatile void *pointer);
+
+/* heap.c */
+void testlab_from(int line, const char *function, const char *kinds);
+void *testlab_argument(unsigned long size);
+void testlab_name_argument(const volatile void *pointer, int unit, const char *name);
 void *testlab_hold(const volatile void *value, unsigned long size);
 void *testlab_malloc(unsigned long size);
 void *testlab_calloc(unsigned long count, unsigned long size);
 void *testlab_realloc(void *old, unsigned long size);
+void *testlab_alloca(unsigned long size);
 void testlab_free(void *pointer);
 
-/* library.c */
-void testlab_keep(const volatile void *object, unsigned long size);
-void testlab_exit(int status) __attribute__((__noreturn__));
+/* strings.c */
+void *testlab_part(const volatile void *array, unsigned long size, const char *name);
+void *testlab_lend(const volatile void *pointer, unsigned long size);
+char *testlab_string(const char *text);
+unsigned long testlab_strlen(const char *text);
+unsigned long testlab_strnlen(const char *text, unsigned long most);
+char *testlab_strcpy(char *to, const char *from);
+char *testlab_stpcpy(char *to, const char *from);
+char *testlab_strncpy(char *to, const char *from, unsigned long size);
+char *testlab_strcat(char *to, const char *from);
+char *testlab_strncat(char *to, const char *from, unsigned long most);
 char *testlab_strdup(const char *text);
 char *testlab_strndup(const char *text, unsigned long most);
+int testlab_strcmp(const char *left, const char *right);
+int testlab_strncmp(const char *left, const char *right, unsigned long most);
+int testlab_strncasecmp(const char *left, const char *right, unsigned long most);
+char *testlab_strsep(char **rest, const char *separators);
 char *testlab_strtok(char *text, const char *separators);
+char *testlab_strtok_r(char *text, const char *separators, char **rest);
+void *testlab_memcpy(void *to, const void *from, unsigned long size);
+void *testlab_memmove(void *to, const void *from, unsigned long size);
+void *testlab_memset(void *to, int byte, unsigned long size);
+void testlab_bzero(void *to, unsigned long size);
+int testlab_memcmp(const void *left, const void *right, unsigned long size);
+void *testlab_memchr(const void *start, int byte, unsigned long size);
+void testlab_qsort(void *items, unsigned long count, unsigned long size, void *compare);
+void *testlab_bsearch(const void *key, const void *items, unsigned long count, unsigned long size,
+                      void *compare);
+
+/* printing.c */
+void *testlab_stream(const void *stream);
+double testlab_printable(double value);
+int testlab_printf(const char *format, ...);
+int testlab_fprintf(void *stream, const char *format, ...);
+int testlab_sprintf(char *to, const char *format, ...);
+int testlab_snprintf(char *to, unsigned long most, const char *format, ...);
+int testlab_vprintf(const char *format, __builtin_va_list rest);
+int testlab_vfprintf(void *stream, const char *format, __builtin_va_list rest);
+int testlab_vsprintf(char *to, const char *format, __builtin_va_list rest);
+int testlab_vsnprintf(char *to, unsigned long most, const char *format, __builtin_va_list rest);
+unsigned long testlab_fwrite(const void *data, unsigned long size, unsigned long count,
+                             void *stream);
+long testlab_write(int file, const void *data, unsigned long size);
+int testlab_fflush(void *stream);
+
+/* reading.c */
+int testlab_scanf(const char *format, ...);
+int testlab_fscanf(void *stream, const char *format, ...);
+int testlab_sscanf(const char *text, const char *format, ...);
+char *testlab_fgets(char *to, int size, void *stream);
+char *testlab_gets(char *to);
 long testlab_getdelim(char **line, unsigned long *size, int end, void *stream);
 long testlab_getline(char **line, unsigned long *size, void *stream);
+unsigned long testlab_fread(void *to, unsigned long size, unsigned long count, void *stream);
+long testlab_read(int file, void *to, unsigned long size);
+
+/* library.c */
+void *testlab_keep(const volatile void *object, unsigned long size);
+void testlab_exit(int status) __attribute__((__noreturn__));
 int testlab_rand(void);
 void testlab_srand(unsigned seed);
 long testlab_time(long *copy);

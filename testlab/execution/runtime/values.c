@@ -79,11 +79,12 @@ char **testlab_get_words(long count)
 static void digest_global(void)
 {
     global.form = DIGESTED;
-    global.digest = hashed(global.digest, values.data + global.start, values.size - global.start);
+    global.digest =
+        with_bytes(global.digest, values.data + global.start, values.size - global.start);
     for (size_t at = global.first_real; at < reals.size; at += sizeof(double)) {
         double real = *(double *)(reals.data + at);
         float rounded = isnan(real) ? NAN : real == 0 ? 0 : real;
-        global.digest = hashed(global.digest, &rounded, sizeof rounded);
+        global.digest = with_bytes(global.digest, &rounded, sizeof rounded);
     }
     values.size = global.start;
     reals.size = global.first_real;
@@ -192,7 +193,7 @@ void testlab_begin_global(int is_shown)
 /* A quicker way for integers that are not shown. */
 void testlab_put_bytes(const volatile void *object, unsigned long size)
 {
-    global.digest = hashed(global.digest, (const void *)object, size);
+    global.digest = with_bytes(global.digest, (const void *)object, size);
 }
 
 void testlab_end_global(void)

@@ -74,7 +74,7 @@ static void digest_the_rest(void)
     errno = error;
     while (comparing.printed < size)
         comparing.text = mixed(comparing.text + 1, output.data[comparing.printed++]);
-    digest = mixed(digest, comparing.text);
+    digest = mixed(mixed(digest, comparing.text), other_output_digest());
 }
 
 static void settle(char letter)

@@ -1,6 +1,6 @@
 /* The process that runs tests. It is linked with an instrumented program.
 
-       worker TESTS MODE share|loop|isolate EPOCH TOLERANCE  < jobs  > replies
+       worker TESTS MODE share|loop|isolate EPOCH FILL TOLERANCE  < jobs  > replies
 
    A job is a mutant's number, a site to watch, and a row with `?` for each test to run.
 
@@ -27,10 +27,12 @@
 #include <math.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -61,11 +63,22 @@ static int jobs, replies, complaints, home; /* file descriptors */
 
 #include "support.c"
 
+#include "faults.c"
+#include "objects.c"
+
+#include "access.c"
+
 #include "checks.c"
 #include "heap.c"
+#include "leaks.c"
 #include "library.c"
 #include "streams.c"
+#include "strings.c"
 #include "values.c"
+
+#include "budget.c"
+#include "printing.c"
+#include "reading.c"
 
 #include "state.c"
 
@@ -79,12 +92,13 @@ static int jobs, replies, complaints, home; /* file descriptors */
 
 static const struct test **tests;
 static volatile sig_atomic_t child;
-static pid_t parent;
+static pid_t self, parent;
 
 /* All that a child shares with this process. */
 static volatile struct {
     long job, next; /* how many jobs have been read, and the test that is running */
     int mutant, site, is_between_jobs;
+    enum { UNTRIED, SLOW, ENDLESS } pace; /* what came of the mutant's first spare steps */
     char row[];
 } *shared;
 
@@ -128,6 +142,7 @@ static int read_job(void)
     shared->mutant = testlab_mutant = job[0];
     shared->site = testlab_site = job[1];
     shared->is_between_jobs = 0;
+    shared->pace = UNTRIED;
     return ++shared->job;
 }
 
@@ -153,11 +168,17 @@ static void report(long index)
 {
     if (recording)
         write_record();
-    char ending = result.ending <= TESTLAB_EXITED ? '.' : 'C';
-    char letter = mode < JUDGE || mode == STEER ? ending : verdict(tests[index]);
+    const struct test *test = tests[index];
+    int may_abort = test->expected_size && is_abort(expected_record(test)->ending);
+    int has_ended = result.ending <= TESTLAB_EXITED || (may_abort && is_abort(result.ending));
+    int is_over_budget = result.ending > TESTLAB_EXITED && result.ending <= TESTLAB_OUT_OF_TIME;
+    if (shared->pace == UNTRIED && (is_over_budget || steps_granted))
+        shared->pace = is_over_budget ? ENDLESS : SLOW;
+    char ending = has_ended ? '.' : 'C';
+    char letter = mode < JUDGE || mode == STEER ? ending : verdict(test);
     current_test = index;
     if (mode == VARIABLES && ending == '.')
-        compare_last_values(tests[index]);
+        compare_last_values(test);
     set_cell(index, mode >= INFECT ? probed_letter(letter) : letter);
 }
 
@@ -165,14 +186,16 @@ static void do_test(long index)
 {
     current_test = index;
     char *known = sharing && !is_unchecked ? class_letter(shared->row[index]) : NULL;
-    if (known && *known) {
+    /* A run that went past its budget says nothing of a mutant that is given more, or less. */
+    int is_endless = shared->pace == ENDLESS;
+    if (known && *known && (*known != 'T' || is_endless)) {
         set_cell(index, *known);
         return;
     }
-    run(tests[index]);
+    run(tests[index], is_endless);
     report(index);
     if (known && testlab_passes == 1)
-        *known = shared->row[index];
+        *known = steps_granted ? 'T' : shared->row[index];
 }
 
 static void be_child(long index)
@@ -206,8 +229,10 @@ static void kill_child(void)
     }
 }
 
-static void on_signal(int signal)
+static void on_signal(int signal, siginfo_t *info, void *context)
 {
+    if (getpid() != self)
+        on_fault(signal, info, context);
     if (signal != SIGALRM || getppid() != parent) {
         kill_child();
         if (child > 0)
@@ -278,7 +303,7 @@ int main(int argc, char **argv)
     replies = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 100);
     complaints = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 100);
     home = fcntl(open(".", O_RDONLY), F_DUPFD_CLOEXEC, 100);
-    if (argc != 6)
+    if (argc != 7)
         fail("arguments");
     int screens = strcmp(argv[2], "screen") == 0;
     stops_at_kill = strcmp(argv[2], "score") == 0;
@@ -290,14 +315,15 @@ int main(int argc, char **argv)
     isolated = strcmp(argv[3], "isolate") == 0 || !HAS_MEMORY_STREAMS;
     sharing = strcmp(argv[3], "share") == 0 && !isolated;
     epoch = atoi(argv[4]);
-    tolerance = atof(argv[5]);
+    tolerance = atof(argv[6]);
+    self = getpid();
     parent = getppid();
 
     limit(RLIMIT_CORE, 0);
     limit(RLIMIT_STACK, STACK_LIMIT);
-    limit(RLIMIT_AS, 3l << 30);
+    limit(RLIMIT_AS, 7l << 30);
     load_tests(argv[1]);
-    open_heap();
+    open_arena(atoi(argv[5]));
     open_values();
     open_probes();
     if (mode == VARIABLES)
@@ -310,10 +336,11 @@ int main(int argc, char **argv)
         use_memory_streams();
     catch_faults();
 
-    struct sigaction action = {.sa_handler = on_signal};
-    sigaction(SIGALRM, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGPIPE, &action, NULL);
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO}, old;
+    int signals[] = {SIGALRM, SIGTERM, SIGPIPE, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+        if (i < 3 || (!sigaction(signals[i], NULL, &old) && old.sa_handler != SIG_IGN))
+            sigaction(signals[i], &action, NULL);
     struct timeval tick = {0, 1000000 / TICKS_A_SECOND};
     setitimer(ITIMER_REAL, &(struct itimerval){tick, tick}, NULL);
 

@@ -114,13 +114,12 @@ def _screened(built: Built, original: Original, tests: Path, rows: Rows) -> Rows
 
 def _judged(built: Built, original: Original, tests: Path, rows: Rows, mode: str) -> Rows:
     program, numbers, region = original.program, built.switches.numbers, built.regions.of
-    is_harmless = not libc.writes_unchecked(program._units)
     # A changed initial value is set as a process starts, so such a mutant cannot share one.
     initial = {number for each in built.switches.initial.values() for number, _, _ in each}
 
     def work(ids: list[str]) -> list[bytes]:
         jobs = [worker.Job(rows[id], numbers[id], built.regions.site(id)) for id in ids]
-        may_share = is_harmless and jobs[0].mutant not in initial
+        may_share = jobs[0].mutant not in initial
         return worker.judge(built.executable, tests, jobs, program._tolerance, mode, may_share)
 
     due = [id for id, row in rows.items() if row.strip(b"-.C_")]

@@ -1,0 +1,231 @@
+"""Where each variable of an instrumented unit lives, and how the runtime learns that it is set.
+
+A variable that a pointer can lead to gets a *home* in the runtime's arena, which knows its bounds.
+Its declaration stays, for its type and its first value, and each use of it goes to the home. So do
+string literals. Any other local stays where it is, with a *flag* if it can be read while unset.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from testlab.c import tree, types
+from testlab.c.lexer import scan, words
+from testlab.c.source import encode
+from testlab.c.tree import FunctionDefinition, Node, Symbol
+from testlab.c.types import Array, Pointer, Record
+from testlab.c.unit import Unit
+from testlab.execution import libc
+from testlab.execution.wording import clipped
+
+# The compiler itself uses the address of a variable that is declared with one of these.
+_PINNING = re.compile(r"\b(__)?(cleanup|aligned)(__)?\s*\(|\b_Alignas\b")
+_HEAP = {"malloc", "calloc", "realloc", "free", "strdup", "strndup", "getline", "getdelim"}
+_EXITS = {"exit", "_exit", "_Exit"}
+
+
+class Homes:
+    def __init__(self, unit: Unit, defined: frozenset[str]) -> None:
+        self.unit, self._defined = unit, defined
+        self._lasting: dict[Symbol, str] = {}  # the pointers to the homes of static locals
+        self._literals: dict[str, str] = {}
+        self.function = ""
+        self.locals: dict[Symbol, str] = {}  # the pointers to the homes of this function's locals
+        self.flags: dict[Symbol, str] = {}
+        self.early: set[Symbol] = set()  # locals in use before their declaration is complete
+        self._unnamed: list[str] = []
+
+    def enter(self, function: FunctionDefinition, code: Iterable[Node]) -> None:
+        """Decide for a function's variables. `code` is all that will be written in it."""
+        nodes = [node for part in code for node in evaluated(part)]
+        operands = (n.operand for n in nodes if isinstance(n, tree.Unary) and n.operator == "&")
+        addressed = {node.symbol for node in operands if isinstance(node, tree.Name)}
+        texts = (n.text for n in nodes if isinstance(n, tree.Opaque) and is_evaluated_text(n))
+        in_text = {word for text in texts for word in words(text)}
+        declared = dict(_declared(nodes))
+        self.function, self.locals, self.flags, self._unnamed = function.name, {}, {}, []
+        self.early = _early(nodes, declared)
+        for number, symbol in enumerate([*function.parameters, *declared]):
+            # At an `exit`, the search for leaks must find the pointers that are still in use.
+            is_root = isinstance(symbol.type, Pointer) and function.name in self._may_exit
+            may_be_unset = symbol in self.early or (
+                symbol in declared and not declared[symbol].value
+            )
+            if not symbol.is_automatic:
+                self._lasting.setdefault(symbol, f"testlab_static{len(self._lasting)}")
+            elif symbol in addressed or is_root or isinstance(symbol.type, Array | Record):
+                self.locals[symbol] = f"testlab_local{number}"
+            elif may_be_unset and symbol.type.is_scalar and symbol.name not in in_text:
+                self.flags[symbol] = f"testlab_is_set{number}"
+
+    def pointer(self, symbol: Symbol) -> str | None:
+        """The name of the pointer to a variable's home, if it has one."""
+        if symbol.is_automatic:
+            return self.locals.get(symbol)
+        is_public = symbol.storage == "extern" and symbol.name in self._defined
+        if symbol.kind == "variable" and (is_public or symbol in self.globals):
+            return f"testlab_home_{symbol.name}"
+        return self._lasting.get(symbol)
+
+    def variable(self, symbol: Symbol) -> str:
+        pointer = self.pointer(symbol)
+        return f"(*(__typeof__(&{symbol.name})){pointer})" if pointer else symbol.name
+
+    def name(self, symbol: Symbol) -> str:
+        """What a message calls a variable, as a C string."""
+        owner = "" if symbol in self.globals else f" in `{self.function}`"
+        return c_string(f"`{symbol.name}`{owner}")
+
+    def new_home(self, symbol: Symbol, line: int, *, has_value: bool, old: str = "0") -> str:
+        """A call that gives a variable's home, with the value of the variable as declared."""
+        kind = "LOCAL" if symbol.is_automatic else "LASTING" if symbol in self.globals else "STATIC"
+        if types.innermost(symbol.type).const:
+            kind += " | TESTLAB_CONSTANT"
+        name, element, type = symbol.name, symbol.name, symbol.type
+        while isinstance(type, Array):
+            element, type = f"{element}[0]", type.element
+        unit = f"sizeof {element}" if element != name else "0"
+        size = f"sizeof {name}" if getattr(symbol.type, "sized", True) else f"sizeof {name}[0]"
+        value = f"&{name}" if has_value else "0"
+        described = f"{size}, {unit}, {self.name(symbol)}, {line}"
+        return f"testlab_home({old}, TESTLAB_{kind}, {value}, {described})"
+
+    def literal(self, node: tree.String) -> str:
+        pointer = self._literals.setdefault(node.text, f"testlab_literal{len(self._literals)}")
+        return f"(*(__typeof__({node.text}) *){pointer})"
+
+    def unnamed(self) -> str:
+        """A new pointer to a home, which lasts until the function returns."""
+        self._unnamed.append(f"testlab_unnamed{len(self._unnamed)}")
+        return self._unnamed[-1]
+
+    def prologue(self) -> str:
+        """What the function must declare before its own code."""
+        early = [pointer for symbol, pointer in self.locals.items() if symbol in self.early]
+        pointers = (f"void *{pointer} TESTLAB_SCOPED = 0; " for pointer in early + self._unnamed)
+        return "".join([*pointers, *(f"char {flag} = 0; " for flag in self.flags.values())])
+
+    def declarations(self) -> str:
+        """What the unit must declare before its own code."""
+        private = {symbol.name for symbol in self.globals if symbol.storage == "static"}
+        own = [f"testlab_home_{name}" for name in sorted(private)]
+        own += [*self._lasting.values(), *self._literals.values()]
+        shared = (f"void *testlab_home_{name};\n" for name in sorted(self._defined - private))
+        return "".join([*shared, *(f"static void *{pointer};\n" for pointer in own)])
+
+    def moving_in(self) -> str:
+        """The statements that give the globals and literals their homes, once in a process."""
+        lines = []
+        for symbol, declarator in self.globals.items():
+            pointer = self.pointer(symbol)
+            home = self.new_home(symbol, 0, has_value=bool(declarator.value), old=str(pointer))
+            lines.append(f"{pointer} = {home};")
+        for text, pointer in self._literals.items():
+            name = c_string(f"the literal {clipped(text, 30)}")
+            sizes = f"sizeof {text}, sizeof *{text}"
+            kind = "TESTLAB_LASTING | TESTLAB_CONSTANT"
+            lines.append(f"{pointer} = testlab_home(0, {kind}, {text}, {sizes}, {name}, 0);")
+        # A static local gets a new home in each test, when its declaration is first passed.
+        lines += (f"testlab_keep(&{p}, sizeof {p});" for p in self._lasting.values())
+        return "\n".join(lines)
+
+    def in_text(self, text: str, position: int, *, only_sizes: bool = True) -> str:
+        """Code that the tree keeps as text, such as `a[n]` in a declaration, using the homes."""
+        pieces, done, depth, previous = [], 0, 0, ""
+        for kind, start, end in scan(text) if "[" in text or not only_sizes else ():
+            word = text[start:end]
+            depth += (word == "[") - (word == "]")
+            is_tag = previous in (".", "->", "struct", "union", "enum")
+            if kind == "name" and not is_tag and (depth or not only_sizes):
+                symbol = self.unit.scopes.find_at(word, position)
+                if symbol and not (symbol.type.const and symbol.type.is_arithmetic):
+                    pieces += [text[done:start], self.variable(symbol)]
+                    done = end
+            previous = word
+        return "".join([*pieces, text[done:]])
+
+    @cached_property
+    def globals(self) -> dict[Symbol, tree.Declarator]:
+        """Those that this unit defines, each with the declarator that has its first value."""
+        in_order = sorted(libc.unit_variables(self.unit), key=lambda node: node.value is not None)
+        return {declarator.symbol: declarator for declarator in in_order}
+
+    @cached_property
+    def _may_exit(self) -> set[str]:
+        """The functions during which the program may call `exit` with blocks on the heap."""
+        own = {f.name for f in self.unit.functions} | {symbol.name for symbol in self.globals}
+        elsewhere = self._defined - own
+        if not elsewhere and not _HEAP & self.unit.external.keys():
+            return set()
+        callees = {function.name: set(_callees(function)) for function in self.unit.functions}
+        found = _EXITS | elsewhere | {""}
+        while more := {name for name in callees.keys() - found if callees[name] & found}:
+            found |= more
+        return found
+
+
+def evaluated(root: Node) -> Iterator[Node]:
+    """A walk that leaves out the operands of `sizeof` and the like."""
+    waiting = [root]
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, tree.Opaque):
+            waiting += reversed([*node.children()])
+
+
+def is_evaluated_text(node: tree.Opaque) -> bool:
+    return node.text.startswith(("_Generic", "__builtin_va_"))
+
+
+def c_string(text: str) -> str:
+    """A literal for a message of the runtime, in which `@12` would stand for a line."""
+    data = encode(re.sub(r"@(?=\d)", "@ ", text))
+    is_plain = set(range(32, 127)) - set(b'"\\?')
+    return '"' + "".join(chr(b) if b in is_plain else f"\\{b:03o}" for b in data) + '"'
+
+
+def _declared(nodes: list[Node]) -> Iterator[tuple[Symbol, tree.Declarator]]:
+    for node in (node for node in nodes if isinstance(node, tree.Declaration)):
+        for declarator in node.declarators:
+            symbol = declarator.symbol
+            is_pinned = symbol.is_automatic and _PINNING.search(node.specifiers + declarator.text)
+            if symbol.kind == "variable" and symbol.storage != "extern" and not is_pinned:
+                yield symbol, declarator
+
+
+def _early(nodes: list[Node], declared: dict[Symbol, tree.Declarator]) -> set[Symbol]:
+    """The variables that their own initialiser mentions, or whose declaration a jump may pass."""
+    jumps = [(0, node.origin.first) for node in nodes if isinstance(node, tree.Label)]
+    switches = [node.origin for node in nodes if isinstance(node, tree.Switch) and node.place]
+    for case in (node.origin.first for node in nodes if isinstance(node, tree.Case)):
+        around = (switch.first for switch in switches if switch.first <= case <= switch.last)
+        jumps.append((max(around, default=0), case))
+    found = set()
+    for symbol, declarator in declared.items():
+        is_passed = any(
+            source < symbol.start and (symbol.start < target or not source) and target <= symbol.end
+            for source, target in jumps
+        )
+        used = (node.symbol for node in evaluated(declarator) if isinstance(node, tree.Name))
+        if symbol in used or (is_passed and not _has_variable_length(symbol, nodes)):
+            found.add(symbol)
+    return found
+
+
+def _has_variable_length(symbol: Symbol, nodes: list[Node]) -> bool:
+    """C lets no jump enter the scope of such an array, and its size may change."""
+    type = symbol.type
+    while isinstance(type, Array) and type.length is not None:
+        type = type.element
+    is_sized_late = any(isinstance(node, tree.Declaration) and node.sizes for node in nodes)
+    return isinstance(type, Array) and is_sized_late
+
+
+def _callees(function: FunctionDefinition) -> Iterator[str]:
+    """By name. A call through a pointer has none."""
+    for node in function.walk():
+        match node:
+            case tree.Call(callee=tree.Name(symbol=Symbol(kind="function", name=name))):
+                yield name
+            case tree.Call():
+                yield ""

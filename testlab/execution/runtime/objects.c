@@ -1,0 +1,210 @@
+/* The arena, which holds every object that a pointer can lead to: variables, literals, a test's
+   arguments and the heap. Each has a block that knows its bounds and whether it is alive.
+
+   An object lies in the middle of its *room*, so a pointer that is a little outside it still
+   belongs to it. The room of a dead object is not used again for a while. */
+
+enum { LOCALS, HEAP, STATICS, AREAS };
+enum { AREA_SIZE = 512 << 20, GRAIN = 64, MOST_GAP = 2048, RECENT_SLOTS = 1024 };
+#define ARENA_SIZE (5ul * AREA_SIZE) /* the statics have all that is left */
+
+struct block {
+    char *start;
+    size_t size;
+    uint32_t offset, room; /* where its room starts in the arena, and how large that is */
+    const char *name;      /* for the heap, that of the function which allocated it */
+    struct block *next;    /* in a queue of dead blocks, or in the search for leaks */
+    unsigned long round;   /* when a walk over memory last met it */
+    int line, unit;        /* where it was made; the size of an element, if it is an array */
+    char kind, is_constant, is_dead, is_held;
+};
+
+struct queue {
+    struct block *first, *last;
+    size_t bytes;
+};
+
+static struct area {
+    size_t limit, quarantine, used, count;
+    struct block *blocks;   /* in the order of their addresses */
+    struct queue dead[32];  /* for rooms of 1, 2, 4, ... bytes */
+} areas[AREAS] = {{AREA_SIZE, 128 << 10}, {256 << 20, 4 << 20}, {3ul * AREA_SIZE}};
+
+static char *arena;
+static char *unset; /* for each byte of the locals and the heap, whether it was never set */
+static struct block *recent[RECENT_SLOTS];
+static unsigned long deaths, walk_round;
+unsigned long testlab_pattern;
+
+/* Addresses are the same in each process, except that they change with the epoch. */
+static void open_arena(int fill)
+{
+    arena = reserve_at((void *)((64ul + 8 * epoch) << 30), ARENA_SIZE, MAP_PRIVATE);
+    unset = reserve(2ul * AREA_SIZE, MAP_PRIVATE);
+    for (struct area *area = areas; area < areas + AREAS; area++)
+        area->blocks = reserve(AREA_SIZE / 2 / GRAIN * sizeof *area->blocks, MAP_PRIVATE);
+    testlab_pattern = fill * 0x0101010101010101ul;
+}
+
+static void empty_area(struct area *area)
+{
+    for (size_t i = 0; i < area->count; i++)
+        area->blocks[i].room = 0; /* so that `recent` no longer finds it */
+    area->used = area->count = 0;
+    if (deaths)
+        memset(area->dead, 0, sizeof area->dead);
+}
+
+static void reset_arena(void)
+{
+    empty_area(&areas[LOCALS]);
+    empty_area(&areas[HEAP]);
+    deaths = 0;
+}
+
+static inline size_t offset_of(const volatile void *pointer)
+{
+    return (uintptr_t)pointer - (uintptr_t)arena;
+}
+
+static struct block *search_blocks(size_t offset)
+{
+    struct area *area = &areas[offset / AREA_SIZE < STATICS ? offset / AREA_SIZE : STATICS];
+    for (size_t low = 0, high = area->count; low < high;) {
+        struct block *middle = &area->blocks[(low + high) / 2];
+        if (offset < middle->offset)
+            high = (low + high) / 2;
+        else if (offset - middle->offset >= middle->room)
+            low = (low + high) / 2 + 1;
+        else
+            return middle;
+    }
+    return NULL;
+}
+
+/* The block in whose room a pointer lies, if any. */
+static inline struct block *block_around(const volatile void *pointer)
+{
+    size_t offset = offset_of(pointer);
+    if (offset >= ARENA_SIZE)
+        return NULL;
+    struct block **slot = &recent[(offset / GRAIN + offset / AREA_SIZE * 300) % RECENT_SLOTS];
+    if (!*slot || offset - (*slot)->offset >= (*slot)->room)
+        *slot = search_blocks(offset);
+    return *slot;
+}
+
+static inline int holds(const struct block *block, const volatile void *address, size_t size)
+{
+    return size <= block->size
+           && (uintptr_t)address - (uintptr_t)block->start <= block->size - size;
+}
+
+/* A static object is set from the start. */
+static inline int may_be_unset(const struct block *block)
+{
+    return block && block->kind < TESTLAB_STATIC;
+}
+
+static struct block *find_room(struct area *area, size_t room)
+{
+    struct queue *dead = &area->dead[__builtin_ctzl(room)];
+    int is_full = room > area->limit - area->used || area->count == AREA_SIZE / 2 / GRAIN;
+    struct block *block = dead->first;
+    if (block && (is_full || dead->bytes - room >= area->quarantine)) {
+        dead->first = block->next;
+        dead->bytes -= room;
+        return block;
+    }
+    if (is_full)
+        return NULL;
+    block = &area->blocks[area->count++];
+    block->offset = (area - areas) * AREA_SIZE + area->used;
+    area->used += room;
+    return block;
+}
+
+/* A new object, whose bytes the caller must fill. NULL if there is no room. */
+static struct block *new_block(int kind, size_t size, const char *name, int line)
+{
+    int is_heap = kind == TESTLAB_ALLOCATED || kind == TESTLAB_ARGUMENT;
+    struct area *area = &areas[is_heap ? HEAP : kind > TESTLAB_STATIC ? STATICS : LOCALS];
+    if (size > area->limit)
+        return NULL;
+    size_t needed = size + 2 * (size < MOST_GAP ? size : MOST_GAP) + GRAIN / 2, room = GRAIN;
+    while (room < needed)
+        room *= 2;
+    if (area == &areas[STATICS]) /* these never die, so their rooms need not be alike */
+        room = (needed + GRAIN - 1) / GRAIN * GRAIN;
+    struct block *block = find_room(area, room);
+    if (block) {
+        char *start = arena + block->offset + (room - size) / 32 * 16;
+        *block = (struct block){start, size, block->offset, room, name, .line = line, .kind = kind};
+    }
+    return block;
+}
+
+static void end_life(struct block *block)
+{
+    struct queue *dead = &areas[block->offset / AREA_SIZE].dead[__builtin_ctz(block->room)];
+    block->is_dead = 1;
+    block->next = NULL;
+    *(dead->first ? &dead->last->next : &dead->first) = block;
+    dead->last = block;
+    dead->bytes += block->room;
+    deaths++;
+}
+
+static void make_unset(char *start, size_t size)
+{
+    memset(start, (char)testlab_pattern, size);
+    memset(unset + offset_of(start), 1, size);
+}
+
+/* Fresh pages are zero, and cost nothing until they are touched. */
+static void make_zero(char *start, size_t size)
+{
+    size_t page = 1 << 16, head = -(uintptr_t)start % page;
+    if (size < 16 * page) {
+        memset(start, 0, size);
+        return;
+    }
+    size_t middle = (size - head) / page * page;
+    memset(start, 0, head);
+    map_zeros(start + head, middle, MAP_PRIVATE);
+    memset(start + head + middle, 0, size - head - middle);
+}
+
+/* The home of a variable or a literal: `old`, or else a new one. It gets the `value`. With none,
+   a local is unset and a new static is zero. */
+void *testlab_home(const volatile void *old, int kind, const volatile void *value,
+                   unsigned long size, int unit, const char *name, int line)
+{
+    if (size > LONG_MAX)
+        stop_because(TESTLAB_BAD_INDEX, line, "%s has a length that is negative or unset", name);
+    struct block *block = block_around(old);
+    if (!block)
+        block = new_block(kind & ~TESTLAB_CONSTANT, size, name, line);
+    if (!block)
+        stop_because(TESTLAB_STACK_OVERFLOW, line, "there is no room for %s", name);
+    block->unit = unit;
+    block->is_constant = (kind & TESTLAB_CONSTANT) != 0;
+    is_unchecked |= block->kind == TESTLAB_LOCAL && size > 1 << 20; /* past the stack's guard */
+    if (value)
+        memcpy(block->start, (const void *)value, size);
+    if (block->kind == TESTLAB_LOCAL && value)
+        memset(unset + offset_of(block->start), 0, size);
+    else if (block->kind == TESTLAB_LOCAL)
+        make_unset(block->start, size);
+    else if (block->kind == TESTLAB_STATIC && !value)
+        make_zero(block->start, size);
+    return block->start;
+}
+
+/* The compiler calls this as a local's scope ends, with the address of the pointer to its home. */
+void testlab_leave_home(const volatile void *home)
+{
+    struct block *block = block_around(*(void *const *)home);
+    if (block)
+        end_life(block);
+}
