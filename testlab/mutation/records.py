@@ -8,6 +8,7 @@ from typing import Any
 
 from testlab.c.source import File, Sources, Span
 from testlab.c.unit import translate
+from testlab.execution.files import checked_files
 from testlab.execution.program import Program
 from testlab.mutation.generate import mutate
 from testlab.mutation.mutant import Edit, Mutant, Mutants
@@ -24,6 +25,8 @@ def program_record(program: Program) -> dict[str, Any]:
     }
     if program._assume:
         record["assume"] = program._assume
+    if files := program._interface.own_files:
+        record["files"] = dict(files)
     return record
 
 
@@ -31,7 +34,9 @@ def program_from(record: Mapping[str, Any]) -> Program:
     sources = Sources(_files(record["units"]), _files(record["headers"]))
     entry, outputs, tolerance = record["entry"], record["outputs"], record["tolerance"]
     assume = record.get("assume", "").strip()
-    return Program(sources, translate(sources), entry, outputs, tolerance, assume=assume)
+    files = checked_files(record.get("files", {}))
+    units = translate(sources)
+    return Program(sources, units, entry, outputs, tolerance, assume=assume, files=files)
 
 
 def _files(texts: dict[str, str]) -> tuple[File, ...]:

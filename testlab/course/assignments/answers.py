@@ -8,11 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from testlab.course.assignments.key import Key
-from testlab.course.assignments.marking import Answer
+from testlab.course.assignments.marking import Answer, subject_of
 from testlab.course.assignments.submissions import Entry, members
+from testlab.course.assignments.tasks.suites import SuiteTask
+from testlab.execution.files import is_name
 from testlab.execution.wording import clipped
 
 MAX_ANSWER, MAX_ZIP = 500_000, 20_000_000  # bytes
+MAX_DATA = 5_000_000  # bytes, in all the files that a student's tests may read
 MAX_ZIPS, MAX_FILES = 10, 2_000
 STUDENT = "student"  # the file with the id that picks a variant
 # As in `Kill (2).csv`, `kill-1.csv` from Canvas, `kill copy.csv` and `kill.csv.txt` from Notepad.
@@ -46,7 +49,7 @@ def recognised(key: Key, name: str) -> tuple[str, int, str] | None:
 
 def gather(key: Key, entries: list[Entry]) -> Answers:
     """Of two files for one task the later counts: by Canvas's order, and then by copy number."""
-    answers, strange = Answers(), []
+    answers, strange = Answers(), list[Entry]()
     candidates: dict[str, list[tuple[tuple[int, ...], str, Entry]]] = defaultdict(list)
     for copy, entry in _unzipped(entries, answers):
         if entry.problem:
@@ -55,7 +58,7 @@ def gather(key: Key, entries: list[Entry]) -> Answers:
             age = entry.upload, copy, found[1], -len(entry.parts)
             candidates[found[0]].append((age, found[2], entry))
         else:
-            strange.append(entry.name)
+            strange.append(entry)
     for task, own in candidates.items():
         *earlier, (_, suffix, entry) = sorted(own, key=lambda each: (each[0], each[2].name))
         try:
@@ -67,15 +70,37 @@ def gather(key: Key, entries: list[Entry]) -> Answers:
             answers.id = clipped(" ".join(data.decode("utf-8-sig", "replace").split()), 200)
             continue
         answers.by_task[task] = Answer(task + suffix, data)
+        if suffix in SuiteTask.suffixes and strange and subject_of(key).uses_files:
+            files = tuple(_files_beside(entry, strange, answers))
+            answers.by_task[task] = Answer(task + suffix, data, files)
         if earlier:
             others = ", ".join(each.name for _, _, each in earlier)
             answers.note("twice", f"{entry.name} is marked, and not {others}.")
     missing = [part.task.file for part in key.parts if part.task.name not in candidates]
     if strange and missing:
-        listed = clipped(", ".join(strange), 200)
-        advice = " A notebook is never run." * any(name.endswith(".ipynb") for name in strange)
+        names = [entry.name for entry in strange]
+        listed = clipped(", ".join(names), 200)
+        advice = " A notebook is never run." * any(name.endswith(".ipynb") for name in names)
         answers.note("misnamed", f"Found {listed}, but not {', '.join(missing)}.{advice}")
     return answers
+
+
+def _files_beside(
+    suite: Entry, others: list[Entry], answers: Answers
+) -> Iterator[tuple[str, bytes]]:
+    """The other files in a suite's folder and below it, by their names from there."""
+    folder, room = suite.parts[:-1], MAX_DATA
+    for entry in others:
+        name = "/".join(entry.parts[len(folder) :])
+        if entry.parts[: len(folder)] != folder or not is_name(name) or len(name.encode()) > 200:
+            continue
+        try:
+            data = _read(entry, room)
+        except _RefusalError as error:
+            answers.note(error.kind, str(error))
+        else:
+            room -= len(data)
+            yield name, data
 
 
 def _unzipped(entries: list[Entry], answers: Answers) -> Iterator[tuple[int, Entry]]:

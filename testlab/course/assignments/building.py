@@ -16,6 +16,7 @@ from testlab.course.assignments.key import KEY, Key, Part, key_for
 from testlab.course.assignments.marking import Answer, as_text, mark, subject_of
 from testlab.course.assignments.plan import read_plan
 from testlab.course.assignments.results import points
+from testlab.course.assignments.subject import write_program
 from testlab.course.assignments.submissions import Submission, opened
 from testlab.errors import LabError, ModelFailsError
 from testlab.system import Scratch, progress
@@ -96,7 +97,7 @@ def _check_variants(key: Key) -> None:
 def _write(key: Key, name: str, target: Path) -> None:
     source = target / "nbgrader" / "source" / name
     for folder, is_graded in ((target / "handout", False), (source, True)):
-        subject_of(key).program._sources.write(folder / "program")
+        write_program(subject_of(key).program, folder / "program")
         key.save_handout(folder / HANDOUT)
         made = notebook.for_nbgrader(key, name, _MODEL_ID) if is_graded else notebook.plain(key)
         (folder / f"{name}.ipynb").write_text(json.dumps(made, indent=1))

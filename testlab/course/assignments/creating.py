@@ -13,6 +13,7 @@ from testlab.course.assignments.building import SOLUTION, write_model
 from testlab.course.assignments.key import KEY, Part, assembled, draws, fingerprint
 from testlab.course.assignments.plan import FILE, parse_plan
 from testlab.course.assignments.study import Study
+from testlab.course.assignments.subject import write_program
 from testlab.course.assignments.tasks import KINDS
 from testlab.course.assignments.tasks.suites import MAX_BUDGET, SuiteTask
 from testlab.course.subjects import _about, load
@@ -94,7 +95,7 @@ def new_assignment(
 
 def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], list[Any]]:
     """Copy the program and what goes with it, and give the settings and the tasks."""
-    program._sources.write(draft / "program")
+    write_program(program, draft / "program")
     files = [f"program/{file.name}" for file in program._sources.units]
     own = program._beside("subject.toml")
     about = _about(own.parent) if own else {}

@@ -28,6 +28,7 @@ MAX_WORKBOOK = 5_000_000  # bytes, when unpacked
 class Answer(NamedTuple):
     name: str  # of its file
     data: bytes
+    files: tuple[tuple[str, bytes], ...] = ()  # handed in beside a suite, for its tests to read
 
 
 class Marked(BaseModel):
@@ -69,6 +70,11 @@ def mark(subject: Subject, part: Part, answer: Answer | None, *, checks: bool = 
     with Scratch() as folder:
         path = folder / (task.name + PurePosixPath(answer.name).suffix.lower())
         path.write_bytes(answer.data)
+        for name, data in answer.files:
+            with suppress(FileExistsError, NotADirectoryError):  # a zip may hold a name twice
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with (folder / name).open("xb") as file:
+                    file.write(data)
 
         def tidy(text: str) -> str:
             return clipped(printable(text).replace(f"{folder}/", ""), 800)

@@ -3,8 +3,10 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
+from testlab.c.source import encode
 from testlab.execution.program import Program
 from testlab.execution.suite import Test
 from testlab.execution.worker import Limits
@@ -15,9 +17,24 @@ from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutants_from
 
 
+def write_program(program: Program, folder: Path) -> None:
+    """Its sources, and the data files that it opens in its own folder."""
+    program._sources.write(folder)
+    home = (folder / program._sources.units[0].name).parent
+    for name, contents in program._interface.own_files.items():
+        if contents is None or name.startswith(("/", "../")):
+            continue
+        if name.endswith("/"):
+            (home / name).mkdir(parents=True, exist_ok=True)
+        else:
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_bytes(encode(contents))
+
+
 class Subject:
     def __init__(self, program: Program, assume: str, steps: int) -> None:
         self.program, self.assume = program, assume
+        self.uses_files = program._interface.uses_files
         self.limits = Limits(steps, output=1 << 20, seconds=2)
         self._assumption = assumption(program, assume)
         self._mutants = lru_cache(64)(lambda text: mutants_from(program, json.loads(text)))

@@ -59,7 +59,7 @@ class SuiteTask(Task):
     def counted(self, subject: Subject, path: Path) -> tuple[Suite, list[str]]:
         """The tests that count, and why each of the others does not."""
         program = subject.program
-        given, notes = salvage(program._interface, path)
+        given, notes = salvage(program._interface, path, program._gatherer(within=path.parent))
         if given._checked:
             notes.append("Checks of variables do not count here, and are ignored.")
         if (calls := sum(len(test.calls) for test in given)) > self.budget:
@@ -95,7 +95,7 @@ def _unfinished(subject: Subject, tests: Sequence[Test]) -> dict[str, str]:
     return {
         test.name: limit if each.ending == "over budget" else f"crashes: the program {each.reason}"
         for test, each in results
-        if not each.is_normal
+        if not (each.is_normal or (each.is_abort and test._expects_abort))
     }
 
 
@@ -103,7 +103,9 @@ def _unexpecting(subject: Subject, tests: Sequence[Test]) -> dict[str, str]:
     results, reasons = set(subject.program._interface.results), {}
     for test, filled in zip(tests, with_expected(subject.program, tests), strict=True):
         for call, known in zip(test.calls, filled.calls if filled else (), strict=False):
-            if missing := sorted(results & known.expected.keys() - call.expected.keys()):
+            missing = sorted(results & known.expected.keys() - call.expected.keys())
+            is_silent = missing == ["stdout"] and not known.expected["stdout"]
+            if missing and not (call.expected and (is_silent or test._expects_abort)):
                 part = f" for {', '.join(missing)}" * bool(call.expected)
                 reasons[test.name] = f"has no expected result{part}"
     return reasons
