@@ -12,18 +12,20 @@ from typing import Any
 
 from testlab.c import tree, types
 from testlab.errors import UnsupportedError
+from testlab.execution import wire
 from testlab.execution.original import Original
 from testlab.execution.program import Program
 from testlab.execution.result import ENDINGS
 from testlab.execution.suite import Call, Test
-from testlab.execution.wire import as_passed
+from testlab.execution.values import tolerance_for
 from testlab.execution.worker import Record
 from testlab.flow.graph import FlowNode
 from testlab.generation.model import text
+from testlab.generation.model.calls import ABORTED
 from testlab.generation.model.code import Code, Routine
 from testlab.generation.model.control import Loop
 from testlab.generation.model.interpreter import Run, input_of, passed
-from testlab.generation.model.memory import OutsideError
+from testlab.generation.model.memory import OutsideError, State
 from testlab.generation.model.observing import UNKNOWN_RESULT, Observer
 from testlab.generation.model.pure import Arguments
 from testlab.generation.model.rows import FlatArguments, with_known_rows
@@ -110,6 +112,7 @@ class Counted(Run):
 
     def __init__(self, code: Code, test: Test, expected: Record, tolerance: float) -> None:
         self.steps, self.is_endless, self.printed = 0, False, text.EMPTY
+        self.errors_reported = 0
         super().__init__(code, input_of(code, test), sys.maxsize, sys.maxsize)
         self.test, self.expected, self.tolerance, self.has_events = test, expected, tolerance, False
 
@@ -165,10 +168,12 @@ class Counted(Run):
             raise CutError("its calls or its results nest too deeply") from None
         if self.is_endless or len(output) > self.expected.limits().output:
             return "T"
-        if ending == "crashed":
+        if ending == "crashed" or (ending == "aborted" and not self.expected.is_abort):
             return "C"
-        ours = ending, self.endings[-1].status, output, bytes(observer.values)
-        theirs = ENDINGS[self.expected.ending][0], self.expected.status
+        status = self.expected.status if ending == "aborted" else self.endings[-1].status
+        ours = ending, status, output, bytes(observer.values)
+        expected = "aborted" if self.expected.is_abort else ENDINGS[self.expected.ending][0]
+        theirs = expected, self.expected.status
         reals = [each for (each,) in struct.iter_unpack("d", self.expected.reals)]
         is_same = ours == (*theirs, self.expected.output, self.expected.values)
         is_same &= len(reals) == len(observer.reals)
@@ -186,7 +191,7 @@ class Counted(Run):
         returned, value, exited, status = self.endings[-1]
         if self.cuts:
             raise CutError(self.cuts[0].reason)
-        if any(each is True for each in (*self.crashes, *self.aborts)):
+        if any(each is True for each in self.crashes):
             return "crashed"
         state = returned if returned.guard is True else exited
         if state.guard is not True or not isinstance(status, int):
@@ -194,21 +199,41 @@ class Counted(Run):
         self.printed = state[self.output][0]
         observer.integer(state is returned)
         observer.integer(len(self._output()))
+        self._report_errors(state, observer)
         for name in interface.outputs:
             block = self.lasting[self.code.named([name])[0]]
             observer.observe(state, state[block], interface.observed[name])
         if state is exited:
-            return "exited"
+            return "aborted" if status == ABORTED else "exited"
         for name, each in [("return", value), *zip(interface.parameters, arguments, strict=True)]:
             if type := interface.observed.get(name):
                 cells = each if isinstance(type, types.Record) else (each,)
-                observer.observe(state, cells, as_passed(type), is_argument=name != "return")
+                observer.observe(state, cells, wire.as_passed(type), is_argument=name != "return")
+        if interface.hidden_globals:
+            raise OutsideError("a global that is compared by its digest")
+        for symbol, _ in interface.globals.values():
+            observer.integer(wire.WHOLE)
+            block = self.lasting[symbol.name]
+            if block.problem:
+                raise OutsideError(block.problem)
+            observer.observe(state, state[block], symbol.type)
         return "returned"
+
+    def _report_errors(self, state: State, observer: Observer) -> None:
+        if (errors := text.printed(state[self.output][1])) is None:
+            raise OutsideError(UNKNOWN_RESULT)
+        if new := errors[self.errors_reported :]:
+            observer.mark(wire.ERRORS)
+            observer.integer(len(new))
+            observer.values += new
+        self.errors_reported = len(errors)
 
     def _output(self) -> bytes:
         if (output := text.printed(self.printed)) is None:
             raise OutsideError(UNKNOWN_RESULT)
         return output
 
-    def _is_close(self, a: float, b: float) -> bool:
-        return math.isclose(a, b, rel_tol=self.tolerance) or (math.isnan(a) and math.isnan(b))
+    def _is_close(self, a: float, actual: tuple[float, types.Real]) -> bool:
+        b, type = actual
+        tolerance = tolerance_for(type, self.tolerance)
+        return math.isclose(a, b, rel_tol=tolerance) or (math.isnan(a) and math.isnan(b))

@@ -16,6 +16,7 @@ from testlab.generation.coverage import measure
 from testlab.generation.events import Answer
 from testlab.generation.guessing import finish, search
 from testlab.generation.model.checker import Model
+from testlab.generation.model.code import ABORTS
 from testlab.generation.outcome import Goal, Goals
 from testlab.mutation.cover import greedy_cover
 from testlab.mutation.engines import schemata
@@ -123,11 +124,16 @@ class _Hunt:
         self.targets = [mutant.id for mutant in targets]
         self.live = set(self.targets)
         self.found: list[Test] = []
+        self.may_abort = not self.program._interface.library_names.isdisjoint(ABORTS)
 
     def kills(self, tests: Sequence[Test], ids: Collection[str]) -> dict[int, set[str]]:
-        """Which of `ids` each test kills, for those that are allowed and end normally."""
-        allowed = (Test(str(n), t.calls) for n, t in enumerate(tests) if self.model.allows(t))
-        if not (suite := self.program.suite(list(allowed))):
+        """Which of `ids` each test kills, for those that are allowed and have no fault."""
+        allowed = [Test(str(n), t.calls) for n, t in enumerate(tests) if self.model.allows(t)]
+        if self.may_abort:
+            allowed = list(
+                filter(None, finish.with_expected(self.program, allowed, may_abort=True))
+            )
+        if not (suite := self.program.suite(allowed)):
             return {}
         try:
             original = run_original(self.program, suite, skip_failing=True, explains=False)
@@ -140,11 +146,11 @@ class _Hunt:
             for column, name in enumerate(original.suite.names)
         }
 
-    def quick(self, tests: list[Test]) -> list[Test]:
-        """Those on which the original soon ends with input enough, smallest first."""
-        records = measure.records(self.program, tests, measure.MODEST)
-        runs = zip(tests, records, strict=True)
-        ended = (t for t, run in runs if run.is_normal and not measure.is_starved(run))
+    def quick(self, tests: list[Test], *, aborting: bool = False) -> list[Test]:
+        """Those on which the original soon ends, or aborts, with input enough. Smallest first."""
+        runs = zip(tests, measure.records(self.program, tests, measure.MODEST), strict=True)
+        fed = ((test, run) for test, run in runs if not measure.is_starved(run))
+        ended = (test for test, run in fed if (run.is_abort if aborting else run.is_normal))
         return sorted(ended, key=search.size)
 
     def offer(self, tests: Sequence[Test]) -> bool:
@@ -164,6 +170,8 @@ class _Hunt:
             tests += search.nearby(self.program, good, self.generator, TESTS_A_ROUND - len(tests))
             if not (self.live and self.offer(self.quick(tests))):
                 break
+        if self.live and self.may_abort:  # only for what no normal run has killed
+            self.offer(self.quick(tests, aborting=True))
 
     def solve(self, most_unknown: int | None) -> dict[str, Answer]:
         """Give each survivor a little effort, and then share a fixed amount among those left."""
@@ -204,19 +212,21 @@ class _Hunt:
         chosen.sort(key=lambda index: -search.size(self.found[index]))
         credits = [kills[index] for index in chosen]
         runs = iter(range(SHRINKS))
+        tests = [self.found[index] for index in chosen]
+        aborting = self.quick(tests, aborting=True) if self.may_abort else []
 
         def first_fit(position: int, candidates: list[Test]) -> Test | None:
             if next(runs, None) is None:
                 return None
             others = set[str]().union(*credits[:position], *credits[position + 1 :])
-            needed, candidates = credits[position] - others, self.quick(candidates)
+            needed = credits[position] - others
+            candidates = self.quick(candidates, aborting=tests[position] in aborting)
             for index, killed in self.kills(candidates, needed).items():
                 if killed == needed:
                     credits[position] = needed
                     return candidates[index]
             return None
 
-        tests = [self.found[index] for index in chosen]
         tests = finish.shrink(self.program, tests, first_fit, self.generator)
         kills = self.kills(tests, set(self.targets))
         chosen = finish.fewest(tests, [kills.get(n, ()) for n in range(len(tests))])

@@ -28,7 +28,7 @@ class BitStrings:
 
     def __init__(self, program: Program, like: Test, ranges: Ranges) -> None:
         self.program, self.like = program, like
-        parameters = program._interface.parameters
+        parameters = program._interface.inputs
         self.genes = genes(program._interface, like)
         if not 0 < len(self.genes) <= MAX_GENES:
             raise LabError(

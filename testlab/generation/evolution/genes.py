@@ -46,8 +46,6 @@ def with_genes(interface: Interface, test: Test, values: Iterable[Number]) -> Te
 
 
 def _rebuilt(interface: Interface, test: Test, change: Callable[[Gene], Number]) -> Test:
-    pattern = _TYPED if interface.is_main else _CHARACTER
-
     def piece(name: str, match: re.Match[str]) -> str:
         if not match.lastindex:
             return chr(int(change(Gene(name, LETTER, ord(match[0])))))
@@ -69,11 +67,14 @@ def _rebuilt(interface: Interface, test: Test, change: Callable[[Gene], Number])
             return {str(f.name): part(name, value[f.name], _field_type(f)) for f in type.fields()}
         assert isinstance(type, Array | Pointer)
         if is_text(type):
+            pattern = _TYPED if interface.is_main or name == interface.stdin else _CHARACTER
             return pattern.sub(lambda match: piece(name, match), value)
         if isinstance(value, list):
             return [part(name, each, element_of(type)) for each in value]
         return part(name, value, element_of(type))
 
-    parameters = interface.parameters.items()
-    calls = ({n: part(n, call.arguments[n], type) for n, type in parameters} for call in test.calls)
-    return Test("", tuple(map(Call, calls)))
+    def rebuilt(arguments: dict[str, Value]) -> Call:
+        given = ((name, type) for name, type in interface.inputs.items() if name in arguments)
+        return Call(arguments | {name: part(name, arguments[name], type) for name, type in given})
+
+    return Test("", tuple(rebuilt(call.arguments) for call in test.calls))

@@ -2,16 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from random import Random
 
-from testlab.errors import SuiteError
 from testlab.execution import worker
+from testlab.execution.expected import filled
 from testlab.execution.program import Program
 from testlab.execution.suite import Suite, Test
-from testlab.execution.suite_files.records import Layout
-from testlab.execution.values import Value, matches
 from testlab.generation.guessing.search import simpler, size
 from testlab.mutation.cover import smallest_cover
 
@@ -53,40 +49,29 @@ def shrink(
     return shrunk
 
 
-def with_expected(program: Program, tests: Sequence[Test]) -> list[Test | None]:
+def with_expected(
+    program: Program, tests: Sequence[Test], *, may_abort: bool = False
+) -> list[Test | None]:
     """Each test, expecting what the original does. None unless it ends normally, twice alike."""
     runs = worker.record_twice(program._executable, program._pack(tests))
     found: list[Test | None] = []
     for test, (one, other) in zip(tests, runs, strict=True):
-        if not one.is_normal or one.behaviour != other.behaviour:
-            found.append(None)
-            continue
-        observed = program._result(one, test).calls  # fewer than the test's, after an `exit`
-        pairs = zip(test.calls, observed, strict=False)
-        calls = tuple(replace(call, expected=_expected(program, parts)) for call, parts in pairs)
-        found.append(Test(test.name, calls))
+        has_ended = one.is_normal or (may_abort and one.is_abort)
+        is_steady = has_ended and one.behaviour == other.behaviour
+        found.append(filled(program, test, one) if is_steady else None)
     return found
 
 
-def _expected(program: Program, observed: dict[str, Value]) -> dict[str, Value]:
-    """The parts that a suite can hold, but for no output or a status of 0 beside a result."""
-    interface, expected = program._interface, {}
-    for name, value in observed.items():
-        is_routine = name == "stdout" or interface.is_main
-        if is_routine and not value and name not in interface.results:
-            continue
-        with suppress(SuiteError):  # such as a pointer to nowhere
-            written = Layout(interface).parts("", {name: value})[name]
-            if matches(written, value, interface.observed[name], program._tolerance):
-                expected[name] = written
-    return expected
-
-
 def extended(program: Program, given: Collection[Test], new: Iterable[Test]) -> Suite:
-    """The given tests, then the new ones under new names. Any that expects nothing is filled in."""
-    tests = [*given, *(Test("", test.calls) for test in new)]
+    """The given tests, then the new ones under new names. Any that expects nothing is filled in.
+
+    Only a new test is made to expect an abort. In a given one, that may be a fault to report.
+    """
+    tests = list(given)
     blank = [n for n, test in enumerate(tests) if not any(call.expected for call in test.calls)]
-    for index, filled in zip(blank, with_expected(program, [tests[n] for n in blank]), strict=True):
-        if filled and (index >= len(given) or len(filled.calls) == len(tests[index].calls)):
-            tests[index] = filled
-    return program.suite(tests)
+    for index, whole in zip(blank, with_expected(program, [tests[n] for n in blank]), strict=True):
+        if whole and len(whole.calls) == len(tests[index].calls):
+            tests[index] = whole
+    unnamed = [Test("", test.calls) for test in new]
+    pairs = zip(unnamed, with_expected(program, unnamed, may_abort=True), strict=True)
+    return program.suite([*tests, *(whole or test for test, whole in pairs)])

@@ -7,10 +7,8 @@ from functools import lru_cache
 from testlab.c import literals, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.source import decode
-from testlab.execution import libc
 from testlab.execution.program import Program
 
-_READERS = {"stdin", "getchar", "gets", "scanf", "read"}
 _PRINTERS = {"printf", "fprintf", "puts", "fputs", "perror", "__assert_fail", "__assert_rtn"}
 
 
@@ -43,14 +41,13 @@ def hints(program: Program) -> Hints:
     entry = program._graphs[program.entry].function
     symbols = (node.symbol for node in nodes if isinstance(node, tree.Declarator))
     lasting = [s for s in symbols if s.kind == "variable" and not s.is_automatic]
-    external = {name for unit in program._units for name in unit.external}
     return Hints(
         numbers,
         "".join(map(chr, codes)) + "".join(words)[:200],
         words,
         _strings(formats),
         _word_counts(entry, expressions),
-        not _READERS.isdisjoint(external - libc.defined_names(program._units)),
+        program._interface.reads_stdin,
         any(not types.innermost(each.type).const for each in lasting),
         {
             name: [each.strip() for each in sizes[1:-1].split("][")]

@@ -64,10 +64,12 @@ def simpler_arguments(
 ) -> list[Arguments]:
     """Smaller values for one argument, smallest first, each with any array that it resizes."""
     maker, old = _Maker(program, generator), call.arguments
-    values = islice(maker.simpler(old[name], maker.parameters[name]), _MOST_SIMPLER)
+    if name not in maker.inputs:  # its files
+        return []
+    values = islice(maker.simpler(old[name], maker.inputs[name]), _MOST_SIMPLER)
     found = {repr(value): maker.shaped({**old, name: value}) for value in values}
     return [
-        {key: value for key, value in new.items() if value != old[key]}
+        {key: value for key, value in new.items() if value != old.get(key)}
         for new in sorted(found.values(), key=_size)
         if _size(new) < _size(dict(old))
     ]
@@ -82,6 +84,7 @@ class _Maker(Guesser):
         super().__init__(hints(program), generator)
         self.is_main = program._interface.is_main
         self.parameters = program._interface.parameters
+        self.inputs, self.stdin = program._interface.inputs, program._interface.stdin
         self.may_repeat = self.hints.has_state and not self.is_main
 
     def test(self) -> Test:
@@ -98,6 +101,8 @@ class _Maker(Guesser):
         if self.lengths and counts and self.chance(0.7):
             name = self.random.choice((counts[0], self.random.choice(counts)))
             arguments[name] = self.lengths[0]
+        if self.stdin in self.inputs:
+            arguments[self.stdin] = self._stdin()
         return arguments
 
     def _words(self) -> list[str]:
@@ -127,17 +132,21 @@ class _Maker(Guesser):
                 calls.insert(at, dict(self.random.choice((calls[at], self._arguments()))))
             elif self.is_main:
                 self._change_command(calls[at])
-            elif self.parameters:
-                name = self.random.choice(list(self.parameters))
-                calls[at][name] = self.changed(calls[at][name], self.parameters[name])
+            elif self.inputs:
+                name = self.random.choice(list(self.inputs))
+                if name == self.stdin:
+                    calls[at][name] = self._changed_stdin(calls[at].get(name, ""))
+                else:
+                    calls[at][name] = self.changed(calls[at][name], self.inputs[name])
         return self._test(calls)
+
+    def _changed_stdin(self, text: str) -> str:
+        return text + self._stdin() if self.chance(0.15) else self.changed_text(text)
 
     def _change_command(self, arguments: Arguments) -> None:
         words = arguments["args"] = list(arguments["args"])
         if self.hints.reads_input and (not words or self.chance(0.7)):
-            text = arguments["stdin"]
-            is_added = self.chance(0.15)
-            arguments["stdin"] = text + self._stdin() if is_added else self.changed_text(text)
+            arguments["stdin"] = self._changed_stdin(arguments["stdin"])
         elif words and self.chance(0.95):
             at = self.random.randrange(len(words))
             is_number = words[at].removeprefix("-").isdigit()
@@ -152,12 +161,16 @@ class _Maker(Guesser):
             before, after = calls[:at], calls[at + 1 :]
             if before or after:
                 yield self._test(before + after)
-            for name, type in self.parameters.items():
-                for value in self.simpler(arguments[name], type):
+            for name, type in self.inputs.items():
+                for value in self.simpler(arguments.get(name, ""), type):
                     yield self._test([*before, arguments | {name: value}, *after])
 
     def _test(self, calls: list[Arguments]) -> Test:
-        return Test("", tuple(Call(self.shaped(each)) for each in calls))
+        shaped = [self.shaped(arguments) for arguments in calls]
+        for arguments in shaped:
+            if not self.is_main and arguments.get(self.stdin) == "":  # only `main` always has one
+                del arguments[self.stdin]
+        return Test("", tuple(map(Call, shaped)))
 
     def shaped(self, arguments: Arguments) -> Arguments:
         """Give each array whose size is a parameter, such as `int m[rows][columns]`, that size."""

@@ -300,7 +300,7 @@ class Model:
         status = "unknown"
         for attempt in range(tries):
             said = "unknown"
-            for said, inputs in self._solutions(formula):
+            for said, inputs in self._solutions(formula, any_of(*runs[0].aborts)):
                 if said == "sat" and (test := unrolling.test_of(runs, inputs)) and confirm(test):
                     return test, said
             status = status if attempt else said
@@ -310,20 +310,24 @@ class Model:
             formula = all_of(formula, any_of(*others))
         return None, status
 
-    def _solutions(self, formula: Truth) -> Iterator[tuple[str, dict[Term, Any]]]:
-        """Small and readable inputs first. The last answer is to the exact formula."""
+    def _solutions(self, formula: Truth, aborts: Truth) -> Iterator[tuple[str, dict[Term, Any]]]:
+        """Small, readable inputs that do not abort first. The last answer is the exact one."""
         if not isinstance(formula, Term):
             yield "sat" if formula else "unsat", {}
             return
         pleasant = all_of(formula, unrolling.readable(formula))
+        is_calm = all_of(pleasant, negation(aborts))
         has_reals = any(isinstance(each.type, Real) for each in terms.parts(formula))
         search = partial(self._solve, as_reals=has_reals, share=8)
-        yield search(pleasant, bits=6)[:2]
+        yield search(is_calm, bits=6)[:2]
         if has_reals:
             yield search(formula, bits=32)[:2]
         exact = self._solve(formula)
         if exact.status != "unsat":
-            yield search(pleasant, bits=16)[:2]
+            yield search(is_calm, bits=16)[:2]
+            if aborts is not False:
+                yield search(all_of(formula, negation(aborts)))[:2]
+                yield search(pleasant, bits=16)[:2]
         yield exact[:2]
 
     def _solve(self, formula: Truth, *, share: int = _EXACT, **options: Any) -> Any:

@@ -100,6 +100,8 @@ def _unlike(original: Unrolling, mutant: Unrolling, a: Ending, b: Ending) -> Tru
     if a.returned.guard is not False:
         names = [*outputs, *(block.name for block in original.arguments.blocks)]
         names += sorted(original.varying[START] | free)  # the next call starts from these
+        public = (interface.globals | interface.hidden_globals).values()
+        names += [original.lasting[found.symbol.name].name for found in public]
         if original.sharing:
             names += [INPUT, original.sharing.far_writes.name]
         type = interface.observed.get("return")

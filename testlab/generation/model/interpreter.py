@@ -289,8 +289,7 @@ def interpret(
 
 
 def input_of(source: Code, test: Test) -> KnownInput:
-    given: Any = test.calls[0].arguments
-    return KnownInput(encode(given["stdin"]) if source.interface.is_main else b"")
+    return KnownInput(encode(source.interface.stdin_of(test.calls)))
 
 
 def passed(source: Code, arguments: KnownArguments, call: dict[str, Any]) -> list[Any]:

@@ -3,12 +3,14 @@
 from typing import Any
 
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
+from testlab.execution import wire
 from testlab.execution.values import is_text
 from testlab.generation.model import memory
 from testlab.generation.model.memory import NULL, UNSET, Address, Block, OutsideError, State
 from testlab.generation.model.terms import Term
 
 UNKNOWN_RESULT = "a result of the C library that varies, such as printf's"
+_LONG_ARRAY = 1 << 12  # as in `runtime/values.c`
 
 
 class Observer:
@@ -16,12 +18,16 @@ class Observer:
 
     def __init__(self) -> None:
         self.values = bytearray()
-        self.reals: list[float] = []
+        self.reals: list[tuple[float, Real]] = []
         self._state = State()
         self._seen: dict[tuple[Block, int, int], int] = {}
 
     def integer(self, value: int) -> None:
         self.values += (value % 2**64).to_bytes(8, "little")
+
+    def mark(self, mark: int) -> None:
+        self.integer(wire.MARK)
+        self.integer(mark)
 
     def observe(self, state: State, cells: Any, type: Type, *, is_argument: bool = False) -> None:
         """A buffer that the program was given counts in full, past its first NUL too."""
@@ -40,7 +46,7 @@ class Observer:
             case Integer():
                 self.integer(cells[0])
             case Real():
-                self.reals.append(cells[0])
+                self.reals.append((cells[0], type))
             case Record():
                 for field in type.fields():
                     start, _ = memory.field_at(type, str(field.name))
@@ -67,7 +73,10 @@ class Observer:
         if block.problem or not 0 <= offset <= len(block.initial):
             raise OutsideError(block.problem or "a result that points outside its array")
         if block.kind != "argument" and not is_text(type):
-            cells = cells[: len(wanted)]  # the runtime knows no bounds, and reads one element
+            if len(cells) >= 2 * len(wanted):
+                if isinstance(type.target, Record) or len(cells) > _LONG_ARRAY:
+                    raise OutsideError("a result that points into a long array, or one of structs")
+                self.mark(wire.STATIC)
         elif is_text(type) and not is_whole and 0 in cells:
             cells = cells[: cells.index(0)]
         elif block.kind != "argument":

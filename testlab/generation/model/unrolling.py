@@ -213,6 +213,8 @@ def test_of(runs: Sequence[Unrolling], inputs: dict[Term, Any]) -> Test | None:
     else:
         made = (readers for is_made, readers in run.readers if value_of(is_made))
         calls = [Call({name: read(value_of) for name, read in each.items()}) for each in made]
+        if stdin:
+            calls[0] = Call(calls[0].arguments | {interface.stdin: stdin})
     try:
         return make_suite(interface, [Test("", tuple(calls))])[0]
     except SuiteError:
