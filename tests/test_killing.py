@@ -31,7 +31,7 @@ def test_a_matrix_keeps_its_tests_and_a_kill_overrides_its_mark(tmp_path):
     assert tl.load_matrix(tmp_path / "m.json").proved.ids == after.proved.ids != ()
 
 
-def test_a_proof_overrides_slowness():
+def test_a_mutant_that_is_only_slower_is_proved_equivalent():
     source = "int f(int n) { if (n == 7) for (int i = 0; i < 1; i++) {} return n; }"
 
     def slower(expression):
@@ -40,14 +40,9 @@ def test_a_proof_overrides_slowness():
 
     program = tl.from_source(source)
     mutants = tl.mutate(program, slower)
-    assert tl.run(mutants, [7])[0] == "T"
     for tests in ([1], [7]):
         matrix = tl.generate(program, "mutation", tests, mutants=mutants).matrix.add_tests([7])
-        assert (matrix[0][-1], matrix.status(0), matrix.to_numpy().any()) == (
-            "T",
-            "equivalent",
-            False,
-        )
+        assert (matrix[0][-1], matrix.status(0)) == (".", "equivalent")
 
 
 def test_a_proof_under_an_assumption_says_so_and_yields_to_a_kill():

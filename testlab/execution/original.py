@@ -33,11 +33,10 @@ class Original:
     inputs: list[Input]
     records: list[Record]
     failures: dict[str, str]  # the other tests, and why
-    extra_steps: int = 0  # for each run of a mutant, beyond the usual budget
 
     def write(self, path: Path) -> None:
         """The file from which a worker judges mutants."""
-        worker.write_tests(path, self.inputs, self.records, extra_steps=self.extra_steps)
+        worker.write_tests(path, self.inputs, self.records)
 
 
 def run_original(

@@ -85,7 +85,6 @@ def write_tests(
     inputs: Sequence[Input],
     originals: Sequence[Record] = (),
     limits: Limits = FULL,
-    extra_steps: int = 0,
     flags: Sequence[bytes] = (),
 ) -> None:
     """With the original's records, a worker can judge mutants; without, it can only record.
@@ -102,15 +101,15 @@ def write_tests(
                 parts += [b"", b"", b"", originals[index].lapses]
                 header = _RECORD.pack(*originals[index][:5], *map(len, parts))
                 expected = b"".join([header, *parts])
-            file.write(header_of(limits, len(arguments), len(stdin), len(expected), extra_steps))
+            file.write(header_of(limits, len(arguments), len(stdin), len(expected)))
             for data in (arguments + stdin, expected):
                 file.write(data + bytes(-len(data) % 8))
 
 
-def header_of(limits: Limits, arguments: int, stdin: int, expected: int, extra: int = 0) -> bytes:
+def header_of(limits: Limits, arguments: int, stdin: int, expected: int) -> bytes:
     """What stands before a test's data, which has these sizes."""
     ticks = math.ceil(limits.seconds * _TICKS_A_SECOND)
-    steps = limits.steps + extra, limits.spare_steps
+    steps = limits.steps, limits.spare_steps
     return struct.pack("7q", *steps, limits.output, ticks, arguments, stdin, expected)
 
 

@@ -37,7 +37,8 @@ NAMES = (*CRITERIA, *STRATEGIES, "mutation")
 def measure(program: Program, criterion: str, tests: Any = None, *, seed: int = 0) -> Goals:
     """Which of a criterion's goals a suite covers; by default, a bundled subject's own suite.
 
-    Only a test that ends normally covers anything. `seed` picks the formulas of `random`.
+    A test covers nothing unless it ends normally, or with an abort that it expects. `seed` picks
+    the formulas of `random`.
 
     >>> import testlab
     >>> measure(testlab.load("three_way"), "branch", [(1, 30, 3)]).score

@@ -27,7 +27,6 @@ from testlab.system import progress
 
 ROUNDS, TESTS_A_ROUND = 4, 150  # of cheap tests, before the solver
 NEIGHBOURS = 40  # of each test that the solver finds
-PATIENCE = 50_000  # steps; the model could not follow a longer run anyway
 SECOND_ROUND = 6  # whole budgets of a goal
 SHRINKS = 200  # runs spent on making tests simpler
 
@@ -55,8 +54,6 @@ def kill(
     suite = finish.extended(model.program, matrix.suite, new)
     if new:
         matrix = matrix.add_tests(suite[len(matrix.suite) :])
-    if not model.assumption:
-        answers |= {m.id: model.distinguish(m, lambda _: False) for m in _merely_slow(matrix)}
     proofs = {id: assumed for id, answer in answers.items() if answer.status == "infeasible"}
     matrix = replace(matrix, suite=suite, _proofs=matrix._proofs | proofs)
     goals = tuple(_goal(matrix, mutant, answers.get(mutant.id)) for mutant in matrix.mutants)
@@ -86,20 +83,6 @@ def _first_matrix(
     if more and matrix.mutants:
         return matrix.add_tests(more)
     return replace(matrix, suite=matrix.suite + more)
-
-
-def _merely_slow(matrix: KillMatrix) -> list[Mutant]:
-    """Mutants that only run over budget, and survive a larger one. A proof would clear them."""
-    slow = (m for m in matrix.killed if set(matrix._rows[m.id]).isdisjoint("KC"))
-    # One such test is enough to tell most endless loops.
-    first = {mutant: matrix._rows[mutant.id].index("T") for mutant in slow}
-    columns = sorted(set(first.values()))
-    if not columns:
-        return []
-    original = run_original(matrix.mutants.program, matrix._tests(columns), skip_failing=False)
-    patient = replace(original, extra_steps=PATIENCE)
-    again = zip(first, schemata.fill(matrix.mutants, patient, list(first)), strict=True)
-    return [mutant for mutant, row in again if not row[columns.index(first[mutant])].isupper()]
 
 
 def _goal(matrix: KillMatrix, mutant: Mutant, answer: Answer | None) -> Goal:

@@ -49,6 +49,7 @@ class Campaign:
             self._evolve()
         self._retry(self.pool.slow, _LONG, _LONG_BATCH)
         self._retry(self.pool.starved, self._limits, self._batch)
+        self._retry([*self.pool.aborting.values()], self._limits, self._batch)
         if not self.pool.seen:
             self._retry(self.pool.slow, worker.FULL, 2)
         return self._reduced()
@@ -90,7 +91,7 @@ class Campaign:
         """Give the smallest of some tests that were set aside another chance."""
         if tests and self._is_open():
             allowed = filter(self.pool.model.allows, sorted(tests, key=size))
-            self.pool.offer(list(islice(allowed, count)), limits, may_starve=True)
+            self.pool.offer(list(islice(allowed, count)), limits, is_last_resort=True)
 
     # Asking the solver
 
@@ -109,7 +110,7 @@ class Campaign:
             return pattern in seen
 
         def confirm(test: Test) -> bool:
-            self.pool.offer([test], _SOLVED, may_starve=True)
+            self.pool.offer([test], _SOLVED, is_last_resort=True)
             return pattern in seen
 
         unknown = [each for each in self.answers.values() if each.status == "unknown"]

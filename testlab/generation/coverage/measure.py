@@ -37,9 +37,9 @@ def packed_records(
 
 
 def are_steady(program: Program, inputs: Sequence[Input]) -> list[bool]:
-    """Whether each test ends normally, twice alike."""
+    """Whether each test ends normally or aborts, twice alike."""
     pairs = worker.record_twice(program._executable, inputs)
-    return [one.is_normal and one.behaviour == other.behaviour for one, other in pairs]
+    return [(a.is_normal or a.is_abort) and a.behaviour == b.behaviour for a, b in pairs]
 
 
 def is_starved(record: Record) -> bool:
@@ -114,8 +114,9 @@ class Meter:
         runs = records(self.program, suite, worker.FULL, "path" if self._chains else "record")
         with progress("Measuring", len(suite), "tests") as advance:
             for test, record in zip(suite, runs, strict=True):
-                credits.append(self.read(record) if record.is_normal else frozenset())
-                if not record.is_normal:
+                counts = record.is_normal or (record.is_abort and test._expects_abort)
+                credits.append(self.read(record) if counts else frozenset())
+                if not counts:
                     remarks["These tests do not end normally, so they cover nothing"] += [test.name]
                 elif not is_complete(record):
                     remarks[f"Only the first {MAX_MARKS:,} marks of these paths count"] += [

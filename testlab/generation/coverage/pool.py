@@ -29,6 +29,8 @@ class Pool:
         self.promising: list[Test] = []  # each was the first to do something
         self.slow: list[Test] = []  # these ran out of steps
         self.starved: list[Test] = []  # these ran out of input, so they are a last resort
+        self.aborting: dict[bytes, Test] = {}  # and so are these, one for each set of marks
+        self.after_abort: set[Pattern] = set()  # seen only in runs that go on to abort
         self.marks_read = 0
         self._features: set[tuple[int, int]] = set()
 
@@ -39,7 +41,7 @@ class Pool:
                 self.given |= earned
         self.seen |= self.given
 
-    def offer(self, tests: Sequence[Test], limits: Limits, *, may_starve: bool = False) -> None:
+    def offer(self, tests: Sequence[Test], limits: Limits, *, is_last_resort: bool = False) -> None:
         """Run tests. Keep each that does something new, or the same as a larger one."""
         kept: dict[Credits, Test] = {}
         inputs: dict[int, Input] = {}
@@ -47,9 +49,12 @@ class Pool:
             inputs[id(test)] = input
             if record.steps > limits.steps:
                 self.slow.append(test)
-            elif is_starved(record) and not may_starve:
+            elif is_starved(record) and not is_last_resort:
                 self.starved.append(test)
-            elif record.is_normal:
+            elif record.is_abort and not is_last_resort:
+                if record.probes not in self.aborting and self.model.allows(test):
+                    self.aborting[record.probes] = test
+            elif record.is_normal or record.is_abort:
                 self._consider(test, record, kept)
         steady = are_steady(self.program, [inputs[id(t)] for t in kept.values()]) if kept else []
         for (credits, test), is_steady in zip(kept.items(), steady, strict=True):
@@ -57,8 +62,13 @@ class Pool:
                 self.smallest[credits] = test
                 self.seen |= credits
 
+    def _earned(self, record: Record) -> Credits:
+        """A run that aborts earns only what no normal run has."""
+        credits = self.meter.read(record)
+        return credits - (self.seen - self.after_abort) if record.is_abort else credits
+
     def _consider(self, test: Test, record: Record, kept: dict[Credits, Test]) -> None:
-        path, credits = path_of(record), self.meter.read(record)
+        path, credits = path_of(record), self._earned(record)
         self.marks_read += len(path)
         # As in a fuzzer, passing a mark about twice as often as before is new too.
         features = {(mark, times.bit_length()) for mark, times in Counter(path).items()}
@@ -71,6 +81,7 @@ class Pool:
                 self.promising.append(test)
             if is_best:
                 kept[credits] = test
+                self.after_abort |= credits if record.is_abort else set()
 
     def first_with(
         self, duty: set[Pattern], tests: Sequence[Test], limits: Limits
@@ -78,7 +89,7 @@ class Pool:
         """The first of these that is fit for a suite and holds all of some patterns."""
         for test, (input, record) in self._run(tests, limits):
             if self._holds(duty, test, record) and all(are_steady(self.program, [input])):
-                return test, self.meter.read(record)
+                return test, self._earned(record)
         return None
 
     def hold(self, duty: set[Pattern], limits: Limits, tests: Sequence[Test]) -> Iterator[bool]:
@@ -86,9 +97,8 @@ class Pool:
         return (self._holds(duty, test, record) for test, (_, record) in self._run(tests, limits))
 
     def _holds(self, duty: set[Pattern], test: Test, record: Record) -> bool:
-        is_hopeful = (
-            record.is_normal and not is_starved(record) and self.meter.may_hold(record, duty)
-        )
+        has_ended = record.is_normal or (record.is_abort and not duty.isdisjoint(self.after_abort))
+        is_hopeful = has_ended and not is_starved(record) and self.meter.may_hold(record, duty)
         return is_hopeful and duty <= self.meter.read(record) and self.model.allows(test)
 
     def _run(self, tests: Sequence[Test], limits: Limits) -> "zip[Run]":

@@ -1,6 +1,7 @@
 """Calls: of the program's own functions, and of those in the C library that the model covers."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -82,7 +83,13 @@ class Caller(Library):
             return self._helper(symbol.role, arguments, node.type)
         if is_own and (routine := self.code.routine(symbol)):
             return self._defined(routine, node, arguments)
-        value, type = self._library(symbol.name, arguments)
+        if is_own:
+            self.fields = list(_fields(node, arguments))
+        try:
+            value, type = self._library(symbol.name, arguments)
+        finally:
+            if is_own:
+                self.fields = []
         if isinstance(type, Real) and isinstance(node.type, Integer):
             self.undefined(True, f"calling {symbol.name} without its header")
         is_unused = type == types.VOID or isinstance(node.type, types.Unknown)
@@ -319,6 +326,13 @@ class Caller(Library):
         failure = choose(reading.has_ended, count or -1, count, INT)
         is_read = all_of(negation(reading.has_ended), reading.matches)
         return self.branch(is_read, go_on, lambda: failure, INT)  # type: ignore[no-any-return]
+
+
+def _fields(call: tree.Call, arguments: Arguments) -> Iterator[tuple[memory.Target, int]]:
+    """Where each argument that is an array inside a struct starts, and its length."""
+    for node, (pointer, type) in zip(call.arguments, arguments, strict=True):
+        if isinstance(node, tree.Member) and isinstance(type, types.Array):
+            yield from ((target, len(memory.cells_of(type))) for target in pointer)
 
 
 def _passed_as(type: Type) -> object:

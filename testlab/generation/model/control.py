@@ -82,17 +82,15 @@ class Controller(Evaluator):
         frame.result = self.local(f"{prefix} result", function.result)
         if function.name == "main":
             frame.result.initial = tuple(map(memory.zero, frame.result.cell_types))
-        else:
-            frame.result.initial = self.unset_cells(frame.result)
+        else:  # what a missing `return` gives
+            frame.result.initial = tuple(map(memory.content, self.unset_cells(frame.result)))
         self.frames.append(frame)
         try:
             for symbol, value in zip(function.parameters, arguments, strict=True):
                 self.write(memory.address(frame.blocks[symbol]), symbol.type, value)
             self._run(routine)
-            if function.result.unqualified() == types.VOID:
-                return None
-            cells = self.load(memory.address(frame.result), function.result)
-            return cells if isinstance(function.result, Record) else memory.content(cells[0])
+            is_void = function.result.unqualified() == types.VOID
+            return None if is_void else self.read(memory.address(frame.result), function.result)
         finally:
             self.frames.pop()
             for block in (frame.result, *frame.blocks.values()):

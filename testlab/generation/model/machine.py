@@ -55,6 +55,7 @@ class Machine:
         self.aborts: list[Truth] = []
         # Undefined things after which a run goes on, such as reading an unset variable, by place.
         self.lapses: dict[str, Truth] = {}
+        self.fields: list[tuple[Target, int]] = []  # arrays in structs that the library was given
         self.is_abstract = False  # whether loops forget what they change
         self.sharing: Sharing | None = None  # only where the runs are those of every caller
         self.reads: list[set[Block]] = []  # of each operand that is being evaluated
@@ -186,10 +187,23 @@ class Machine:
                     is_past = all_of(guard, self._is_past(block, offset, size, is_write=is_write))
                     reason = "an array or a string may be longer than the bound"
                     self.cut(is_past, reason, is_bound=True)
+                if is_write and self.fields and not self.frames[-1].name:
+                    self._check_fields(target)
                 good.append(target)
         if not good:
             raise StoppedError
         return good
+
+    def _check_fields(self, target: Target) -> None:
+        """The library must not write past the end of a field, even if the struct goes on."""
+        guard, block, offset = target
+        inside = [
+            terms.within(terms.compute("-", LONG, offset, start.offset), LONG, 0, length - 1)
+            for start, length in self.fields
+            if start.block is block
+        ]
+        if inside:
+            self.lapse(all_of(guard, negation(any_of(*inside))), "a write past the end of a field")
 
     def _is_past(self, block: Block, offset: Number, size: int, *, is_write: bool) -> Truth:
         """Whether an access needs cells that are not modelled, and that nothing stands in for."""

@@ -1,6 +1,7 @@
 """What a run has printed, as a chain of pieces whose values may depend on the inputs."""
 
 import ctypes
+import math
 from typing import Any
 
 from testlab.c import types
@@ -44,7 +45,7 @@ def printed(chain: Text) -> bytes | None:
         if each.on and piece.endswith(b"s"):
             piece = _formatted(piece, bytes(parts.pop()))
         elif isinstance(each.on, types.Real):
-            piece = _formatted(piece, ctypes.c_double(value))
+            piece = _formatted(piece, ctypes.c_double(math.nan if math.isnan(value) else value))
         elif each.on and piece.endswith(b"c"):
             piece = _formatted(piece, value)
         elif each.on:
