@@ -35,7 +35,6 @@ MAX_WORK = 500_000_000  # mutants times the steps and printed bytes of the origi
 START, ISOLATED_START = 100, 4_000  # the work of starting a run, in a loop or in its own process
 MAX_UNKNOWN = 5  # answers, after which the solver is asked about no more survivors
 GUESSES = 60  # inputs that are tried for crashes
-UNSET_TEXT = b"\xfe" * 4  # such a string has no end, so what follows it is a matter of luck
 
 
 def analyse(
@@ -132,11 +131,7 @@ class _Pipeline:
             original = run_original(self.program, suite, skip_failing=True)
         except OriginalFailsError as error:
             return suite[:0], error.failures
-        runs = zip(original.suite, original.records, strict=True)
-        reason = "printed text that it never set, as after a read that failed"
-        unset = {test.name: reason for test, record in runs if UNSET_TEXT in record.output}
-        kept = self.program.suite([test for test in original.suite if test.name not in unset])
-        return kept, original.failures | unset
+        return original.suite, original.failures
 
     def _guess(self) -> tuple[list[tuple[Test, str]], list[Test]]:
         """The smallest guess for each way to crash, and the guesses that do not crash."""
