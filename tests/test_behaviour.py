@@ -1,13 +1,15 @@
 """Behaviour is all that a caller sees, and never memory that is freed or unset."""
 
 import pytest
-from behaviour_checks import failure, passes, row
+from behaviour_checks import exported_run, failure, mutant_of, passes, row
 
 import testlab as tl
 from testlab.errors import RunError, SuiteError
 from testlab.execution import worker
 from testlab.execution.expected import filled
 from testlab.execution.values import same_output
+from testlab.views.suite_editor import SuiteEditor
+from testlab.views.suite_sheet import Sheet
 
 DROP_FIRST = """
 #include <stdlib.h>
@@ -256,3 +258,69 @@ def test_a_mutant_that_differs_by_a_rounding_of_a_float_lives(type, cells):
 def test_the_sign_of_a_printed_nan_does_not_count():
     assert same_output("a  -nan|-nan \n", "a   nan|nan  \n")
     assert not same_output("-nano", "nano")
+
+
+# What builds on behaviour
+
+
+def test_exported_tests_check_errors_and_aborts(tmp_path):
+    program = tl.from_source(RATIO)
+    suite = filled_in(program, [(-4, 2), (1, 0), (4, -2), (4, 2)])
+    assert exported_run(program, suite, tmp_path) == "4 passed, 0 failed\n"
+    for change, complaint in [
+        ("assert(a >= 0);", "t1, call 1: ending: expected an abort"),
+        ('fputs("negative\\n", stderr);', 't3, call 1: stderr: expected "negative", but got ""'),
+    ]:
+        printed = exported_run(mutant_of(program, change), suite, tmp_path)
+        assert complaint in printed
+        assert printed.endswith("3 passed, 1 failed\n")
+
+
+def test_exported_tests_check_globals_and_floats_and_no_unset_memory(tmp_path):
+    program = tl.from_source(
+        PARTLY_SET
+        + r"""
+        #include <stdio.h>
+        float totals[50];
+        struct item *add(float price) {
+            totals[1] += 3 * price;
+            printf("%6f|\n", (price - price) / (price - price));
+            return make(1);
+        }"""
+    )
+    made = filled_in(program, [1.1])[0].expected["return"] | {"spare": ["<unset>", 5]}
+    tests = [{"price": 1.1, "expected": {"return": made, "totals": [0, 3.3], "stdout": "nan|"}}]
+    assert exported_run(program, tests, tmp_path) == "1 passed, 0 failed\n"
+    printed = exported_run(mutant_of(program, "totals[1] += 3 * price;"), tests, tmp_path)
+    assert "totals[1]: expected 3.29999" in printed
+
+
+def test_a_workbench_shows_and_edits_an_abort():
+    program = tl.from_source(RATIO + "int main(int n, char **w) { return ratio(1, atoi(w[1])); }")
+    sheet = Sheet(tl.run(tl.mutate(program, "SDL"), [{"args": "1"}]))
+    assert sheet.columns == ["args", "stdin", "expected", "status", "stderr"]
+    sheet.add_row("zero", ["0", "", "", "abort", "no divisor for 1"])
+    editor = SuiteEditor(sheet, lambda *_: None)
+    assert editor._rows[1]["result"] == "'', stderr='no divisor for 1\\n', abort"
+
+
+def test_last_values_of_a_test_that_aborts():
+    program = tl.from_source(RATIO)
+    tests = [{"a": 1, "b": 0, "expected": ABORTS}, (4, -2)]
+    assert tl.watch(program, tests)["ratio.return"].tolist() == ["<unset>", -2]
+    ranking = tl.rank(tl.mutate(program, "ROR"), tests)
+    assert ranking.record()[0].expected == ABORTS
+
+
+def test_a_relation_can_read_globals_and_survives_unset_results():
+    program = tl.from_source(ADD)
+    doubled = tl.Relation("doubled", {"x": "2 * x"}, "globals2.total == 2 * globals.total")
+    assert tl.run_relations(tl.mutate(program, "SDL"), [doubled], [3]).score == 0
+    grown = tl.Relation(
+        "grown", {"x": "x + 1"}, "globals2.total > globals.total && output2 == output"
+    )
+    assert tl.run_relations(tl.mutate(program, "SDL"), [grown], [3]).score == 1
+    program = tl.from_source(PARTLY_SET)
+    same = tl.Relation("same", {"id": "id + 1"}, "result2.spare[1] - result.spare[1] == 0")
+    mutants = tl.mutate(program, "SDL").where(line=8)
+    assert tl.run_relations(mutants, [same], [3]).score == 1

@@ -3,10 +3,11 @@
 import shutil
 
 import pytest
-from behaviour_checks import failure, passes, row
+from behaviour_checks import exported_run, failure, mutant_of, passes, row
 
 import testlab as tl
 from testlab.errors import SuiteError, UnsupportedError
+from testlab.views.suite_sheet import Sheet
 
 COPY = r"""
 #include <stdio.h>
@@ -264,6 +265,45 @@ def test_bad_files_are_refused(copy, files, message):
         copy.suite([{"files": files}])
 
 
+def test_exported_tests_carry_and_check_files(copy, tmp_path):
+    write(tmp_path, {"in.txt": "ab\n"})
+    left = {"out": "AB", "other": None}
+    suite = copy.suite([{"args": [f"{tmp_path}/in.txt", "out"], "expected files": left}])
+    (tmp_path / "in.txt").unlink()
+    assert exported_run(copy, suite, tmp_path) == "1 passed, 0 failed\n"
+    assert 'out: expected "AB", but got ""' in exported_run(mutant_of(copy, LOOP), suite, tmp_path)
+    tests = [{"name": "", "stdin": "4 5", "expected": 9}]
+    assert exported_run(tl.from_source(SUM), tests, tmp_path) == "1 passed, 0 failed\n"
+
+
+def test_a_workbench_keeps_and_finds_files(tmp_path):
+    write(tmp_path, {"sum.c": SUM, "found": "5 6"})
+    program = tl.load(tmp_path / "sum.c")
+    given = program.suite([{"name": "a", "files": {"a": "1\n2"}}, {"name": "", "stdin": "4"}])
+    sheet = Sheet(tl.run(tl.mutate(program, "SDL"), given))
+    assert sheet.columns == ["name", "stdin", "files", "expected"]
+    for old in list(sheet.rows):
+        sheet.edit(old.key, old.name, [*old.cells[:3], "3" if old.cells[0] else "4"])
+    sheet.add_row("new", ["found", "", "", "11"])
+    assert not sheet.problems
+    assert [test.arguments for test in sheet.matrix.suite] == [
+        *(test.arguments for test in given),
+        {"name": "found", "files": {"found": "5 6"}},
+    ]
+
+
+def test_a_relation_keeps_and_changes_files_and_input(copy):
+    twice = {"files": {"a": lambda stdin: stdin * 2}}
+    relation = tl.Relation("twice", twice, 'files2["b"] == "XX" && files["b"] == "X"')
+    tests = [{"args": "a b", "stdin": "x", "files": {"a": "x"}}]
+    mutants = tl.mutate(copy, "SDL").where(line=10)
+    assert tl.run_relations(mutants, [relation], tests).score == 1
+    program = tl.from_source(SUM)
+    more = tl.Relation("more", {"stdin": lambda stdin: f"{stdin} 1"}, "result2 == result + 1")
+    mutants = tl.mutate(program, "SDL").where(line=5)
+    assert tl.run_relations(mutants, [more], [{"name": "", "stdin": "2"}]).score == 1
+
+
 # Containment
 
 CHANGES = [
@@ -295,11 +335,13 @@ CHANGES = [
 UNSEEN_CHANGES = ["chmod(file, 0400)", "fchmod(open(file, O_RDONLY), 0400)", "utime(file, NULL)"]
 
 
-def test_nothing_outside_the_folder_changes(tmp_path):
+@pytest.mark.parametrize("is_exported", [False, True])
+def test_nothing_outside_the_folder_changes(is_exported, tmp_path):
     changes = [*CHANGES, *UNSEEN_CHANGES]
     cases = "\n".join(f"case {n}: {{ {code}; break; }}" for n, code in enumerate(changes))
     program = tl.from_source(f"""
         #define _GNU_SOURCE
+        #define _FILE_OFFSET_BITS 64
         #include <fcntl.h>
         #include <stdio.h>
         #include <stdlib.h>
@@ -315,15 +357,21 @@ def test_nothing_outside_the_folder_changes(tmp_path):
             switch (which) {{ {cases} }}
             return access(file, F_OK);
         }}""")
-    write(tmp_path, {"kept": "mine"})
-    (tmp_path / "empty").mkdir()
-    before = snapshot(tmp_path)
-    results = program.results([(n, str(tmp_path), f"{tmp_path}/kept") for n in range(len(changes))])
-    assert snapshot(tmp_path) == before
+    write(mine := tmp_path / "mine", {"kept": "mine"})
+    (mine / "empty").mkdir()
+    before = snapshot(mine)
+    suite = program.suite([(n, str(mine), f"{mine}/kept") for n in range(len(changes))])
+    results = program.results(suite)
     assert all(result.is_normal for result in results)
-    assert [
-        c for c, result in zip(changes, results, strict=True) if not result.files
-    ] == UNSEEN_CHANGES
+    unseen = [code for code, result in zip(changes, results, strict=True) if not result.files]
+    assert unseen == UNSEEN_CHANGES
+    if is_exported:
+        expected = [
+            {"return": result.calls[0]["return"], "files": result.files} for result in results
+        ]
+        tests = [t.arguments | {"expected": e} for t, e in zip(suite, expected, strict=True)]
+        assert exported_run(program, tests, tmp_path) == f"{len(changes)} passed, 0 failed\n"
+    assert snapshot(mine) == before
 
 
 def test_a_function_that_cannot_be_contained_is_refused():

@@ -9,7 +9,7 @@ import pytest
 
 from testlab.c.source import File, Sources
 from testlab.c.unit import translate
-from testlab.errors import LabWarning, SuiteError
+from testlab.errors import SuiteError
 from testlab.execution.interface import describe
 from testlab.execution.suite import make_suite, to_records
 
@@ -250,10 +250,3 @@ def test_a_workbook_with_notes_and_a_title(tmp_path):
 def test_bad_workbooks(tmp_path, sheets, message):
     with pytest.raises(SuiteError, match=message):
         make_suite(interface("text"), workbook(tmp_path / "a.xlsx", **sheets))
-
-
-def test_an_argument_that_names_a_file_gets_a_warning(tmp_path):
-    (tmp_path / "poem.txt").write_text("text")
-    (tmp_path / "lines.txt").write_text("-n poem.txt\n")
-    with pytest.warns(LabWarning, match="names the file poem.txt"):
-        assert len(make_suite(interface("main"), tmp_path / "lines.txt")) == 1

@@ -1,6 +1,6 @@
 """A C program with an entry, ready to be called."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -88,9 +88,13 @@ class Program:
 
     def run(self, /, *arguments: Any, **named: Any) -> Result:
         """Everything that one call does, however it ends."""
+        return self.results([self._test_of(arguments, named)])[0]
+
+    def _test_of(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> Test:
+        """One call as a test, with the files that it needs."""
         gatherer = self._gatherer()
-        test = Test("call", (make_call(self._interface, arguments, named, gatherer.finder),))
-        return self.results(gatherer.complete([test]))[0]
+        call = make_call(self._interface, arguments, named, gatherer.finder)
+        return gatherer.complete([Test("call", (call,))])[0]
 
     def results(self, tests: Any = None) -> list[Result]:
         """What each test of a suite does."""

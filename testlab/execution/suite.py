@@ -181,7 +181,7 @@ def _read(
     interface: Interface, path: Path, gatherer: "Gatherer | None", problems: list[str] | None = None
 ) -> list[Test]:
     gatherer = gatherer and gatherer.beside(path)
-    layout = Layout(interface, problems, gatherer and gatherer.finder)
+    layout = Layout(interface, problems, gatherer.finder if gatherer else None)
     return _grouped(layout, forms.read(layout, path), gatherer)
 
 
@@ -227,7 +227,7 @@ def _tests_in(interface: Interface, tests: object, gatherer: "Gatherer | None") 
     """The tests, checked against the interface. Those that need a name have an empty one."""
     if isinstance(tests, str | os.PathLike):
         return _read(interface, Path(tests).expanduser(), gatherer)
-    layout = Layout(interface, finder=gatherer and gatherer.finder)
+    layout = Layout(interface, finder=gatherer.finder if gatherer else None)
     if "pandas" in sys.modules and isinstance(tests, sys.modules["pandas"].DataFrame):
         return _grouped(layout, frames.from_frame(layout, tests), gatherer)
     if isinstance(tests, Test):

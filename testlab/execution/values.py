@@ -284,8 +284,8 @@ def matches(expected: Value, actual: Value, type: Type, tolerance: float) -> boo
         case Array(element=element, sized=True), list(wanted), list(found):
             return _match_padded(wanted, found, element, tolerance)
         case Array() | Pointer() as outer, _, _ if None not in (expected, actual):
-            lefts = expected if isinstance(expected, list) else [expected]
-            rights = actual if isinstance(actual, list) else [actual]
+            lefts: list[Value] = expected if isinstance(expected, list) else [expected]
+            rights: list[Value] = actual if isinstance(actual, list) else [actual]
             if isinstance(rights, StaticArray) and 0 < len(lefts) < len(rights):
                 rights = rights[:1] if len(lefts) == 1 else rights
                 return _match_padded(lefts, rights, element_of(outer), tolerance)
@@ -298,9 +298,15 @@ def matches(expected: Value, actual: Value, type: Type, tolerance: float) -> boo
 
 def _match_padded(wanted: list[Value], found: list[Value], element: Type, tolerance: float) -> bool:
     """The elements that a test leaves out must be zero, if they are set."""
-    rest = [value for value in found[len(wanted) :] if value is not UNSET]
+    rest = [value for value in found[len(wanted) :] if not _is_unset(value)]
     pairs = zip_longest(wanted, found[: len(wanted)] + rest, fillvalue=_zero(element))
     return all(matches(left, right, element, tolerance) for left, right in pairs)
+
+
+def _is_unset(value: Value) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_unset, value.values() if isinstance(value, dict) else value))
+    return value is UNSET
 
 
 def _is_fill(value: Value, type: Type) -> bool:

@@ -15,7 +15,7 @@ from testlab.c.source import File, Span, decode
 from testlab.c.tree import Expression, Symbol
 from testlab.errors import LabError
 from testlab.execution.program import Program
-from testlab.execution.values import element_of, is_text
+from testlab.execution.values import Unreadable, element_of, is_text
 from testlab.generation.logic import conditions
 from testlab.generation.model.operations import convert
 from testlab.metamorphic.operations import (
@@ -208,7 +208,7 @@ def _parse(
 
 def _with_codes(value: Any, shape: Shape) -> Any:
     """With each char as its code. Only the type tells a char from a text of one letter."""
-    if not isinstance(value, str | list | dict):
+    if isinstance(value, Unreadable) or not isinstance(value, str | list | dict):
         return value
     if isinstance(shape, types.Record):
         shape = {str(each.name): each.type for each in shape.fields()}

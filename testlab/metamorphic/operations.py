@@ -101,6 +101,10 @@ def binary(sign: str, left: Any, right: Any) -> Any:
 
 def element(whole: Any, index: Any) -> Any:
     """A text ends with its NUL, and a lone value stands for an array of one."""
+    if isinstance(whole, dict) and isinstance(index, str):  # a file, by its name
+        if index not in whole:
+            raise ValueError(f"the run has written no file {index}")
+        return whole[index]
     found = (
         items(whole) + [0] * isinstance(whole, str) if isinstance(whole, str | list) else [whole]
     )

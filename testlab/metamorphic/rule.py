@@ -71,7 +71,7 @@ class Rule:
 
     def follow_ups(self, test: Test, result: Result) -> tuple[Test, ...]:
         """There are none if they need a result that the source did not give."""
-        if self.reads_result and len(result.calls) < len(test.calls):
+        if self.reads_result and (result.is_abort or len(result.calls) < len(test.calls)):
             return ()
         with self._blame("follow_up", test, [result] * self.reads_result):
             calls = range(len(test.calls))
@@ -98,17 +98,18 @@ class Rule:
     def _step(self, given: Any) -> Callable[[Call, Scope], Call]:
         interface = self.program._interface
         for name in given if isinstance(given, Mapping) else ():
-            if name not in interface.parameters:
+            if name not in self._layout.inputs:
                 is_part = not str(name).isidentifier()
                 advice = ' Change a field by a table in the table, as in p = { x = "p.x + 1" }.'
                 advice += " Give an array as a whole."
-                raise LabError(unknown("parameter", name, interface.parameters) + advice * is_part)
+                raise LabError(unknown("parameter", name, interface.inputs) + advice * is_part)
         make = self._value(given)
 
         def step(call: Call, scope: Scope) -> Call:
             made = make(call.arguments, scope)
             if isinstance(made, tuple):
-                return make_call(interface, made, {})
+                further = call.arguments.keys() - interface.parameters.keys()
+                return make_call(interface, made, {name: call.arguments[name] for name in further})
             if not isinstance(made, Mapping):
                 shown = reprlib.repr(made)
                 raise LabError(f"It gives {shown}. Give a dict of the parameters that change.")
@@ -159,6 +160,6 @@ def inputs(test: Test) -> str:
 
 
 def _default_tolerance(program: Program) -> float:
-    parts = *program._interface.parameters.values(), *program._interface.observed.values()
+    parts = *program._interface.parameters.values(), *program._interface.direct.values()
     has_floats = any(re.search(r"\bfloat\b", str(part)) for part in parts)
     return FLOAT_TOLERANCE if has_floats and program._tolerance == TOLERANCE else program._tolerance

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from testlab.c import types
+from testlab.execution.files import FILES
 from testlab.execution.interface import TEXT, Interface
 from testlab.execution.result import Result
 from testlab.execution.suite import Test
+from testlab.execution.values import Value
 from testlab.metamorphic.expressions import Scope, Shape
 
 
 class Meaning(NamedTuple):
-    kind: str  # parameter, input, result, output, stdout or status
+    kind: str  # parameter, input, result, output, stdout, stderr, files, globals or status
     run: int  # 0 for the source
     shape: Shape
 
@@ -25,12 +27,14 @@ class Variables:
 
     def __init__(self, interface: Interface, runs: int, *, with_results: bool = True) -> None:
         self.parts = parts = interface.results
-        observed = interface.observed
-        kinds: dict[str, Shape] = {"input": interface.parameters}
+        self._interface, observed = interface, interface.direct
+        kinds: dict[str, Shape] = {"input": interface.inputs}
         if with_results:
             kinds["result"] = {p: observed[p] for p in parts} if parts[1:] else observed[parts[0]]
             kinds |= {"output": observed, "stdout": TEXT, "status": types.INT}
-        self.meanings = {n: Meaning("parameter", 0, t) for n, t in interface.parameters.items()}
+            kinds |= {"stderr": TEXT, "files": FILES}
+            kinds["globals"] = {name: interface.observed[name] for name in interface.globals}
+        self.meanings = {n: Meaning("parameter", 0, t) for n, t in interface.inputs.items()}
         for kind, shape in kinds.items():
             for suffix, run in [("", 0), *((str(run + 1), run) for run in range(runs))]:
                 if kind == "result" or kind + suffix not in self.meanings:
@@ -44,15 +48,27 @@ class Variables:
         scope: dict[str, Any] = {}
         for name in names:
             kind, run, _ = meaning = self.meanings[name]
-            arguments = tests[run].calls[call].arguments
             if not meaning.needs_result:
+                given = tests[run].calls[call].arguments
+                arguments = {input: given.get(input, "") for input in self._interface.inputs}
                 scope[name] = arguments if kind == "input" else arguments[name]
                 continue
             observed = results[run].calls[call]
             if kind != "result":
-                whole = {"output": observed, "status": results[run].status or 0}
-                scope[name] = whole.get(kind, observed["stdout"])
+                scope[name] = self._whole(kind, observed, results[run].status or 0)
             elif all(part in observed for part in self.parts):
                 values = {part: observed[part] for part in self.parts}
                 scope[name] = values if len(values) > 1 else values[self.parts[0]]
         return scope
+
+    def _whole(self, kind: str, observed: dict[str, Value], status: int) -> Value:
+        interface = self._interface
+        match kind:
+            case "output" | "globals":
+                names = interface.direct if kind == "output" else interface.globals
+                return {name: observed[name] for name in names if name in observed}
+            case "stderr":
+                return observed.get(interface.stderr, "")
+            case "files":
+                return observed.get(interface.files_left, {})
+        return status if kind == "status" else observed["stdout"]

@@ -26,9 +26,14 @@ def typed_test(interface: Interface, arguments: str, stdin: str = "") -> Test:
 
 def as_typed(interface: Interface, test: Test) -> tuple[str, str]:
     """The texts that `typed_test` reads as this test. They are empty if there are none."""
-    if len(test.calls) > 1:
+    further = [name for name in test.calls[0].arguments if name not in interface.parameters]
+    if len(test.calls) > 1 or (further and interface.is_main):
         return "", ""
-    arguments, stdin = ", ".join(map(repr, test.arguments.values())), ""
+    if not all(name.isidentifier() for name in further):
+        return "", ""
+    texts = [repr(test.arguments[name]) for name in interface.parameters]
+    texts += [f"{name}={test.arguments[name]!r}" for name in further]
+    arguments, stdin = ", ".join(texts), ""
     arguments = _ESCAPE.sub(lambda e: rf"\u00{e['hex']}" if e["hex"] else e[0], arguments)
     if interface.is_main:
         words = test.arguments["args"]

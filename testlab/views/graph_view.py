@@ -259,6 +259,7 @@ class GraphView(View):
                     self._on_press(self._flow.edges[number])
                 case {"arguments": str(arguments), "stdin": str(stdin)}:
                     test = typed_test(self._program._interface, arguments, stdin)
+                    (test,) = self._program._gatherer().complete([test])
                     self.trace = trace_test(self._program, test)
                 case {"test": int(index)} if index < len(self._suite):
                     self.trace = trace_test(self._program, self._suite[index])

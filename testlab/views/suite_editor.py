@@ -87,7 +87,8 @@ def _result(layout: Layout, result: Result, index: int) -> str:
     """What one call of the original gave, leaving out what goes without saying."""
     parts = dict(result.calls[index]) if index < len(result.calls) else {}
     if layout.interface.is_main:
-        del parts["return"]
+        parts.pop("return", None)
+    has_aborted = parts.pop(layout.interface.abort, False)
     if layout.result != "stdout" and not parts.get("stdout"):
         parts.pop("stdout", None)
     texts = [
@@ -96,4 +97,6 @@ def _result(layout: Layout, result: Result, index: int) -> str:
     exited = result.status if layout.interface.is_main else result.status is not None
     if exited and index >= len(result.calls) - 1:
         texts.append(f"exit {result.status}")
+    if has_aborted:
+        texts.append("abort")
     return ", ".join(texts)

@@ -47,17 +47,25 @@ class Sheet:
 
     def __init__(self, matrix: KillMatrix, more: Sequence[Test] = ()) -> None:
         """There is a column for each variable that the matrix's tests check, or `more` do."""
-        self.layout = records.Layout(matrix.suite.interface)
-        self.columns = [*self.layout.keys[1:], *(matrix.suite + more)._checked]
+        self._gatherer = matrix.mutants.program._gatherer()
+        self.layout = records.Layout(matrix.suite.interface, finder=self._gatherer.finder)
+        self.columns = self._columns_for(matrix.suite + more)
         self.problems: dict[int, Problem] = {}  # by the row's key
         self.outcomes: dict[str, Outcome] = {}  # by the test's name
         self.deleted: list[Row] = []
         self._keys = count()
         self._calls: dict[Cells, Call | Problem] = {}
+        self._with_files: dict[tuple[Cells, ...], tuple[Call, ...]] = {}
         self._runs: dict[tuple[Cells, ...], Outcome | Problem] = {}
         self.rows = [row for test in matrix.suite for row in self._rows_of(test.name, test)]
         self._groups = _by_name(self.rows)
         self.take(matrix)
+
+    def _columns_for(self, suite: Suite) -> list[str]:
+        layout = self.layout
+        calls = (call for test in suite for call in test.calls)
+        used = set(layout.keys).union(*(layout.record("", c.arguments, c.expected) for c in calls))
+        return [*filter(used.__contains__, layout.known[1:]), *suite._checked]
 
     def add_row(self, name: str, cells: Iterable[str]) -> Row:
         row = Row(next(self._keys), name.strip() or self._new_name(), tuple(cells))
@@ -65,9 +73,10 @@ class Sheet:
         return row
 
     def add_tests(self, suite: Suite) -> None:
-        if lacking := [name for name in suite._checked if name not in self.columns]:
+        if lacking := [name for name in self._columns_for(suite) if name not in self.columns]:
+            verb = "give" if lacking[0] in self.layout.inputs else "check"
             raise SuiteError(
-                f"These tests check {lacking[0]}, and this table has no column for it. "
+                f"These tests {verb} {lacking[0]}, and this table has no column for it. "
                 "Open a new workbench with them."
             )
         rows, taken = list(self.rows), self._taken()
@@ -161,8 +170,11 @@ class Sheet:
     def _run(self, groups: dict[str, list[Row]]) -> None:
         if not groups:
             return
-        tests = Suite(self.layout.interface, tuple(map(self._test, groups.values())))
         try:
+            completed = self._gatherer.complete([*map(self._test, groups.values())])
+            for group, test in zip(groups.values(), completed, strict=True):
+                self._with_files[_text(group)] = test.calls
+            tests = Suite(self.layout.interface, tuple(completed))
             mutants, engine, compare = self.matrix.mutants, self.matrix._engine, self.matrix.compare
             new = run(mutants, tests, engine=engine, compare=compare, skip_failing=True)
         except OriginalFailsError as error:
@@ -191,10 +203,14 @@ class Sheet:
         columns = b"".join(self.outcomes[test.name].column for test in tests)
         cells = numpy.frombuffer(columns, numpy.uint8).reshape(width, len(ids)).T.tobytes().decode()
         rows = {id: cells[index * width : (index + 1) * width] for index, id in enumerate(ids)}
-        return replace(self.matrix, suite=Suite(self.layout.interface, tuple(tests)), _rows=rows)
+        return replace(
+            self.matrix,
+            suite=Suite(self.layout.interface, tuple(tests), self._gatherer),
+            _rows=rows,
+        )
 
     def _test(self, group: list[Row]) -> Test:
-        calls = (self._calls[row.cells] for row in group)
+        calls = self._with_files.get(_text(group)) or [self._calls[row.cells] for row in group]
         return Test(group[0].name, tuple(call for call in calls if isinstance(call, Call)))
 
     def _rows_of(self, name: str, test: Test) -> Iterator[Row]:

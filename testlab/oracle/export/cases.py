@@ -1,7 +1,7 @@
 """Write each test as a C function: its arguments, its calls, and a line for each check."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from testlab.c import types
@@ -11,7 +11,7 @@ from testlab.execution.last_values.unset import UNSET
 from testlab.execution.last_values.variables import Variable
 from testlab.execution.program import Program
 from testlab.execution.result import brief
-from testlab.execution.suite import Call, Test
+from testlab.execution.suite import Call, Suite, Test
 from testlab.execution.values import is_text
 from testlab.mutation.splicing import INDENT
 from testlab.oracle.export.expectations import expect
@@ -31,10 +31,17 @@ class Cases:
     """`variables` goes by the names in the tests, and lacks any that a mutant has removed."""
 
     def __init__(
-        self, program: Program, variables: Mapping[str, Variable], guards: Guards, joined: Joined
+        self,
+        program: Program,
+        variables: Mapping[str, Variable],
+        guards: Guards,
+        joined: Joined,
+        *,
+        has_files: bool,
     ) -> None:
         self._program, self._interface = program, program._interface
         self._variables, self._guards, self._joined = variables, guards, joined
+        self._has_files = has_files
         self._taken = set(joined.names)
         self._entry = joined.name(program.entry, self._interface.home)
         self._result = self._fresh("result")
@@ -42,7 +49,10 @@ class Cases:
         self._arguments = self._first  # the variables that hold those of the latest call
         self._may_exit = f"{program.entry}.exit" in self._interface.variables.watched
 
-    def text(self, tests: Sequence[Test]) -> str:
+    def text(self, tests: Suite) -> str:
+        self._suite_interface = (
+            tests.interface
+        )  # the original's, whose globals a mutant may not write
         names = [self._fresh("test_" + re.sub(r"[^A-Za-z0-9]+", "_", t.name)) for t in tests]
         pairs = list(zip(names, tests, strict=True))
         table = "".join(f"{INDENT * 2}{{{string(test.name)}, {name}}},\n" for name, test in pairs)
@@ -75,13 +85,23 @@ class Cases:
             yield f"static {_declared(name, self._result)};\n"
 
     def _body(self, test: Test) -> str:
-        calls = []
+        calls = [_indented(self._inputs(test))]
         for index, call in enumerate(test.calls, 1):
             later = {name: self._unused(f"{name}_{index}") for name in self._first}
             self._arguments = self._first if index == 1 else later
             lines = self._main(call) if self._interface.is_main else self._call(call)
-            calls.append("".join(f"{INDENT}{line}\n" for line in (*lines, *self._checks(call))))
-        return "\n".join(calls)
+            allowing = ["MAY_ABORT();"] if self._suite_interface.abort in call.expected else []
+            calls.append(_indented([*allowing, *lines, *self._checks(call)]))
+        return "\n".join(filter(None, calls))
+
+    def _inputs(self, test: Test) -> Iterator[str]:
+        if self._has_files:
+            yield "ENTER_FOLDER();"
+        for name, contents in self._interface.files_of(test.calls).items():
+            if contents is not None:
+                yield f"GIVE_FILE({string(name)}, {string(contents)});"
+        if not self._interface.is_main and (text := self._interface.stdin_of(test.calls)):
+            yield f"STDIN({string(text)});"
 
     # Calls
 
@@ -120,13 +140,20 @@ class Cases:
     # Checks
 
     def _checks(self, call: Call) -> Iterator[str]:
+        interface = self._suite_interface
         for part, value in call.expected.items():
-            type = self._interface.observed[part]
             if part == "stdout":
                 yield f'EXPECT_LINES("stdout", {string(str(value))});'
-            elif part in call.arguments:
+            elif part == interface.stderr:
+                yield f'EXPECT_ERRORS("stderr", {string(str(value))});'
+            elif part == interface.abort:
+                yield "EXPECT_ABORT();"
+            elif part == interface.files_left:
+                yield from _expected_files(value)
+            elif part in interface.parameters:
                 yield from self._argument(part, part, value, call, is_check=False)
             else:
+                type = interface.observed[part]
                 yield from expect(part, self._observed(part), value, type, is_check=False)
         for name, value in call.checks.items():
             if name in self._variables:
@@ -140,10 +167,10 @@ class Cases:
             actual = f"LAST({self._guards.copies[variable]})"
         elif variable.unit:
             actual = self._joined.name(root, variable.unit) + path
-        elif root in call.arguments and value == UNSET:
+        elif root in self._interface.parameters and value == UNSET:
             yield f"EXPECT_UNSET({string(name)}, RETURNED({self._arguments[root]}));"
             return
-        elif root in call.arguments:
+        elif root in self._interface.parameters:
             yield from self._argument(name, root, value, call, variable, is_check=True)
             return
         elif root == "stdout" and value != UNSET:
@@ -158,9 +185,11 @@ class Cases:
             return "STATUS()"
         if part == "return":
             return self._returned(self._result)
-        return (
-            "testlab_output" if part == "stdout" else self._joined.name(part, self._interface.home)
-        )
+        if found := self._suite_interface.globals.get(part):
+            return self._returned(found.symbol.name)
+        if part == "stdout":
+            return "testlab_output"
+        return self._joined.name(part, self._interface.home)
 
     def _returned(self, variable: str) -> str:
         return f"RETURNED({variable})" if self._may_exit else variable
@@ -193,6 +222,18 @@ class Cases:
         elif isinstance(type, Array | Pointer):
             type = with_lengths(type, given)
         yield from expect(name, actual, value, type, is_check=is_check)
+
+
+def _indented(lines: Iterable[str]) -> str:
+    return "".join(f"{INDENT}{line}\n" for line in lines)
+
+
+def _expected_files(files: Any) -> Iterator[str]:
+    for name, contents in files.items():
+        if contents is None:
+            yield f"EXPECT_NO_FILE({string(name)});"
+        else:
+            yield f"EXPECT_FILE({string(name)}, {string(contents)});"
 
 
 def _declared(type: str, name: str) -> str:

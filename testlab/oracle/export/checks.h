@@ -21,16 +21,22 @@
     CALL(__auto_type testlab_value = __VA_ARGS__; \
          testlab_c_memcpy((void *)&result, &testlab_value, sizeof result))
 
+#define MAY_ABORT() testlab_may_abort = 1
+#define EXPECT_ABORT() \
+    (void)(testlab_has_aborted || testlab_fail("ending", -1, "an abort", "a normal end"))
+
 /* Values that may be unset: a local's last value, what a call that returned left, and the status
    of a call that exited. UNSET(type) is an element that was never set. */
 #define TESTLAB_IF(is_set, object) (*(testlab_is_missing = !(is_set), &(object)))
 #define LAST(local) TESTLAB_IF(local.testlab_is_set, local.testlab_value)
 #define RETURNED(object) TESTLAB_IF(!testlab_has_exited, object)
-#define STATUS() TESTLAB_IF(testlab_has_exited, testlab_status)
+#define STATUS() TESTLAB_IF(testlab_has_exited && !testlab_has_aborted, testlab_status)
 #define UNSET(type) TESTLAB_BLANK_BYTES(type)
 
 #define EXPECT_INT(name, actual, expected) testlab_int(name, -1, actual, expected)
-#define EXPECT_REAL(name, actual, expected) testlab_real(name, -1, actual, expected)
+#define TESTLAB_REAL(name, index, actual, expected) \
+    testlab_real(name, index, actual, expected, sizeof(actual))
+#define EXPECT_REAL(name, actual, expected) TESTLAB_REAL(name, -1, actual, expected)
 #define EXPECT_UNSET(name, actual) \
     (void)((void)(actual), testlab_is_unset() || testlab_fail(name, -1, "<unset>", "a value"))
 #define TESTLAB_UNSET_NUMBER(show, name, actual) \
@@ -50,7 +56,14 @@
                 break; \
     } while (0)
 #define EXPECT_INTS(...) TESTLAB_EACH(testlab_int, __int128_t, __VA_ARGS__)
-#define EXPECT_REALS(...) TESTLAB_EACH(testlab_real, double, __VA_ARGS__)
+#define EXPECT_REALS(...) TESTLAB_EACH(TESTLAB_REAL, double, __VA_ARGS__)
+
+/* The elements that a test leaves out are zero, or were never set. */
+#define IS_SET(object) !testlab_is_blank(&(object), sizeof(object))
+#define EXPECT_ZEROS(name, actual, first, end) \
+    for (long testlab_i = first; testlab_i < end; testlab_i++) \
+        if (IS_SET((actual)[testlab_i]) && !TESTLAB_REAL(name, testlab_i, (actual)[testlab_i], 0)) \
+            break
 
 /* A failed REQUIRE ends the test, since the checks after it would follow the pointer. */
 #define EXPECT_NULL(name, actual) testlab_elements(name, actual, 1, -1)
@@ -67,6 +80,8 @@
 #define EXPECT_BYTES(...) TESTLAB_TEXT(TESTLAB_AT_LAST, __VA_ARGS__)
 
 /* What the call printed: exactly, or but for white space at the ends of lines. */
-#define EXPECT_PRINTED(name, expected) \
-    testlab_bytes(name, testlab_output, testlab_output_size, expected, sizeof expected - 1)
-#define EXPECT_LINES(name, expected) testlab_lines(name, expected, sizeof expected - 1)
+#define TESTLAB_PRINTED(stream, is_exact, name, expected) \
+    testlab_printed(name, &stream, expected, sizeof expected - 1, is_exact)
+#define EXPECT_PRINTED(...) TESTLAB_PRINTED(testlab_output, 1, __VA_ARGS__)
+#define EXPECT_LINES(...) TESTLAB_PRINTED(testlab_output, 0, __VA_ARGS__)
+#define EXPECT_ERRORS(...) TESTLAB_PRINTED(testlab_errors, 0, __VA_ARGS__)

@@ -1,12 +1,10 @@
 """Write the lines that compare one value with the expected one, as `values.matches` does."""
 
 from collections.abc import Iterator
-from itertools import chain, islice, repeat
 from typing import Any
 
 from testlab.c.types import Array, Pointer, Real, Record, Type
-from testlab.execution.last_values.unset import UNSET
-from testlab.execution.values import _zero, is_text
+from testlab.execution.values import FREED, UNSET, _zero, is_text
 from testlab.oracle.export.literals import number, string
 
 
@@ -21,6 +19,8 @@ def expect(name: str, actual: str, value: Any, type: Type, *, is_check: bool) ->
 
 def _lines(name: str, actual: str, value: Any, type: Type, is_check: bool) -> Iterator[str]:
     subject = f"{string(name)}, {actual}"
+    if isinstance(value, str) and not is_check and (UNSET in value or value == FREED):
+        return  # such memory is never compared
     if value is None:
         yield f"EXPECT_NULL({subject});"
     elif is_text(type):
@@ -37,17 +37,35 @@ def _lines(name: str, actual: str, value: Any, type: Type, is_check: bool) -> It
         yield f"REQUIRE_ELEMENTS({subject}, {len(items)});"
         yield from _lines(name, actual, items, Array(type.target, len(items)), is_check)
     elif isinstance(type, Array):
-        padded = chain([] if value == UNSET else value, repeat(_zero(type.element)))
-        items = list(islice(padded, len(value) if type.length is None else type.length))
-        if not type.element.is_arithmetic:
-            for index, each in enumerate(items):
-                parts = f"{name}[{index}]", f"{actual}[{index}]"
-                yield from _lines(*parts, each, type.element, is_check)
-        elif items:
-            numbers = ", ".join(_number(each, type.element) for each in items)
-            yield f"EXPECT_{_kind(type.element)}S({subject}, {numbers});"
+        given = [] if value == UNSET else value
+        length = len(given) if type.length is None else type.length
+        if is_check:
+            given = given + [_zero(type.element)] * (length - len(given))
+        yield from _elements(name, actual, given, type.element, is_check)
+        yield from _zeros(name, actual, range(len(given), length), type.element)
     else:
         yield f"EXPECT_{_kind(type)}({subject}, {_number(value, type)});"
+
+
+def _elements(
+    name: str, actual: str, items: list[Any], element: Type, is_check: bool
+) -> Iterator[str]:
+    if not element.is_arithmetic or (UNSET in items and not is_check):
+        for index, item in enumerate(items):
+            yield from _lines(f"{name}[{index}]", f"{actual}[{index}]", item, element, is_check)
+    elif items:
+        numbers = ", ".join(_number(item, element) for item in items)
+        yield f"EXPECT_{_kind(element)}S({string(name)}, {actual}, {numbers});"
+
+
+def _zeros(name: str, actual: str, indices: range, element: Type) -> Iterator[str]:
+    if indices and element.is_arithmetic:
+        yield f"EXPECT_ZEROS({string(name)}, {actual}, {indices.start}, {indices.stop});"
+        return
+    for index in indices:
+        item = f"{actual}[{index}]"
+        lines = _lines(f"{name}[{index}]", item, _zero(element), element, is_check=False)
+        yield f"if (IS_SET({item})) {{ {' '.join(lines)} }}"
 
 
 def _kind(type: Type) -> str:

@@ -8,11 +8,16 @@ struct testlab_test {
 };
 
 static const char *testlab_name;
-static int testlab_report = 1, testlab_capture, testlab_verdict = TESTLAB_PASSED, testlab_call;
+static int testlab_report = 1, testlab_verdict = TESTLAB_PASSED, testlab_call;
 static int testlab_is_skipped; /* an earlier call has exited, so this one was not made */
 static int testlab_is_missing; /* the value about to be checked was never set */
-static char *testlab_output;
-static long testlab_output_size, testlab_printed;
+
+/* `text` is what the latest call wrote. */
+static struct testlab_stream {
+    int file;
+    char *text;
+    long size, start;
+} testlab_output, testlab_errors;
 
 static void testlab_forget(void);
 
@@ -66,19 +71,20 @@ static int testlab_int(const char *name, long index, __int128_t actual, __int128
                         is_unset ? "<unset>" : testlab_show_int(found, actual));
 }
 
-static int testlab_is_near(double actual, double expected)
+static int testlab_is_near(double actual, double expected, double tolerance)
 {
     if (!__builtin_isfinite(expected))
         return actual == expected || (actual != actual && expected != expected);
     double scale = expected ? __builtin_fabs(expected) : 1;
-    return __builtin_fabs(actual - expected) <= TESTLAB_TOLERANCE * scale;
+    return __builtin_fabs(actual - expected) <= tolerance * scale;
 }
 
-static int testlab_real(const char *name, long index, double actual, double expected)
+static int testlab_real(const char *name, long index, double actual, double expected, int size)
 {
     char wanted[32], found[32];
     int is_unset = testlab_is_unset();
-    if (!is_unset && testlab_is_near(actual, expected))
+    double tolerance = size == sizeof(float) ? TESTLAB_FLOAT_TOLERANCE : TESTLAB_TOLERANCE;
+    if (!is_unset && testlab_is_near(actual, expected, tolerance))
         return 1;
     return testlab_fail(name, index, testlab_show_real(wanted, expected),
                         is_unset ? "<unset>" : testlab_show_real(found, actual));
@@ -91,11 +97,20 @@ static int testlab_is_wild(const volatile void *pointer)
     return pointer == TESTLAB_BLANK(void *);
 }
 
-/* A count of -1 stands for NULL. Outside the heap, a pointer leads to one element. */
+static int testlab_is_blank(const volatile void *object, long size)
+{
+    while (size && ((const unsigned char *)object)[size - 1] == 0xFE)
+        size--;
+    return size == 0;
+}
+
+/* A count of -1 stands for NULL. Outside the heap, the number of elements is not known. */
 static int testlab_elements(const char *name, const volatile void *pointer, long size, long count)
 {
     char wanted[48], found[48];
-    long room = testlab_room(pointer), actual = room < 0 || !size ? 1 : (room + size - 1) / size;
+    long room = testlab_room(pointer, 0), actual = room < 0 || !size ? 1 : (room + size - 1) / size;
+    if (count > actual && (room < 0 || count * size <= testlab_room(pointer, 1)))
+        actual = count; /* the last ones may hold the byte 0xFE */
     const char *other = testlab_is_unset() ? "<unset>" : 0;
     if (testlab_is_wild(pointer))
         other = "<invalid pointer>";
@@ -145,7 +160,7 @@ static int testlab_text(const char *name, const volatile void *object, long room
 {
     const char *text = testlab_is_wild(object) ? "<invalid pointer>" : (const char *)object;
     long size = 0;
-    room = room < 0 ? testlab_room(text) : room;
+    room = room < 0 ? testlab_room(text, 0) : room;
     while (text && size != room && text[size] && (end != TESTLAB_AT_UNSET || text[size] != '\xFE'))
         size++;
     for (long at = size; end == TESTLAB_AT_LAST && at < room; at++)
@@ -169,12 +184,51 @@ static long testlab_trim(char *text, long size)
     return visible;
 }
 
-static int testlab_lines(const char *name, const char *expected, long size)
+static int testlab_is_word(const char *text, long size, long at)
+{
+    char c = at < 0 || at >= size ? ' ' : text[at];
+    return c == '_' || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
+}
+
+/* Drop the sign of each NaN and the spaces around it, and give the size that is left. */
+static long testlab_plain_nans(char *text, long size)
+{
+    long kept = 0;
+    for (long at = 0, is_after_word = 0; at < size;) {
+        int is_nan = !is_after_word && at + 3 <= size && !testlab_is_word(text, size, at + 3)
+            && !(__builtin_memcmp(text + at, "nan", 3) && __builtin_memcmp(text + at, "NAN", 3));
+        if (is_nan && kept && (text[kept - 1] == '-' || text[kept - 1] == '+'))
+            kept--;
+        while (is_nan && kept && text[kept - 1] == ' ')
+            kept--;
+        is_after_word = !is_nan && testlab_is_word(text, size, at);
+        for (long end = at + (is_nan ? 3 : 1); at < end;)
+            text[kept++] = text[at++];
+        while (is_nan && at < size && text[at] == ' ')
+            at++;
+    }
+    return kept;
+}
+
+static int testlab_printed(const char *name, const struct testlab_stream *stream,
+                           const char *expected, long size, int is_exact)
 {
     char *wanted = testlab_argument(expected, size, size);
-    char *found = testlab_argument(testlab_output, testlab_output_size, testlab_output_size);
-    return testlab_bytes(name, found, testlab_trim(found, testlab_output_size), wanted,
+    char *found = testlab_argument(stream->text, stream->size, stream->size);
+    long found_size = testlab_plain_nans(found, stream->size);
+    size = testlab_plain_nans(wanted, size);
+    if (is_exact)
+        return testlab_bytes(name, found, found_size, wanted, size);
+    return testlab_bytes(name, found, testlab_trim(found, found_size), wanted,
                          testlab_trim(wanted, size));
+}
+
+static void testlab_read_new(struct testlab_stream *stream)
+{
+    long size = testlab_c_lseek(stream->file, 0, 2) - stream->start;
+    stream->text = testlab_c_realloc(stream->text, size + 1);
+    size = testlab_c_pread(stream->file, stream->text, size, stream->start);
+    stream->start += stream->size = size < 0 ? 0 : size;
 }
 
 /* Calls */
@@ -190,10 +244,8 @@ static int testlab_begin_call(void)
 static void testlab_end_call(void)
 {
     testlab_c_fflush(0);
-    long size = testlab_c_lseek(testlab_capture, 0, 2) - testlab_printed;
-    testlab_output = testlab_c_realloc(testlab_output, size + 1);
-    testlab_output_size = testlab_c_pread(testlab_capture, testlab_output, size, testlab_printed);
-    testlab_printed += size;
+    testlab_read_new(&testlab_output);
+    testlab_read_new(&testlab_errors);
 }
 
 /* `argv`, from words that each end with a NUL. */
@@ -231,8 +283,8 @@ static void testlab_child(const struct testlab_test *test)
     testlab_name = test->name;
     testlab_report = testlab_c_dup(1);
     testlab_redirect(0);
-    testlab_capture = testlab_redirect(1);
-    testlab_redirect(2);
+    testlab_output.file = testlab_redirect(1);
+    testlab_errors.file = testlab_redirect(2);
     if (testlab_c_lseek(testlab_report, 0, 1) < 32 << 20) /* the limit holds for the report too */
         testlab_limit(TESTLAB_FILE_SIZE, 64 << 20);
     testlab_limit(TESTLAB_STACK, 60 << 20);
@@ -242,7 +294,7 @@ static void testlab_child(const struct testlab_test *test)
     testlab_c_exit(testlab_verdict);
 }
 
-static int testlab_remove(const char *path, const void *status, int kind, void *walk)
+static int testlab_remove_entry(const char *path, const void *status, int kind, void *walk)
 {
     (void)status, (void)kind, (void)walk;
     return testlab_c_remove(path);
@@ -265,7 +317,7 @@ static int testlab_passes(const struct testlab_test *test)
         testlab_child(test);
     }
     testlab_need(child > 0 && testlab_c_waitpid(child, &status, 0) == child, "fork");
-    testlab_c_nftw(folder, testlab_remove, 16, TESTLAB_CONTENTS_FIRST | TESTLAB_NO_LINKS);
+    testlab_c_nftw(folder, testlab_remove_entry, 16, TESTLAB_CONTENTS_FIRST | TESTLAB_NO_LINKS);
     int signal = status & 0x7F, verdict = signal ? 0 : status >> 8;
     if (signal == TESTLAB_ALARM)
         testlab_c_dprintf(1, "FAIL %s: did not end in %d s\n", test->name, TESTLAB_SECONDS);

@@ -20,6 +20,7 @@
 #define TESTLAB_LABEL(prefix, name) __asm__(TESTLAB_QUOTE(prefix) name)
 #define TESTLAB_LIBC(name) TESTLAB_LABEL(__USER_LABEL_PREFIX__, #name)
 
+void testlab_c_abort(void) TESTLAB_LIBC(abort) __attribute__((__noreturn__));
 unsigned testlab_c_alarm(unsigned) TESTLAB_LIBC(alarm);
 int testlab_c_chdir(const char *) TESTLAB_LIBC(chdir);
 int testlab_c_dprintf(int, const char *, ...) TESTLAB_LIBC(dprintf);
@@ -152,8 +153,9 @@ static void *testlab_argument(const void *data, unsigned long size, unsigned lon
     return testlab_c_memcpy(memory, data, size < room ? size : room);
 }
 
-/* The bytes from a pointer to the last that is set in its block, or -1 outside the heap. */
-static long testlab_room(const volatile void *pointer)
+/* The bytes from a pointer to the end of its block, or -1 outside the heap. Unless it is whole,
+   the block ends before any last bytes that look unset. */
+static long testlab_room(const volatile void *pointer, int is_whole)
 {
     const unsigned char *start = (const unsigned char *)pointer;
     struct testlab_block *block = testlab_heap;
@@ -162,7 +164,7 @@ static long testlab_room(const volatile void *pointer)
     while (block < testlab_top && (unsigned char *)(block + testlab_stride(block->size)) <= start)
         block += testlab_stride(block->size);
     const unsigned char *end = (unsigned char *)(block + 1) + block->size;
-    while (!block->is_argument && end > start && end[-1] == 0xFE)
+    while (!is_whole && !block->is_argument && end > start && end[-1] == 0xFE)
         end--;
     return end > start ? end - start : 0;
 }
@@ -224,4 +226,23 @@ __attribute__((__noreturn__)) void testlab_exit(int status)
         testlab_handlers[--testlab_handler_count]();
     testlab_has_exited = 1;
     testlab_c_longjmp(testlab_escape, 1);
+}
+
+/* So does `abort`, or a failed `assert`, where the test expects it. The message is left out. */
+
+static int testlab_may_abort, testlab_has_aborted;
+
+__attribute__((__noreturn__)) void testlab_abort(void)
+{
+    if (!testlab_may_abort)
+        testlab_c_abort();
+    testlab_note_all();
+    testlab_has_exited = testlab_has_aborted = 1;
+    testlab_c_longjmp(testlab_escape, 1);
+}
+
+void testlab_failed_assertion(void) TESTLAB_LIBC(testlab_assert_fail);
+void testlab_failed_assertion(void)
+{
+    testlab_abort();
 }

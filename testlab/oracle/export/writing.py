@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from testlab.c import types
 from testlab.c.compiler import LENIENT, find_compiler
 from testlab.c.source import NEWLINE, decode, encode, printable
 from testlab.errors import LabError, UnsupportedError, look_up
@@ -17,9 +18,11 @@ from testlab.execution.last_values.variables import Variable
 from testlab.execution.original import run_original
 from testlab.execution.program import Program
 from testlab.execution.suite import Call, Suite, Test
+from testlab.execution.values import tolerance_for
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.watching import _counterparts
 from testlab.oracle.export.cases import Cases
+from testlab.oracle.export.containing import stand_ins
 from testlab.oracle.export.guarding import guarded
 from testlab.oracle.export.joining import Joined
 from testlab.oracle.export.literals import string
@@ -27,7 +30,7 @@ from testlab.system import Scratch, execute, replacing
 
 _HERE = Path(__file__).parent
 _REPLACED = """malloc calloc realloc reallocarray free getline getdelim time clock sleep usleep
-    system atexit exit _exit _Exit"""
+    system atexit exit _exit _Exit abort __assert_fail"""
 _HEADER = """\
 /* Tests of {entry} in {name}, written by testlab. To build and run them:
 
@@ -96,7 +99,10 @@ def _selected(suite: Suite, only: str | Iterable[str] | None) -> Suite:
                 raise LabError(f"No test checks {name}. Record it with ranking.record(variables).")
 
         def narrowed(call: Call) -> Call:
-            return Call(call.arguments, {}, {n: v for n, v in call.checks.items() if n in names})
+            ending = {n: v for n, v in call.expected.items() if n == suite.interface.abort}
+            return Call(
+                call.arguments, ending, {n: v for n, v in call.checks.items() if n in names}
+            )
 
         tests = (Test(test.name, tuple(map(narrowed, test.calls))) for test in suite)
         suite = replace(suite, _tests=tuple(tests))
@@ -121,7 +127,14 @@ def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str)
     variables = _checked(subject, suite)
     guards = Guards(enumerate(variables.values(), 1))
     joined = Joined(program, guarded(program._units, guards))
-    support = "\n".join((_HERE / each).read_text() for each in ("support.h", "runner.h"))
+    has_files, code = _has_files(program, suite), joined.text()
+    headers = ["support.h", "runner.h"]
+    if has_files:
+        headers.append("files.h")
+        # On a 64-bit system, this macro only leads the library's headers past the stand-ins.
+        code = code.replace("_FILE_OFFSET_BITS", "TESTLAB_FILE_OFFSET_BITS")
+    support = "\n".join((_HERE / header).read_text() for header in headers)
+    tolerance = float(original._tolerance)
     title = string(program._file.name)
     if isinstance(subject, Mutant):
         title += f", as changed by the mutant {string(subject.id)}"
@@ -129,7 +142,8 @@ def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str)
     parts = [
         _HEADER.format(entry=program.entry, name=title),
         _banner("1. Support"),
-        f"#define TESTLAB_TOLERANCE {float(original._tolerance)!r}\n",
+        f"#define TESTLAB_TOLERANCE {tolerance!r}",
+        f"#define TESTLAB_FLOAT_TOLERANCE {tolerance_for(types.FLOAT, tolerance)!r}\n",
         '#pragma GCC diagnostic ignored "-Wunused-function"\n',
         guards.definitions(),
         support,
@@ -137,16 +151,28 @@ def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str)
         "".join(f'#pragma GCC diagnostic ignored "{each}"\n' for each in warnings),
         _redefinitions(program, support),
         _banner("2. The program"),
-        joined.text(),
+        code,
     ]
     front = "\n".join(parts)
     rest = [
         f"{front}#line {len(NEWLINE.findall(front)) + 2} {string(name)}\n",
         _banner("3. The tests"),
         (_HERE / "checks.h").read_text(),
-        Cases(program, variables, guards, joined).text(suite),
+        Cases(program, variables, guards, joined, has_files=has_files).text(suite),
     ]
     return "\n".join(rest)
+
+
+def _has_files(program: Program, suite: Suite) -> bool:
+    interface = suite.interface
+    expects = any(interface.files_left in call.expected for test in suite for call in test.calls)
+    gives = any(interface.files_of(test.calls) for test in suite)
+    return expects or gives or not _library_names(program).isdisjoint(libc.FILE_FUNCTIONS)
+
+
+def _library_names(program: Program) -> set[str]:
+    used = {name for unit in program._units for name in unit.external}
+    return used - libc.defined_names(program._units)
 
 
 def _banner(title: str) -> str:
@@ -166,14 +192,16 @@ def _checked(subject: Program | Mutant, suite: Suite) -> dict[str, Variable]:
 def _redefinitions(program: Program, support: str) -> str:
     units = program._units
     defined = libc.defined_names(units)
-    used = {name for unit in units for name in unit.external} - defined
+    used = _library_names(program)
     replaced = [name for name in _REPLACED.split() if name in used]
     statics = {n for u in units for n, each in u.scopes.globals.items() if each.storage == "static"}
     own = defined | statics & {"main", *re.findall(r"TESTLAB_LIBC\((\w+)\)", support)}
     lines = ["/* The program calls the stand-ins above, and its names are not the C library's. */"]
     lines += [f"#define {n} testlab_{n.lstrip('_').lower()}" for n in replaced]
+    if "__assert_rtn" in used:
+        lines.append("#define __assert_rtn testlab_assert_fail")
     lines += [f"#define {name} testlab_user_{name}" for name in sorted(own)]
-    return "\n".join(lines) + "\n"
+    return stand_ins(used) + "\n".join(lines) + "\n"
 
 
 def _try(data: bytes, *, must_pass: bool) -> None:
