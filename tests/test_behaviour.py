@@ -47,7 +47,77 @@ def filled_in(program, tests):
     return program.suite([filled(program, *pair) for pair in zip(suite, records, strict=True)])
 
 
+# Static storage
+
+
+def test_an_array_from_static_storage_is_whole(tmp_path):
+    program = tl.from_source("""
+        int *divmod(int a, int b) {
+            static int r[2];
+            r[0] = a / b;
+            r[1] = a % b;
+            return r;
+        }""")
+    assert program(7, 2) == [3, 1]
+    assert row(program, [(7, 2)], "r[1] = a % b;") == "K"
+    tests = [{"a": 7, "b": 2, "expected": expected} for expected in ([3, 1], [3], 3)]
+    assert passes(program, *tests)
+    assert exported_run(program, tests, tmp_path) == "3 passed, 0 failed\n"
+    for wrong in ([3, 2], [1], [3, 1, 0]):
+        assert failure(program, {"a": 7, "b": 2, "expected": wrong}).startswith("returned [3, 1]")
+
+
+POINTS = "static struct point { int x, y; } points[2] = {{1, 2}, {3, 4}};"
+BOX = 'static struct { int first, items[2]; char *name; } box = {1, {2, 3}, ""};'
+
+
+@pytest.mark.parametrize(
+    ("code", "result"),
+    [
+        (POINTS + "struct point *f(int i) { return &points[i]; }", {"x": 1, "y": 2}),
+        (
+            POINTS + "struct point *f(int i) { return points; }",
+            [{"x": 1, "y": 2}, {"x": 3, "y": 4}],
+        ),
+        (BOX + "int *f(int i) { return &box.first; }", [1]),
+        (BOX + "int *f(int i) { return box.items; }", [2, 3]),
+        (
+            'char **f(int i) { static char *words[] = {"a", "b", 0}; return words; }',
+            ["a", "b", None],
+        ),
+        ("double r[3] = {1, 2, 3}; double *f(int i) { return r + 1; }", [2, 3]),
+    ],
+)
+def test_a_pointer_into_static_storage_leads_to_what_it_stands_for(code, result):
+    assert tl.from_source(code)(0) == result
+
+
+def test_a_huge_static_array_can_be_returned():
+    program = tl.from_source("int *f(int x) { static int r[3000000]; r[5000] = x; return r; }")
+    assert program(7) == [0] * 5000 + [7]
+
+
 # Freed and unset memory
+
+
+@pytest.mark.parametrize(("type", "result"), [("unsigned char", [1, 254]), ("char", "\1\udcfe")])
+def test_a_real_byte_254_is_kept(type, result, tmp_path):
+    program = tl.from_source(f"""
+        #include <stdlib.h>
+        {type} *f(int x) {{ {type} *r = malloc(3); r[0] = 1; r[1] = x; return r; }}""")
+    assert program(254) == result
+    assert row(program, [254], "r[1] = x;") == "K"
+    if type != "char":
+        tests = [{"x": 254, "expected": result}]
+        assert exported_run(program, tests, tmp_path) == "1 passed, 0 failed\n"
+
+
+def test_a_struct_that_is_returned_knows_its_unset_fields():
+    program = tl.from_source("""
+        struct pair { int a; float b; char c; };
+        struct pair f(int x) { struct pair p; p.a = x; return p; }""")
+    assert repr(program(-16843010)) == "{'a': -16843010, 'b': <unset>, 'c': <unset>}"
+    assert passes(program, 1)
 
 
 def test_a_freed_argument_is_never_compared():
@@ -150,6 +220,24 @@ def test_printed_json_is_not_taken_for_a_global(tmp_path):
 def test_only_the_public_globals_that_a_function_can_write_count(code, written):
     program = tl.from_source(code, entry="f")
     assert [name for name in program.run(0).calls[0] if name not in ("return", "stdout")] == written
+
+
+def test_a_global_of_another_file_counts(tmp_path):
+    (tmp_path / "a.c").write_text("void note(int); void f(int x) { note(x); }")
+    (tmp_path / "b.c").write_text("struct log { int n; } seen; void note(int x) { seen.n = x; }")
+    program = tl.load(tmp_path, entry="f")
+    tests = [{"x": 4, "expected": {"seen": {"n": 4}}}]
+    assert row(program, tests, "seen.n = x;") == "K"
+    assert exported_run(program, tests, tmp_path) == "1 passed, 0 failed\n"
+
+
+def test_a_faulty_version_may_lack_a_global(tmp_path):
+    (tmp_path / "add.c").write_text(ADD)
+    (versions := tmp_path / "versions").mkdir()
+    (versions / "v1.c").write_text("void add(int x) {}")
+    (versions / "v2.c").write_text("int total, calls; void add(int x) { total = x; calls++; }")
+    matrix = tl.run(tl.faults(tl.load(tmp_path / "add.c"), versions), [1])
+    assert (matrix.killed.ids, matrix.live.ids) == (("v1",), ("v2",))
 
 
 def test_outputs_narrows_the_globals():

@@ -1,6 +1,6 @@
 """Write the C that reads a test's arguments, calls the entry and reports what can be observed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from testlab.c import tree, types
 from testlab.c.tree import FunctionDefinition
@@ -35,7 +35,7 @@ _HELD_RESULT = """__auto_type testlab_got = {call}
 
 def harness(interface: Interface, function: FunctionDefinition) -> str:
     """The text that follows the unit which holds the entry."""
-    writer, returned = Writer(single=single_structs(interface)), []
+    writer, returned = Writer(limits=interface.static_limits), []
     always = "testlab_put_errors(); testlab_put_files();"
     for name in interface.outputs:
         always += writer.observe(f"TESTLAB_GLOBAL({name})", interface.direct[name])
@@ -56,7 +56,7 @@ def reporters(interface: Interface, units: Sequence[Unit], position: int) -> str
 
     The units may be those of another version of the program, which lacks some.
     """
-    writer, functions = Writer("global", single_structs(interface)), []
+    writer, functions = Writer("global", interface.static_limits), []
     defined = public_globals(units)
     wanted = interface.globals | interface.hidden_globals
     for number, (name, (symbol, _)) in enumerate(wanted.items()):
@@ -76,24 +76,6 @@ def _global(writer: "Writer", symbol: tree.Symbol, *, is_shown: bool) -> str:
     if not is_shown and body and isinstance(types.innermost(type), Integer):
         body = f"testlab_put_bytes(&{lvalue}, sizeof {lvalue});"
     return f"testlab_begin_global({int(is_shown)}); {body} testlab_end_global();"
-
-
-def single_structs(interface: Interface) -> frozenset[str]:
-    """The structs for which a pointer into a static array means one element, as `&table[i]` does.
-
-    If a function returns an array of them by its name, it means the whole.
-    """
-    single, whole = set(), set()
-    for node in interface.reached:
-        match node:
-            case tree.Return(value=tree.Expression(type=Array(element=Record() as record))):
-                whole.add(str(record))
-            case tree.Unary(operator="&", operand=tree.Index(index=tree.Number(value=0))):
-                pass
-            case tree.Unary(operator="&" | "++" | "--") | tree.Binary(operator="+" | "+=" | "-"):
-                if isinstance(node.type, Pointer) and isinstance(node.type.target, Record):
-                    single.add(str(node.type.target))
-    return frozenset(single - whole)
 
 
 def around(
@@ -146,11 +128,12 @@ def spell(type: Type) -> str:
 class Writer:
     """Statements that fill an object from the input (`get`) or report it (`put`).
 
-    A named struct gets a function for each, since it may point to its own kind.
+    A named struct gets a function for each, since it may point to its own kind. Without `limits`,
+    a pointer into static storage leads to one element.
     """
 
-    def __init__(self, prefix: str = "", single: frozenset[str] = frozenset()) -> None:
-        self._prefix, self._single = prefix, single
+    def __init__(self, prefix: str = "", limits: Mapping[str, int] | None = None) -> None:
+        self._prefix, self._limits = prefix, limits
         self._names: dict[tuple[str, types.Layout], str] = {}
         self._bodies: list[str] = []
         self._loops = 0
@@ -197,9 +180,7 @@ class Writer:
             case Pointer() if is_text(type):
                 return f"testlab_put_string({lvalue});"
             case Pointer() if _can_read(type.target):
-                kind = self._kind(type.target)
-                count = f"testlab_put_pointer({lvalue}, sizeof *{lvalue}, {kind})"
-                return self._each("put", count, lvalue, type.target)
+                return self._each("put", self._count(lvalue, type.target), lvalue, type.target)
             case Pointer():
                 return f"testlab_put_integer({lvalue} != 0);"
         return ""
@@ -213,10 +194,10 @@ class Writer:
             return f"if (!testlab_put_unset({place})) {{ {self.put(lvalue, type)} }}"
         return self.put(lvalue, type)
 
-    def _kind(self, target: Type) -> str:
-        if not isinstance(target, Record):
-            return "TESTLAB_ELEMENTS"
-        return "TESTLAB_STRUCT" if str(target) in self._single else "TESTLAB_STRUCTS"
+    def _count(self, lvalue: str, target: Type) -> str:
+        most = 1 if self._limits is None else self._limits.get(str(target), -1)
+        may_recur = int(isinstance(target, Record))
+        return f"testlab_put_elements({lvalue}, sizeof *{lvalue}, {may_recur}, {most})"
 
     def _each(self, verb: str, count: str, lvalue: str, element: Type) -> str:
         self._loops += 1

@@ -13,7 +13,14 @@ from testlab.errors import LabError, UnsupportedError, unknown
 from testlab.execution import libc
 from testlab.execution.files import FILES, Files
 from testlab.execution.last_values.variables import Variables
-from testlab.execution.reach import Global, is_writable, public_globals, reachable, written_globals
+from testlab.execution.reach import (
+    Global,
+    is_writable,
+    public_globals,
+    reachable,
+    static_limits,
+    written_globals,
+)
 
 if TYPE_CHECKING:
     from testlab.execution.suite import Call
@@ -95,6 +102,10 @@ class Interface:
     @cached_property
     def uses_files(self) -> bool:
         return not self.library_names.isdisjoint(libc.FILE_FUNCTIONS)
+
+    @cached_property
+    def static_limits(self) -> dict[str, int]:
+        return static_limits(self.reached)
 
     @cached_property
     def _written(self) -> dict[str, Global]:

@@ -99,6 +99,40 @@ def is_writable(type: Type, behind_pointer: bool = False, seen: tuple[Type, ...]
     return False
 
 
+def static_limits(nodes: Sequence[Node]) -> dict[str, int]:
+    """How many elements a pointer into static storage leads to, by the name of their type.
+
+    As a rule it is the rest of the object. But `&table[i]` means one struct, and a pointer to a
+    field does not lead on to the next field. An array that a function returns by name is whole.
+    """
+    indexed = {node.array for node in nodes if isinstance(node, tree.Index)}
+    limits: dict[str, int] = {}
+    whole = set()
+    for node in nodes:
+        match node:
+            case tree.Return(value=tree.Name(type=Array(element=element))):
+                whole.add(str(element))
+            case tree.Member(type=Array(element=element, length=int(length))):
+                if node not in indexed:
+                    limits[str(element)] = max(length, limits.get(str(element), 1))
+            case tree.Expression(type=Pointer(target=target)) if _picks_one(node, target):
+                limits.setdefault(str(target), 1)
+    return {name: most for name, most in limits.items() if name not in whole}
+
+
+def _picks_one(pointer: Node, target: Type) -> bool:
+    match pointer:
+        case tree.Unary(operator="&", operand=tree.Member() | tree.Index(array=tree.Member())):
+            return True
+        case tree.Unary(operator="&", operand=tree.Index(index=tree.Number(value=0))):
+            return False
+        case tree.Unary(operator="&", operand=tree.Index()):
+            return isinstance(target, Record)
+        case tree.Unary(operator="++" | "--") | tree.Binary(operator="+" | "+=" | "-"):
+            return isinstance(target, Record)
+    return False
+
+
 def possible_file_names(nodes: Sequence[Node]) -> Iterator[str]:
     """The string literals, but for those that are the name in `fopen(name, "w")`."""
     created: set[Node] = set()

@@ -100,23 +100,23 @@ static int is_zero(const char *object, size_t size)
 }
 
 /* Write how many elements follow, and return that number. They go as far as the last one of the
-   object that was ever set, and a very long static array loses its last zeros. In the C library's
-   own memory there is one. */
-long testlab_put_pointer(const void *pointer, unsigned long size, int target)
+   object that was ever set. In static storage there are at most `most`, if that is positive, and
+   a very long array loses its last zeros. In the C library's own memory there is one. */
+long testlab_put_elements(const void *pointer, unsigned long size, int may_recur, long most)
 {
     long extent = size ? testlab_extent(pointer) : TESTLAB_INVALID;
     if (put_dead_end(pointer, extent))
         return 0;
     long count = extent == TESTLAB_FOREIGN ? 1 : extent / (long)size;
     int is_static = count > 1 && testlab_is_static(pointer);
-    if (is_static && target == TESTLAB_STRUCT)
-        count = 1;
+    if (is_static && most > 0 && count > most)
+        count = most;
     const char *elements = pointer;
     while (is_static && count > LONG_ARRAY && is_zero(elements + (count - 1) * size, size))
         count--;
     while (count && !testlab_is_set(elements + (count - 1) * size, size))
         count--;
-    long number = count && target != TESTLAB_ELEMENTS ? seen_as(pointer, size) : 0;
+    long number = count && may_recur ? seen_as(pointer, size) : 0;
     if (is_static && count > 1 && !number)
         put_mark(STATIC);
     testlab_put_integer(number ? UNREADABLE - number : count);

@@ -19,7 +19,7 @@ from testlab.execution.files import FILES, Finder, checked_files
 from testlab.execution.interface import TEXT, Interface
 from testlab.execution.last_values.unset import expected_value
 from testlab.execution.last_values.variables import PRINTERS, Variable
-from testlab.execution.values import MAX_TEXT_BYTES, Value, coerce, is_text
+from testlab.execution.values import FREED, MAX_TEXT_BYTES, Value, coerce, is_text
 
 MAX_CALLS = 1_000_000
 EXPECTED_FILES = "expected files"
@@ -179,9 +179,14 @@ class Layout:
         for name, value in row.cells.items():
             if not (variable := self.interface.variables.watched.get(name)):
                 raise SuiteError(f"{row.place}: {self._unknown(row.label, name)}")
+            type, enumerators = variable.type, self.interface.enumerators
             try:
-                if value is not None or isinstance(variable.type, Pointer):
-                    checks[name] = expected_value(value, variable.type, self.interface.enumerators)
+                if isinstance(value, list | dict) and not types.innermost(type).is_arithmetic:
+                    checks[name] = coerce(value, type, enumerators, is_result=True)
+                elif isinstance(value, str) and value == FREED and isinstance(type, Pointer):
+                    checks[name] = FREED
+                elif value is not None or isinstance(type, Pointer):
+                    checks[name] = expected_value(value, type, enumerators)
             except ValueError as error:
                 raise SuiteError(f"{row.place}, {row.label} {name!r}: {error}.") from None
         return checks

@@ -19,7 +19,8 @@ def expect(name: str, actual: str, value: Any, type: Type, *, is_check: bool) ->
 
 def _lines(name: str, actual: str, value: Any, type: Type, is_check: bool) -> Iterator[str]:
     subject = f"{string(name)}, {actual}"
-    if isinstance(value, str) and not is_check and (UNSET in value or value == FREED):
+    is_unreadable = isinstance(value, str) and (UNSET in value or value == FREED)
+    if is_unreadable and (isinstance(type, Pointer) or not is_check):
         return  # such memory is never compared
     if value is None:
         yield f"EXPECT_NULL({subject});"
