@@ -286,7 +286,7 @@ def test_standard_error_is_behaviour(isolating):
         None,
         "negative\n",
     ]
-    reason = failure(program, {"a": 4, "b": -2, "expected": {"stderr": "minus"}})
+    reason = failure(program, {"a": 4, "b": -2, "expected": -2, "stderr": "minus"})
     assert reason == "printed 'negative' on line 1 of standard error, but 'minus' was expected"
 
 

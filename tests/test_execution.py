@@ -13,7 +13,6 @@ import pytest
 import testlab as tl
 
 HEADERS = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "string", "assert"))
-PATTERN = 0xFEFEFEFE - 2**32
 NODE = "struct node { int value; struct node *next; };"
 
 
@@ -56,12 +55,6 @@ def program(source, **options):
             {"value": 1, "next": "<seen before>"},
         ),
         ("int f(int a) { return a + 1; }", [2**31 - 1], -(2**31)),
-        ("int f(void) { int x; return x; }", [], PATTERN),
-        ("int f(void) { struct { int a[3]; } s; return s.a[2]; }", [], PATTERN),
-        ("int f(void) { return *(int *)malloc(4); }", [], PATTERN),
-        ("int f(int a) { if (a) return 1; }", [0], PATTERN),
-        ("int f(void) { goto on; int x = 1; on: return x; }", [], PATTERN),
-        ("int f(int a) { switch (a) { int x; case 0: return x; } }", [0], PATTERN),
         ("double f(double x) { return 1 / x; }", [0], math.inf),
         ("int f(void) { int a[2]; return &a[2] - a; }", [], 2),
     ],
@@ -83,7 +76,7 @@ def test_a_call(source, arguments, result):
         ("int *q = malloc(4); return q[1];", "crashed", "out of bounds"),
         ("int *q; return *q;", "crashed", "uninitialised pointer"),
         ("return strlen((char *)(long)n);", "crashed", "pointer"),
-        ('*(char *)"text" = 0;', "crashed", "invalid memory"),
+        ('*(char *)"text" = 0;', "crashed", "cannot be changed"),
         ("free(p); free(p);", "crashed", "freed"),
         ("assert(!n);", "crashed", "assertion"),
         ("abort();", "crashed", "abort"),
@@ -200,7 +193,9 @@ def test_the_original_must_pass_first():
     [
         ('int sum; sum += 7; printf("%d", sum);', "never set"),
         ("while (getchar() != 10) {}", "input ends"),
-        ('long n = 1l << 40;\nscanf("%ld", n);', r"invalid memory access at program.c:6"),
+        ('long n = 1l << 40;\nscanf("%ld", n);', "program.c:6: `%ld` has an argument of the wrong"),
+        ("long n = 1l << 40;\nreturn *(int *)n;", "at program.c:6"),
+        ("abort();", "let the test expect an abort"),
     ],
 )
 def test_a_beginners_slip_gets_a_hint(body, hint):

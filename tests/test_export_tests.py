@@ -86,7 +86,7 @@ int f(register int n) {
     SWAP(a, b);
     state.on = ++calls; state.wide = -9223372036854775807L - 1;
     if (n == 4) exit(3);
-    return half(n);}
+    return half(n + 3);}
 """
 
 

@@ -90,7 +90,9 @@ class Variables:
     def _global(self, symbol: Symbol, where: Span, unit: Unit) -> Variable:
         columns = {name.casefold() for name in (*_COLUMNS, *self._interface.parameters)}
         name = self._named("global." * (symbol.name.casefold() in columns) + symbol.name)
-        return Variable(name, "global", symbol.type, symbol.name, where, "", symbol, unit)
+        is_compared = any(found.symbol is symbol for found in self._interface.globals.values())
+        kind: Kind = "output" if is_compared else "global"
+        return Variable(name, kind, symbol.type, symbol.name, where, "", symbol, unit)
 
     def _add_locals(self, unit: Unit, function: FunctionDefinition) -> None:
         nodes = list(function.body.walk())

@@ -53,10 +53,9 @@ class Layout:
         self.test = "test name" if "test" in parameters else "test"
         self.expected = "expected result" if "expected" in parameters else "expected"
         self.inputs = parameters | {interface.stdin: TEXT, interface.files: FILES}
-        self.columns: dict[str, str] = {}  # of `main`, for the parts beside its output
-        if interface.is_main:
-            self.columns = {"status": "return", interface.stderr: interface.stderr}
-            self.columns[EXPECTED_FILES] = interface.files_left
+        # Parts with a column of their own. A function's are written in `expected`, with the rest.
+        self.columns = {"status": "return"} if interface.is_main else {}
+        self.columns |= {interface.stderr: interface.stderr, EXPECTED_FILES: interface.files_left}
         self.known = [self.test, *self.inputs, self.expected, *self.columns]
         self.keys = [key for key in self.known if self._has_use(key)]
         self.required = [] if interface.is_main else list(parameters)
@@ -65,6 +64,8 @@ class Layout:
 
     def _has_use(self, key: str) -> bool:
         interface = self.interface
+        if key in self.columns and not interface.is_main:
+            return False
         if key in (interface.files, EXPECTED_FILES):
             return interface.uses_files
         if key == interface.stderr:
