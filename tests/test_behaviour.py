@@ -292,7 +292,7 @@ def test_standard_error_is_behaviour(isolating):
 
 def test_a_test_can_expect_an_abort():
     program = tl.from_source(RATIO)
-    tests = [{"a": -4, "b": 2, "expected": ABORTS}, {"a": 1, "b": 0, "expected": ABORTS}]
+    tests = [{"a": -4, "b": 2, "expected": "abort"}, {"a": 1, "b": 0, "expected": ABORTS}]
     assert row(program, tests, "assert(a >= 0);") == "K."
     assert row(program, tests, "abort();") == ".C"
     assert row(program, tests, 'fprintf(stderr, "no divisor for %d\\n", a);') == ".K"

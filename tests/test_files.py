@@ -265,6 +265,13 @@ def test_bad_files_are_refused(copy, files, message):
         copy.suite([{"files": files}])
 
 
+def test_weak_mutation_counts_files_as_state(copy):
+    mutants = tl.mutate(copy, "UOI").where(line=10)
+    changed = [m for m in mutants if m.original == "toupper(c)"]
+    matrix = tl.run(changed, [{"args": "a b", "files": {"a": "xy"}}], compare="statement")
+    assert len(matrix.killed) == len(changed) == 3
+
+
 def test_exported_tests_carry_and_check_files(copy, tmp_path):
     write(tmp_path, {"in.txt": "ab\n"})
     left = {"out": "AB", "other": None}

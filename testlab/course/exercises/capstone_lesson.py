@@ -136,7 +136,7 @@ def _repair() -> Exercise:
         right, tests = from_source(_RIGHT_PARKING), list(_MINUTES)
         runs = zip(tests, right.results(tests), own_program(answer).results(tests), strict=True)
         for minutes, wanted, got in runs:
-            if not got.is_normal or got.calls != wanted.calls:
+            if not got.is_normal or not wanted.calls[0].items() <= got.calls[0].items():
                 return Feedback(False, f"The fee for {minutes} minutes is wrong.")
         return Feedback(True, "It is right for every minute of a day. Keep your test from above.")
 

@@ -5,12 +5,17 @@
 #include "files.c"
 
 enum { ERROR_LIMIT = OUTPUT_LIMIT / 2 };
+enum { WALK_WORK = 8 << 10, MOST_FILE_WORK = 32 << 20 }; /* as bytes read */
 
 static const char *input; /* the rest of the test's arguments */
 static struct buffer values; /* what has been observed, but for reals and the output */
 static struct buffer output, errors;
 static size_t errors_reported;
 static int error_file;
+static struct {
+    unsigned long errors, files;
+    size_t error_size, file_work;
+} digested;
 static size_t output_limit;
 static int flooded;
 static const char *stdin_start, *unread, *unread_end;
@@ -92,6 +97,7 @@ static void open_streams(void)
 static void start_streams(const char *text, size_t size, size_t limit)
 {
     output.size = errors.size = errors_reported = flooded = 0;
+    digested.errors = digested.error_size = 0;
     output_limit = limit;
     stdin_start = unread = text;
     unread_end = text + size;
@@ -137,11 +143,28 @@ static void collect_errors(void)
     errno = error;
 }
 
-/* Of what has gone to standard error so far. */
+static void digest_change(const char *name, const char *contents, long size)
+{
+    digested.files = with_bytes(digested.files + size, name, strlen(name));
+    digested.files = with_bytes(digested.files, contents, size > 0 ? size : 0);
+    digested.file_work += size;
+}
+
+/* Of what has gone to standard error and to files so far. Reading the files is slow, so after much
+   of it only the position in each open stream counts. */
 static unsigned long other_output_digest(void)
 {
     collect_errors();
-    return with_bytes(0, errors.data, errors.size);
+    for (; digested.error_size < errors.size; digested.error_size++)
+        digested.errors = mixed(digested.errors + 1, errors.data[digested.error_size]);
+    digested.files = 0;
+    if (root_size && (digested.file_work += WALK_WORK) < MOST_FILE_WORK)
+        report_changes(digest_change);
+    int error = errno;
+    for (int i = 0; i < stream_count; i++)
+        digested.files = mixed(digested.files + 1, ftell(streams[i]));
+    errno = error;
+    return mixed(digested.errors, digested.files);
 }
 
 /* A write that failed for want of room must not pass for the program's behaviour. */

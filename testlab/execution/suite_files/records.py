@@ -23,7 +23,7 @@ from testlab.execution.values import FREED, MAX_TEXT_BYTES, Value, coerce, is_te
 
 MAX_CALLS = 1_000_000
 EXPECTED_FILES = "expected files"
-ABORT = "abort"  # as the status of `main`
+ABORT = "abort"  # as the status of `main`, or a function's expected result
 _ERROR_WRITERS = {"stderr", "__stderrp", "perror"}
 Values = dict[str, Value]
 T = TypeVar("T")
@@ -284,6 +284,11 @@ class Layout:
     def _named_parts(self, place: str, value: object) -> Mapping[str, object]:
         if isinstance(value, Mapping) and self.names_parts(value):
             return value
+        is_word = (
+            self.result_type and is_text(self.result_type)
+        ) or ABORT in self.interface.enumerators
+        if isinstance(value, str) and value == ABORT and not is_word:
+            return {self.interface.abort: True}
         may_be_null = self.result == "return" and isinstance(self.result_type, Pointer)
         if value is None and not may_be_null:
             return {}

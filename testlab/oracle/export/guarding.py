@@ -91,8 +91,7 @@ def _end_of(node: tree.Declarator, tokens: list[Span]) -> Span | None:
 def _filling(symbol: tree.Symbol) -> str:
     if isinstance(symbol.type, Integer | Pointer):
         return f" = TESTLAB_BLANK({symbol.name})"
-    is_boolean = types.innermost(symbol.type).unqualified() == types.BOOL
-    return f" TESTLAB_FILL({symbol.name}, {'1' if is_boolean else '0xFE'})"
+    return f" TESTLAB_FILL({symbol.name})"
 
 
 def _missing_result(function: FunctionDefinition) -> str:

@@ -58,9 +58,9 @@ int testlab_c_waitpid(int, int *, int) TESTLAB_LIBC(waitpid);
 
 #define TESTLAB_BLANK(like) ((__typeof__(like))0xFEFEFEFEFEFEFEFEul)
 #define TESTLAB_BLANK_BYTES(type) (*(type *)testlab_c_memset(&(type){0}, 0xFE, sizeof(type)))
-#define TESTLAB_FILL(object, byte) \
+#define TESTLAB_FILL(object) \
     , *testlab_filled_##object __attribute__((__unused__)) = \
-        testlab_c_memset((void *)&object, byte, sizeof object)
+        testlab_c_memset((void *)&object, 0xFE, sizeof object)
 
 /* The heap knows the size of each block, and so how many elements a pointer leads to. Once it is
    full, blocks come from the C library. */
