@@ -10,6 +10,7 @@ from testlab.c.types import Integer, Real
 from testlab.execution import worker
 from testlab.generation.coverage import measure
 from testlab.generation.coverage.patterns import Pattern
+from testlab.generation.model.calls import ABORTED
 from testlab.generation.model.interpreter import interpret
 from testlab.generation.model.terms import Term
 from testlab.generation.model.text import printed
@@ -38,7 +39,10 @@ def compare_runs(program, tests):
         for ending, call in zip(run.endings, result.calls, strict=False):
             has_exited = ending.exited.guard is True
             value, state = (ending.status, ending.exited) if has_exited else ending[1::-1]
-            if has_exited:
+            if result.is_abort and call is result.calls[-1]:
+                assert has_exited, where
+                assert value == ABORTED, where
+            elif has_exited:
                 assert isinstance(value, Term) or value == result.status, (*where, value)
             elif isinstance(type, Integer | Real) and not isinstance(value, Term):
                 assert _number(value) == _number(call["return"]), (*where, value)

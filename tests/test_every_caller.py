@@ -307,6 +307,11 @@ def test_an_assumption_narrows_a_proof(name, assume):
     assert answer.status == "infeasible", answer.reason
 
 
+def test_a_goal_that_only_a_crash_meets_says_so():
+    assert "crashes" in reach("int f(int *p) { if (!p) HIT return *p; }").reason
+    assert "crashes" not in reach("int f(int *p) { if (p != p) HIT return *p; }").reason
+
+
 def test_the_reason_says_what_a_caller_might_do():
     assert "pointers that overlap" in reach(REACHED["one object twice"][0]).reason
     assert "globals" in reach(REACHED["public global"][0]).reason

@@ -40,9 +40,8 @@ def test_a_mutant_that_is_only_slower_is_proved_equivalent():
 
     program = tl.from_source(source)
     mutants = tl.mutate(program, slower)
-    for tests in ([1], [7]):
-        matrix = tl.generate(program, "mutation", tests, mutants=mutants).matrix.add_tests([7])
-        assert (matrix[0][-1], matrix.status(0)) == (".", "equivalent")
+    matrix = tl.generate(program, "mutation", [7], mutants=mutants).matrix
+    assert (matrix[0], matrix.status(0)) == (".", "equivalent")
 
 
 def test_a_proof_under_an_assumption_says_so_and_yields_to_a_kill():

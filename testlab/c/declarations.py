@@ -127,8 +127,9 @@ class TypeReader:
             symbol = Symbol(each.name, own, "enumerator", value=values[-1], start=self.position)
             self.scopes.declare(symbol)
             value = None if value is None else value + 1
-        type: Type = types.INT if any((each or 0) < 0 for each in values) else types.UNSIGNED
-        if any(abs(each or 0) > types.UNSIGNED.max for each in values):
+        narrow = types.INT if any((each or 0) < 0 for each in values) else types.UNSIGNED
+        type: Type = narrow
+        if any(not narrow.min <= (each or 0) <= narrow.max for each in values):
             type = types.Unknown("an enum wider than int")
         if node.name:
             self.scopes.declare_tag(node.name, type)

@@ -110,7 +110,12 @@ def pursue(
     for pattern, answer in campaign.answers.items():
         if model.assumption and answer.reason.endswith("all inputs"):
             reason = f"{answer.reason} that satisfy the assumption"
-            campaign.answers[pattern] = Answer(answer.status, reason=reason)
+            if assume is None:  # it is the subject's own, which the user may not have seen
+                reason += f" {model.assumed}"
+            campaign.answers[pattern] = answer._replace(reason=reason)
+        elif model.assumption and answer.reason.startswith("proved"):
+            reason = f"{answer.reason}, assuming {model.assumed}"
+            campaign.answers[pattern] = answer._replace(reason=reason)
     return _report(program, criterion, requirements, suite, credits, campaign.answers)
 
 

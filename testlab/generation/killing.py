@@ -40,9 +40,8 @@ def kill(
 ) -> Goals:
     """With `most_unknown`, the solver gets one round, and stops after so many vain attempts."""
     matrix = _first_matrix(model, mutants, tests)
-    assumed = model.assumption.origin.extent.file.text.strip() if model.assumption else ""
     # A proof under another assumption says nothing about the inputs that are allowed now.
-    valid = {id: under for id, under in matrix._proofs.items() if under in ("", assumed)}
+    valid = {id: under for id, under in matrix._proofs.items() if under in ("", model.assumed)}
     matrix = replace(matrix, _proofs=valid)
     targets = [m for m in matrix.mutants if matrix.status(m) != "killed" and m not in matrix.proved]
     answers: dict[str, Answer] = {}
@@ -54,7 +53,7 @@ def kill(
     suite = finish.extended(model.program, matrix.suite, new)
     if new:
         matrix = matrix.add_tests(suite[len(matrix.suite) :])
-    proofs = {id: assumed for id, answer in answers.items() if answer.status == "infeasible"}
+    proofs = {id: model.assumed for id, answer in answers.items() if answer.status == "infeasible"}
     matrix = replace(matrix, suite=suite, _proofs=matrix._proofs | proofs)
     goals = tuple(_goal(matrix, mutant, answers.get(mutant.id)) for mutant in matrix.mutants)
     return Goals(model.program, "mutation", suite, goals, matrix)

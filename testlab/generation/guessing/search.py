@@ -135,7 +135,7 @@ class _Maker(Guesser):
             elif self.inputs:
                 name = self.random.choice(list(self.inputs))
                 if name == self.stdin:
-                    calls[at][name] = self._changed_stdin(calls[at].get(name, ""))
+                    calls[at][name] = self._changed_stdin(str(calls[at].get(name, "")))
                 else:
                     calls[at][name] = self.changed(calls[at][name], self.inputs[name])
         return self._test(calls)

@@ -32,6 +32,7 @@ _WORK_COST = 100  # of a node in an unrolling, in the solver's units
 _EXACT = 2  # one exact question may take half of a goal's budget
 SPENT = "the solver's budget ran out"
 _TOO_LARGE = "the program is too large for the model"
+_PROVED = Answer("infeasible", reason="proved for all inputs")
 _INDUCED = Answer("infeasible", reason="proved by induction over loops and calls")
 _UNKNOWNS = ("input", "function")
 _UNCONFIRMED = "the model allows it, but the compiled program did not confirm the model's tests"
@@ -82,6 +83,11 @@ class Model:
         """Forget what was worked out, so that the next goal costs as much as a first."""
         self.seed, self._unrolled, self._abstract, self._answers = seed, {}, {}, {}
 
+    @property
+    def assumed(self) -> str:
+        """The assumption as it was typed."""
+        return self.assumption.origin.extent.file.text.strip() if self.assumption else ""
+
     @cached_property
     def _code(self) -> Code:
         return Code(self.program)
@@ -92,16 +98,9 @@ class Model:
 
     def _is_satisfied(self) -> bool:
         """Whether an input is known that satisfies the assumption. It is an error if none can."""
-        by_caller: list[str] = []
 
-        def ask(bound: int, callers: Callers | None) -> Question | None:
-            if not (run := self._unroll(bound, 1, callers)):
-                return None
-            if not callers and self._solve(run.allowed).status == "unsat":  # no test does
-                run = self._unroll(bound, 1, self._callers) or run
-                if run.callers and self._solve(run.allowed).status == "unsat":
-                    raise LabError(UNSATISFIABLE)
-                by_caller.append(self._solve(all_of(run.allowed, negation(run.is_cut))).status)
+        def ask(bound: int, _: Callers | None) -> Question | None:
+            if not (run := self._unroll(bound, 1, None)):
                 return None
             hidden = all_of(run.allowed, run.is_cut)
             return Question([run], all_of(run.allowed, negation(run.is_cut)), hidden, hidden)
@@ -110,9 +109,20 @@ class Model:
             (run,) = self._abstracted([self._code], Abstraction(0, 1))
             return not run or run.allowed
 
+        first = self._unroll(BOUNDS[0], 1, None)
+        if first and self._solve(first.allowed).status == "unsat":
+            return self._is_satisfied_by_a_caller()
         if (answer := self._deepen(ask, never, self.allows)).status == "infeasible":
             raise LabError(UNSATISFIABLE)
-        return answer.test is not None or "sat" in by_caller
+        return answer.test is not None
+
+    def _is_satisfied_by_a_caller(self) -> bool:
+        """No test satisfies the assumption, but it may speak of a global that a caller sets."""
+        if not (run := self._unroll(BOUNDS[0], 1, self._callers)):
+            return False
+        if self._solve(run.allowed).status == "unsat":
+            raise LabError(UNSATISFIABLE)
+        return self._solve(all_of(run.allowed, negation(run.is_cut))).status == "sat"
 
     def allows(self, test: Test) -> bool:
         if not self.assumption:
@@ -156,7 +166,12 @@ class Model:
             is_met = any_of(wanted(run.events), wanted(run.in_other_orders(passes)))
             return all_of(run.allowed, any_of(is_met, run.is_cut))
 
-        return self._decide(ask, never, confirm)
+        answer = self._decide(ask, never, confirm)
+        if answer == _PROVED and (run := self._unroll(BOUNDS[0], 1, None)) and run.crashes:
+            crashing = all_of(run.allowed, wanted(run.events), any_of(*run.crashes))
+            if self._solve(crashing).status == "sat":
+                return answer._replace(reason=f"each run that meets it crashes: {answer.reason}")
+        return answer
 
     def distinguish(self, mutant: Mutant, confirm: Confirm) -> Answer:
         """A test that kills a mutant, or a proof that none does."""
@@ -244,7 +259,7 @@ class Model:
             if is_exhausted:
                 self._left = left  # the same questions again, as a rule, which are paid for once
                 if not (doubt := self._doubt(ask, bound, has_induction=never is not None)):
-                    return Answer("infeasible", reason="proved for all inputs")
+                    return _PROVED
             if not has_state and is_first and self._is_inductive(never):
                 return _INDUCED
             if test := self._search(question.runs, question.promising, confirm, tries=1)[0]:

@@ -232,6 +232,8 @@ class Controller(Evaluator):
         for block in (blocks[symbol] for symbol in skipped if not blocks[symbol].problem):
             cells = self.unset_cells(block) if self.is_for_every_caller else state[block]
             state.changed[block] = tuple(Unset(memory.content(cell)) for cell in cells)
+            for written in self.writes:
+                written.add(block)
 
     def _cases(self, switch: tree.Switch) -> dict[str, Truth]:
         type = types.promoted(switch.selector.type)

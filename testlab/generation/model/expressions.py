@@ -148,8 +148,8 @@ class Evaluator(Calculator):
         raise OutsideError("this kind of expression")
 
     def _whole(self, place: Address, type: Type) -> Address:
-        """The runtime checks all of a row or a struct, even if none of it is then read."""
-        if isinstance(type, Array | Record):
+        """The runtime checks all of a struct, even if none of it is then read."""
+        if isinstance(type, Record):
             self.checked(place, len(memory.cells_of(type)), is_write=False)
         return place
 
@@ -163,10 +163,12 @@ class Evaluator(Calculator):
             raise OutsideError(f"an index into {type}")
         if isinstance(array.type, Array) and array.type.sized:
             length = array.type.length if array.type.length is not None else base[0].block.length
-            if length is None or (getattr(array, "operator", "") == "->" and length in (0, 1)):
+            if length is None or (_is_behind_pointer(array) and length in (0, 1)):
                 raise OutsideError("an array of variable length")
             last = terms.compute("-", LONG, length, int(not is_addressed))
             self.crash(negation(terms.within(position, LONG, 0, last)))
+        elif isinstance(type.target, Array):  # a row is only an address until it is indexed
+            return self.formed(self.advanced(base, type, position, LONG))
         elif not is_addressed:
             self.check_index(base, position, self.stride(base, type))
             return self._whole(self.advanced(base, type, position, LONG), type.target)
@@ -287,6 +289,13 @@ def _may_be_noticed(node: tree.Node) -> bool:
         isinstance(each, tree.Index | tree.Call | tree.Conditional)
         or getattr(each, "operator", "") in (("*",) if isinstance(each, Unary) else checked)
         for each in node.walk()
+    )
+
+
+def _is_behind_pointer(array: Expression) -> bool:
+    """Whether it is a field of a struct that may have been allocated with room to spare."""
+    return isinstance(array, tree.Member) and (
+        array.operator == "->" or not isinstance(array.operand, tree.Name)
     )
 
 
