@@ -145,6 +145,22 @@ def test_spin_tries_each_value_that_the_assumption_allows_a_global():
     assert verdict.test.arguments == {"k": 3}
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_earlier_calls_of_the_entry_count(backend):
+    program = function("r = calls++;", "static int calls;")
+    assert tl.check(program, "F {result < 2}", assume=SMALL, backend=backend).verdict == "unknown"
+    early = f"{SMALL} && calls >= 0 && calls <= 1"
+    assert tl.check(program, "F {result < 2}", assume=early, backend=backend)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_pointers_that_may_overlap(backend):
+    program = load("int f(int *a, int *b) { *a = 1; *b = 0; return *a; }")
+    assert tl.check(program, "G !{result == 0}", backend=backend).verdict == "unknown"
+    verdict = tl.check(program, "G !{result == 0}", assume="apart(a, b)", backend=backend)
+    assert verdict.verdict == {"z3": "holds", "spin": "unknown"}[backend]
+
+
 def test_main_starts_with_its_globals_as_declared():
     program = tl.from_source("int g = 2; int main(void) { return g++; }")
     assert tl.check(program, "F {result == 2}", backend="spin")

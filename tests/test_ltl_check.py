@@ -10,7 +10,7 @@ from testlab.generation.check import check
 from testlab.generation.events import Answer
 
 LATE = "int f(int a) { int d; if (a > 0) d = 1; { int t = 2; a = t; } return a; }"
-HIDDEN = "int x = 1; int g(void) { return x; } int f(int a) { int x = 2; return g() + x; }"
+HIDDEN = "static int x = 1; int g(void) { return x; } int f(int a) { int x = 2; return g() + x; }"
 QUITS = """#include <stdlib.h>
 int g; void quit(void) { g = 2; exit(3); } int f(int a) { int x = 1; if (a) quit(); return 3; }"""
 POINTERS = "int f(int a) { int x, y = 0, *p = &x, *q = a == 91 ? p : &y; *p = 0; return *q; }"
@@ -115,12 +115,13 @@ def test_the_globals_and_macros_of_one_file_can_be_read_in_another(tmp_path):
     (tmp_path / "b.c").write_text("#define N 77\nint g; void set(int p) { g = p; }")
     program = tl.load(tmp_path, entry="f")
     assert check(program, "G {g != N}").test.arguments == {"a": 77}
-    assert check(program, "G {g != N}", assume="a < N").verdict == "holds"
+    assert check(program, "G {g != N}", assume="a < N && g == 0").verdict == "holds"
 
 
 def test_a_sequence_of_calls():
     program = load("int count; int f(int a) { count += a * 3 == 231; return count; }")
-    assert "up to 2 calls" in check(program, "G {count < 3}", calls=2).reason
+    short = check(program, "G {count < 3}", calls=2)
+    assert (short.verdict, "up to 2 calls" in short.reason) == ("unknown", True)
     calls = check(program, "G {count < 3}", calls=3).test.calls
     assert [call.arguments for call in calls] == [{"a": 77}] * 3
 

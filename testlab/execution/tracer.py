@@ -7,7 +7,7 @@ from testlab.c import tree, types
 from testlab.c.tree import Expression, Node, Statement, Symbol
 from testlab.c.types import Type
 from testlab.execution import libc, watch
-from testlab.execution.instrument import Instrumenter, without_register
+from testlab.execution.instrument import Instrumenter
 from testlab.flow.decisions import conditions
 from testlab.flow.graph import FlowGraph, FlowNode
 
@@ -74,9 +74,6 @@ class Tracer(Instrumenter):
         symbols = dict.fromkeys(each.symbol for each in libc.unit_variables(self.unit))
         watched = (each for each in symbols if Instrumenter.static_object(self, each))
         return super().set_up() + "".join(self._watch(each, "0", (-1, -1)) for each in watched)
-
-    def header(self, node: tree.FunctionDefinition) -> str:
-        return without_register(node.header)
 
     def block(self, node: tree.Block) -> str:
         if not self.function or node is not self.function.body:

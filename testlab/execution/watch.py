@@ -7,23 +7,16 @@ from typing import Any
 from testlab.c import types
 from testlab.c.source import decode, printable
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
-from testlab.execution.values import Value
+from testlab.execution.values import FREED, UNSET, Unreadable, Value
 from testlab.execution.wording import clipped
+
+__all__ = ["MORE", "OPAQUE", "UNSET", "Reader", "Unreadable", "shapes", "show"]
 
 _BYTES, _LONG_REAL, _FIELDS, _POINTER, _BITS = range(5)
 
 
-class Unreadable(str):
-    """Words that stand in for a value, such as `<unset>`."""
-
-    __slots__ = ()
-
-    def __repr__(self) -> str:
-        return str(self)
-
-
-UNSET, MORE, OPAQUE = map(Unreadable, ("<unset>", "…", "<pointer>"))
-_POINTERS = (None, UNSET, Unreadable("<freed>"), MORE, OPAQUE)  # any other kind has elements
+MORE, OPAQUE = Unreadable("…"), Unreadable("<pointer>")
+_POINTERS = (None, UNSET, FREED, MORE, OPAQUE)  # any other kind has elements
 
 
 def shapes(lvalue: str, type: Type) -> str:

@@ -1,9 +1,10 @@
-"""Where variables start afresh, and which of them code can reach without naming them."""
+"""Where variables start afresh, and which of them code may change or reach by a pointer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from testlab.c import tree, types
+from testlab.c import rules, tree, types
 from testlab.c.tree import Declarator, Expression, Symbol
+from testlab.c.unit import Unit
 from testlab.flow.graph import FlowGraph, FlowNode, control_flow
 
 
@@ -30,6 +31,37 @@ def declared_on_edges(graph: FlowGraph) -> dict[tuple[FlowNode, str], list[Decla
         if source in real:
             found[real[source], label] = [d for node in passed for d in locals_in(node.syntax)]
     return found
+
+
+def changeable(units: Sequence[Unit]) -> list[Symbol]:
+    """The globals and statics that a caller, or an earlier call, may have changed."""
+    items = [item for unit in units for item in unit.items]
+    nodes = [node for item in items for node in item.walk()]
+    changed = {*map(written, nodes), *(symbol for item in items for symbol in addressed(item))}
+    return [
+        symbol
+        for symbol in dict.fromkeys(node.symbol for node in nodes if isinstance(node, Declarator))
+        if symbol.kind == "variable" and not types.innermost(symbol.type).const
+        if symbol.storage == "extern" or (symbol.storage == "static" and symbol in changed)
+    ]
+
+
+def variable_of(target: Expression) -> Symbol | None:
+    """The variable that an object is, or is part of."""
+    match target:
+        case tree.Index(array=whole) | tree.Member(operand=whole):
+            return variable_of(whole)
+    return target.symbol if isinstance(target, tree.Name) else None
+
+
+def written(node: tree.Node) -> Symbol | None:
+    """The variable that this very node changes, or takes the address of."""
+    match node:
+        case tree.Binary() if node.operator in rules.ASSIGNMENTS:
+            return variable_of(node.left)
+        case tree.Unary() if node.operator in (*rules.INCREMENTS, "&"):
+            return variable_of(node.operand)
+    return None
 
 
 def addressed(syntax: tree.Node | None) -> Iterator[Symbol]:

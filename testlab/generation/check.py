@@ -9,6 +9,7 @@ from testlab.errors import LabError, unknown
 from testlab.execution.program import Program
 from testlab.execution.suite import Test
 from testlab.execution.watch import UNSET
+from testlab.flow.lifetimes import changeable
 from testlab.generation.events import Answer, Runs
 from testlab.generation.guessing import search
 from testlab.generation.guessing.finish import extended, shrink
@@ -19,6 +20,7 @@ from testlab.generation.logic.ltl import Formula, parse
 from testlab.generation.logic.replay import Replayer, Violation
 from testlab.generation.logic.states import states
 from testlab.generation.logic.temporal import truth
+from testlab.generation.model import code
 from testlab.generation.model.checker import Model
 from testlab.generation.model.terms import Truth, negation
 from testlab.generation.spin import verifier as spin
@@ -57,7 +59,7 @@ def check(
     is_default = assume is None and bool(program._assume)
     atoms = Atoms(program, parsed)
     checker = _Checker(atoms, program._assume if is_default else assume, backend, calls, seed)
-    answer = checker.answer()
+    answer, runs = checker.answer(), "one call" if calls == 1 else f"up to {calls} calls"
     if answer.status == "infeasible":
         if unseen := atoms.unseen_value():
             return Verdict(program, str(parsed), "unknown", unseen)
@@ -67,10 +69,13 @@ def check(
         elif checker.model.assumption:
             reason += " that satisfy the assumption"
         if program.entry != "main" and (calls > 1 or hints(program).has_state):
-            reason += f", in runs of {'one call' if calls == 1 else f'up to {calls} calls'}"
+            reason += f", in runs of {runs}"
         return Verdict(program, str(parsed), "holds", reason)
     if answer.test is None:
-        return Verdict(program, str(parsed), "unknown", answer.reason)
+        reason = answer.reason
+        if calls > 1 or "globals or statics" in reason:
+            reason += f" (tests of {runs} were searched)"
+        return Verdict(program, str(parsed), "unknown", reason)
     trace, step, cycle = violation = checker.simplest(answer.test)
     is_normal = trace.result.is_normal
     test = (extended(program, [], [trace.test]) if is_normal else program.suite([trace.test]))[0]
@@ -101,6 +106,11 @@ class _Checker:
     ) -> None:
         self.atoms, self.program, self.backend, self.calls = atoms, atoms.program, backend, calls
         self.model = Model(self.program, conditions.assumption(self.program, assume), seed)
+        if not self.program._interface.is_main:
+            # Any number of calls may come before a run, so it starts from any state.
+            labels = self.model._code.labels
+            keys = set(map(code.key, changeable(self.program._units)))
+            self.model._callers.free |= {labels[key] for key in keys & labels.keys()}
         self.replayer, self.random = Replayer(atoms), Random(seed)
         self.found: dict[str, Violation] = {}  # by the test's inputs
         self.confirmed: dict[str, bool] = {}

@@ -6,11 +6,11 @@ from testlab.c import tree, types
 from testlab.c.tree import Expression, Symbol
 from testlab.execution.program import Program
 from testlab.flow.graph import FlowGraph, FlowNode
+from testlab.flow.lifetimes import changeable
 from testlab.generation.logic.atoms import Atoms
 from testlab.generation.logic.ltl import Formula
 from testlab.generation.spin import arithmetic as pml
 from testlab.generation.spin.arithmetic import Code
-from testlab.generation.spin.callers import open_variables
 from testlab.generation.spin.calls import Condition, result_of
 from testlab.generation.spin.inputs import Inputs
 from testlab.generation.spin.memory import Memory, identity
@@ -149,6 +149,12 @@ class Observer:
             for atom, point in self.atoms.outcomes.items()
             if (point.node, point.label) == (node, label)
         ]
+
+
+def open_variables(program: Program) -> dict[object, Symbol]:
+    """The globals and statics that may hold anything when the entry is called."""
+    symbols = [] if program._interface.is_main else changeable(program._units)
+    return {identity(symbol): symbol for symbol in symbols}
 
 
 def _doubts(program: Program, chosen: Sequence[Symbol]) -> dict[object, str]:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
 
-from testlab.c import rules, tree
-from testlab.c.tree import Expression, Symbol
+from testlab.c import tree
+from testlab.c.tree import Expression
 from testlab.flow.graph import FlowGraph
+from testlab.flow.lifetimes import variable_of, written
 from testlab.generation.spin.memory import identity, refusal
 
 EXITS = ("exit", "_exit", "_Exit")
@@ -19,24 +20,6 @@ class Effects:
     writes: set[object] = field(default_factory=set)
     calls: bool = False
     is_seen: bool = False  # whether a call has a state in which an atom may be true
-
-
-def variable_of(target: Expression) -> Symbol | None:
-    """The variable that an object is, or is part of."""
-    match target:
-        case tree.Index(array=whole) | tree.Member(operand=whole):
-            return variable_of(whole)
-    return target.symbol if isinstance(target, tree.Name) else None
-
-
-def written(node: tree.Node) -> Symbol | None:
-    """The variable that this very node changes, or takes the address of."""
-    match node:
-        case tree.Binary() if node.operator in rules.ASSIGNMENTS:
-            return variable_of(node.left)
-        case tree.Unary() if node.operator in (*rules.INCREMENTS, "&"):
-            return variable_of(node.operand)
-    return None
 
 
 class Order:

@@ -4,7 +4,7 @@ import re
 import reprlib
 from collections.abc import Iterator, Sequence
 
-from testlab.c import tree
+from testlab.c import library, tree
 from testlab.c.tree import Expression
 from testlab.errors import LabError
 from testlab.execution import libc
@@ -12,10 +12,10 @@ from testlab.execution.program import Program
 from testlab.generation.logic import conditions, ltl
 from testlab.generation.logic.block_ends import names_in
 from testlab.generation.logic.ltl import Formula
+from testlab.generation.model.code import Code
 from testlab.generation.spin import never
 from testlab.generation.spin.arithmetic import MACROS, literal
-from testlab.generation.spin.atoms import Observer
-from testlab.generation.spin.callers import open_variables, refuse_unmodelled
+from testlab.generation.spin.atoms import Observer, open_variables
 from testlab.generation.spin.inputs import Input
 from testlab.generation.spin.memory import identity, refusal
 from testlab.generation.spin.ranges import domains
@@ -68,7 +68,7 @@ class Export:
         *,
         is_fresh: bool = False,
     ) -> None:
-        refuse_unmodelled(program)
+        _refuse_unmodelled(program)
         self._program, self._formula = program, formula
         named = set(map(identity, names_in(assumption))) if assumption and not is_fresh else set()
         self._chosen = {key: s for key, s in open_variables(program).items() if key in named}
@@ -169,6 +169,15 @@ class Export:
                     raise refusal("this initialiser", value)
                 pairs = zip(place.cells(), codes, strict=True)
                 yield from (f"{cell.code} = {code}" for cell, code in pairs if code.constant != 0)
+
+
+def _refuse_unmodelled(program: Program) -> None:
+    """Refuse what may change a program's meaning, though no node of its graphs shows it."""
+    if obstacle := Code(program).obstacle:
+        raise refusal(obstacle, None)
+    for function in (graph.function for graph in program._graphs.values()):
+        if function.name in library.NEVER_RETURN:  # the graph takes it for the library's
+            raise refusal(f"a function of your own called {function.name}", function)
 
 
 def _choice(input: Input, values: Sequence[int]) -> str:
