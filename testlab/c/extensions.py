@@ -10,6 +10,7 @@ _ADVICE = """always_inline cold deprecated fallthrough format format_arg hot mal
     noinline nonnull noreturn nothrow unused used visibility warn_unused_result"""
 _PRAGMA = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+(.*\S)", re.MULTILINE)
 _HARMLESS_PRAGMA = re.compile(r"(once|mark|message|warning|(end)?region|(GCC|clang) diagnostic)\b")
+_LONG_DOUBLE = re.compile(r"(\d*\.|\d+[eE]|0[xX].*[pP])\S*[lL]")
 _KEYWORDS = ("asm", "volatile", "_Alignas")
 
 
@@ -25,6 +26,8 @@ def extensions(words: Sequence[str], files: Sequence[File]) -> Iterator[str]:
             yield from (f"the attribute `{name}`" for name in names)
         elif word in _KEYWORDS or (word.startswith("__") and word.strip("_") in _KEYWORDS):
             yield f"`{word}`"
+        elif _LONG_DOUBLE.fullmatch(word):  # the tree has it only as exactly as a `double`
+            yield "long double"
     for file in files:
         pragmas = (line for line in _PRAGMA.findall(file.text) if not _HARMLESS_PRAGMA.match(line))
         yield from (f"`#pragma {line}`" for line in pragmas)

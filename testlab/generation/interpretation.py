@@ -156,7 +156,7 @@ class Counted(Run):
 
     def cell(self) -> str:
         """The letter for the kill matrix, by the rules of `verdict` in `runtime/run.c`."""
-        observer = Observer()
+        observer = Observer(self.code.interface.static_limits)
         try:
             for call in self.test.calls:
                 if (ending := self._call(call, observer)) != "returned":

@@ -1,5 +1,6 @@
 """Write down what a finished run of the model shows, as `execution/harness.py` does in C."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
@@ -16,7 +17,8 @@ _LONG_ARRAY = 1 << 12  # as in `runtime/values.c`
 class Observer:
     """`values` and `reals` grow as they do in `runtime/values.c`."""
 
-    def __init__(self) -> None:
+    def __init__(self, static_limits: Mapping[str, int]) -> None:
+        self.static_limits = static_limits
         self.values = bytearray()
         self.reals: list[tuple[float, Real]] = []
         self._state = State()
@@ -69,14 +71,15 @@ class Observer:
             raise OutsideError(UNKNOWN_RESULT)
         if block in (NULL, UNSET):
             return self.integer(-1 if block is NULL else -2)
-        cells = self._state[block][offset:]
+        cells, is_static_array = self._state[block][offset:], False
         if block.problem or not 0 <= offset <= len(block.initial):
             raise OutsideError(block.problem or "a result that points outside its array")
         if block.kind != "argument" and not is_text(type):
-            if len(cells) >= 2 * len(wanted):
-                if isinstance(type.target, Record) or len(cells) > _LONG_ARRAY:
-                    raise OutsideError("a result that points into a long array, or one of structs")
-                self.mark(wire.STATIC)
+            if most := self.static_limits.get(str(type.target)):
+                cells = cells[: most * len(wanted)]
+            is_static_array = len(cells) >= 2 * len(wanted)
+            if len(cells) > _LONG_ARRAY:
+                raise OutsideError("a result that points into a long array")
         elif is_text(type) and not is_whole and 0 in cells:
             cells = cells[: cells.index(0)]
         elif block.kind != "argument":
@@ -89,4 +92,6 @@ class Observer:
             if (place := (block, offset, len(wanted))) in self._seen:
                 return self.integer(-2 - self._seen[place])
             self._seen[place] = len(self._seen) + 1
+        if is_static_array:
+            self.mark(wire.STATIC)
         return self._put(cells[: count * len(wanted)], Array(type.target, count))
