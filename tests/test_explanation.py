@@ -51,7 +51,7 @@ def test_the_four_stages(engine):
         ("int f(int n) { switch (n) { case 1: break; } return n; }", "break;", [1], "r", ""),
         ("void f(int *a) { a[1] = 2; a[1] = 0; }", "a[1] = 2;", [[0, 2], [0, 1]], "ri", "a"),
         ("void f(int *a) { a++; a[-1] = 2; a[-1] = 0; }", "a[-1] = 2;", [[0, 1]], "i", "a"),
-        ("int a[999]; void f(int n) { a[998] = n; }", "a[998] = n;", [0, 1], "ri", "a"),
+        ("static int a[999]; void f(int n) { a[998] = n; }", "a[998] = n;", [0, 1], "ri", "a"),
         ("void g(int *p) { *p = 1; } void f(int n) { g(&n); }", "*p = 1;", [1, 2], "ri", "f.n"),
         ("void f(int n) { free(0), rand(); }", "free(0), rand();", [0], "i", "state of rand"),
         ("int main() { getchar(); }", "getchar();", ["", "ab"], "ri", "amount of input"),

@@ -81,6 +81,7 @@ FAULTS = [
     ("char s[5]; fread(s, 1, 99, stdin);", "of `s`"),
     ("char s[2] = {0}; fwrite(s, 1, 3, stdout);", "of `s`"),
     ('FILE *f = fopen("x", "w"); fclose(f); fputc(1, f);', "the file is not open"),
+    ('char s[3]; strxfrm(s, "abc", 9);', "wrote past the end of `s`"),
     ("int c = 4000; return isalpha(c);", "4000 is not a character"),
     ("int x; return x > 0;", "`x` in `f`"),
     ("int x = x + 1; return x > 0;", "`x` in `f`"),
@@ -308,6 +309,20 @@ def test_copying_padding_is_no_cause_for_a_warning():
     source = "int f(void) { " + DEFINED[4] + " }"
     with warnings.catch_warnings(action="error"):
         assert cells("#include <stddef.h>\n" + source, [()], "ROR")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_padding_that_is_written_out_is_the_same_in_every_run(compiler, monkeypatch):
+    monkeypatch.setenv("CC", compiler)
+    source = """#include <stdio.h>
+    struct r { char c; long n; };
+    void dirty(int n) { long a = n, b = n, c = n, d = n, e = n, f = n, g = n, h = n, i = n; }
+    void save(int n) { struct r one[] = {{1, n}}, two = (struct r){2, n};
+        fwrite(one, sizeof one, 1, stdout); fwrite(&two, sizeof two, 1, stdout); }
+    void f(int n) {
+        dirty(-n);
+        save(n); }"""
+    assert cells(source, [77], "SDL")[7, ";"] == "."
 
 
 def test_the_sign_of_a_printed_nan_kills_nothing():

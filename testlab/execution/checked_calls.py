@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 # The stand-ins in the runtime that check their own arguments.
 _REPLACED = """strlen strnlen strcpy stpcpy strncpy strcat strncat strcmp strncmp strncasecmp strsep
     strtok strtok_r strdup strndup memcpy memmove memset bzero memcmp memchr qsort bsearch printf
-    fprintf sprintf snprintf vprintf vfprintf vsprintf vsnprintf scanf fscanf sscanf fgets gets
-    getline getdelim fread fwrite fflush read write malloc calloc realloc free alloca"""
+    fprintf sprintf snprintf vprintf vfprintf vsprintf vsnprintf scanf fscanf sscanf vscanf vfscanf
+    vsscanf fgets gets getline getdelim fread fwrite fflush read write malloc calloc realloc free
+    alloca"""
 _CHECKED = frozenset(_REPLACED.split())
 _FORMAT_AT = {"printf": 0, "fprintf": 1, "sprintf": 1, "snprintf": 2}
 _FORMAT_AT |= {"scanf": 0, "fscanf": 1, "sscanf": 1}
@@ -59,6 +60,8 @@ def library_call(writer: "Instrumenter", node: tree.Call, name: str) -> str:
             text = _checked(plain, node, position, text)
         arguments.append(text)
     call = f"{callee}({', '.join(arguments)})"
+    if any(text.startswith("testlab_lend(") for text in arguments):
+        call = f"TESTLAB_LENDING(({call}), {line})"
     return f"({origin}, {call})" if needs_origin else call
 
 

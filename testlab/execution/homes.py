@@ -13,7 +13,7 @@ from testlab.c import tree, types
 from testlab.c.lexer import scan, words
 from testlab.c.source import encode
 from testlab.c.tree import FunctionDefinition, Node, Symbol
-from testlab.c.types import Array, Pointer, Record
+from testlab.c.types import Array, Pointer, Record, Type
 from testlab.c.unit import Unit
 from testlab.execution import libc
 from testlab.execution.wording import clipped
@@ -162,6 +162,34 @@ class Homes:
         while more := {name for name in callees.keys() - found if callees[name] & found}:
             found |= more
         return found
+
+
+def padded(home: str, name: str, type: Type) -> str:
+    """The pointer to a home that a list has initialised, with nothing left in its padding."""
+    statements = _padding(f"(*(__typeof__(&{name}))testlab_h)", type)
+    return f"({{ void *testlab_h = {home}; {statements} testlab_h; }})" if statements else home
+
+
+def _padding(lvalue: str, type: Type) -> str:
+    if isinstance(type, Array):
+        i = f"testlab_i{len(lvalue)}"
+        inner = _padding(f"{lvalue}[{i}]", type.element)
+        length = f"sizeof {lvalue} / sizeof {lvalue}[0]"
+        return inner and f"for (long {i} = 0; {i} < {length}; {i}++) {{ {inner} }}"
+    fields = type.layout.fields if isinstance(type, Record) else None
+    if not fields or any(
+        not f.name or f.bits or not getattr(f.type, "sized", True) for f in fields
+    ):
+        return ""
+    assert isinstance(type, Record)
+    if type.layout.keyword == "union":
+        return ""
+    parts = [f"{lvalue}.{field.name}" for field in fields]
+    ends = [*(f"&{part}" for part in parts[1:]), f"&{lvalue} + 1"]
+    return "".join(
+        f"{_padding(part, field.type)}testlab_pad(&{part} + 1, {end}); "
+        for part, end, field in zip(parts, ends, fields, strict=True)
+    )
 
 
 def evaluated(root: Node) -> Iterator[Node]:

@@ -17,7 +17,7 @@ from testlab.c.unit import Unit
 from testlab.execution import libc
 from testlab.execution.accesses import Accesses, is_checked
 from testlab.execution.checked_calls import library_call, stand_in
-from testlab.execution.homes import Homes, c_string, evaluated, is_evaluated_text
+from testlab.execution.homes import Homes, c_string, evaluated, is_evaluated_text, padded
 
 LINES_A_FILE = 10_000_000  # the runtime reports a file and a line as one number
 _IMPLICIT_INT = re.compile(r"\bregister\s+(?=[\s*]*\w+\s*[,;)\[])")
@@ -54,10 +54,11 @@ class Instrumenter(Printer):
         """The addresses in a static object's first value must be those of the homes."""
         name, text = node.symbol.name, ""
         if node.value and _holds_address(node.value, node.symbol.type):
+            home = self.homes.pointer(node.symbol)
+            copy = f"__builtin_memcpy({home}, (void *)&testlab_new, sizeof testlab_new)"
             text = (
                 f"{{ __typeof__({name}) testlab_new = {self._initial(node, node.value)}; "
-                f"__builtin_memcpy({self.homes.pointer(node.symbol)}, (void *)&testlab_new, "
-                "sizeof testlab_new); }"
+                f"{padded(copy, name, node.symbol.type)}; }}"
             )
         return text + self.static_object(node.symbol)
 
@@ -195,6 +196,8 @@ class Instrumenter(Printer):
     def _home(self, symbol: Symbol, *, has_value: bool, is_copy: bool) -> str:
         old = str(self.homes.pointer(symbol)) if symbol in self.homes.early else "0"
         home = self.homes.new_home(symbol, self.line, has_value=has_value, old=old)
+        if has_value and not is_copy:
+            return padded(home, symbol.name, symbol.type)
         is_struct = is_copy and isinstance(symbol.type, Record)
         return f"testlab_stored({home}, sizeof {symbol.name})" if is_struct else home
 
@@ -292,6 +295,7 @@ class Instrumenter(Printer):
             home = f"{pointer} = testlab_home({pointer}, TESTLAB_LOCAL, {described})"
         else:
             home = f"testlab_keep(testlab_home(0, TESTLAB_LASTING, {described}), sizeof *testlab_c)"
+        home = padded(home, "*testlab_c", node.type)
         return f"({{ __auto_type testlab_c = &{text}; (__typeof__(testlab_c))({home}); }})"
 
     def _call(self, node: tree.Call) -> str | None:

@@ -151,6 +151,16 @@ void *testlab_moved(const volatile void *from, const volatile void *to, int line
     return (void *)to;
 }
 
+/* An initialiser may leave anything in a struct's padding. Make that unset instead. */
+void testlab_pad(const volatile void *start, const volatile void *end)
+{
+    size_t size = (const char *)end - (const char *)start;
+    if (size && may_be_unset(block_around(start)))
+        make_unset((char *)start, size);
+    else
+        memset((char *)start, 0, size);
+}
+
 /* Copies keep their unset parts */
 
 static void copy_marks(const struct block *target, void *to, const struct block *source,

@@ -181,9 +181,23 @@ static int scan_from(FILE *stream, const char *text, const char *format, va_list
     return assigned;
 }
 
-int testlab_scanf(const char *format, ...)
-    WITH_REST(scan_from(testlab_stream(stdin), NULL, format, rest))
+int testlab_vfscanf(void *stream, const char *format, va_list rest)
+{
+    return scan_from(testlab_stream(stream), NULL, format, rest);
+}
+
+int testlab_vscanf(const char *format, va_list rest)
+{
+    return testlab_vfscanf(stdin, format, rest);
+}
+
+int testlab_vsscanf(const char *text, const char *format, va_list rest)
+{
+    return scan_from(NULL, testlab_string(text), format, rest);
+}
+
+int testlab_scanf(const char *format, ...) WITH_REST(testlab_vscanf(format, rest))
 int testlab_fscanf(void *stream, const char *format, ...)
-    WITH_REST(scan_from(testlab_stream(stream), NULL, format, rest))
+    WITH_REST(testlab_vfscanf(stream, format, rest))
 int testlab_sscanf(const char *text, const char *format, ...)
-    WITH_REST(scan_from(NULL, testlab_string(text), format, rest))
+    WITH_REST(testlab_vsscanf(text, format, rest))

@@ -108,7 +108,7 @@ static void reset_memory(const struct test *test)
     reset_faults(test->expected_size ? end - size : NULL, size);
     reset_arena();
     testlab_from(0, "", NULL);
-    has_caller = traveller_count = part_count = 0;
+    has_caller = traveller_count = part_count = lent_count = 0;
 }
 
 /* A leak is the ending of a mutant that nothing else sets apart from the original. */

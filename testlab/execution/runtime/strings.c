@@ -91,15 +91,34 @@ char *testlab_string(const char *text)
     return (char *)text;
 }
 
-/* The function may write anywhere from there to the end of the object. */
+/* The function may write anywhere from there to the end of the object. A canary just after the
+   object shows whether it went further. */
+static const unsigned long canary[] = {0xCACACACACACACACA};
+static struct block *lent[PARTS];
+static int lent_count;
+
 void *testlab_lend(const volatile void *pointer, unsigned long size)
 {
     struct block *block = block_around(pointer);
     if (block && (block->is_dead || !holds(block, pointer, size)))
         refuse(block, pointer, pointer, size, "used", caller.line);
-    if (block)
+    if (block && lent_count < PARTS) {
         mark_set(block, pointer, block->start + block->size - (char *)pointer);
+        memcpy(block->start + block->size, canary, sizeof canary);
+        lent[lent_count++] = block;
+    }
     return (void *)pointer;
+}
+
+void testlab_take_back(const int *line)
+{
+    while (lent_count) {
+        struct block *block = lent[--lent_count];
+        if (!block->is_dead && memcmp(block->start + block->size, canary, sizeof canary)) {
+            is_unchecked = 1;
+            stop_because(TESTLAB_BAD_INDEX, *line, "it wrote past the end of %s", words_for(block));
+        }
+    }
 }
 
 /* Copy the characters to an offset of the target, with NULs after them up to `size` bytes. */

@@ -51,6 +51,7 @@ enum { TESTLAB_READ = 1, TESTLAB_WRITE = 2, TESTLAB_BARE = 4 };
 void *testlab_use(int how, const volatile void *base, const volatile void *address,
                   unsigned long size, int line);
 void *testlab_moved(const volatile void *from, const volatile void *to, int line);
+void testlab_pad(const volatile void *start, const volatile void *end);
 void *testlab_load(const volatile void *object, unsigned long size);
 void *testlab_stored(const volatile void *object, unsigned long size);
 void testlab_read_unset(const char *name, int line);
@@ -91,6 +92,10 @@ void testlab_free(void *pointer);
 /* strings.c */
 void *testlab_part(const volatile void *array, unsigned long size, const char *name);
 void *testlab_lend(const volatile void *pointer, unsigned long size);
+void testlab_take_back(const int *line);
+#define TESTLAB_LENDING(call, line) ({ \
+    int testlab_line __attribute__((__cleanup__(testlab_take_back))) = line; \
+    call; })
 char *testlab_string(const char *text);
 unsigned long testlab_strlen(const char *text);
 unsigned long testlab_strnlen(const char *text, unsigned long most);
@@ -137,6 +142,9 @@ int testlab_fflush(void *stream);
 int testlab_scanf(const char *format, ...);
 int testlab_fscanf(void *stream, const char *format, ...);
 int testlab_sscanf(const char *text, const char *format, ...);
+int testlab_vscanf(const char *format, __builtin_va_list rest);
+int testlab_vfscanf(void *stream, const char *format, __builtin_va_list rest);
+int testlab_vsscanf(const char *text, const char *format, __builtin_va_list rest);
 char *testlab_fgets(char *to, int size, void *stream);
 char *testlab_gets(char *to);
 long testlab_getdelim(char **line, unsigned long *size, int end, void *stream);
