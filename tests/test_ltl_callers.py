@@ -78,10 +78,14 @@ def test_a_last_value_that_is_written_through_a_pointer():
     [
         "for (;;) { int t; t = 1; if (r++) break; t--; }",
         "int t = 0; { int t; t = 1; } t = 2;",
+        "int t = 1; assert(--t);",
+        "int t = 1; r = quit(t--);",
+        "r = leave(1);",
     ],
 )
 def test_a_value_that_no_state_shows_is_no_proof(body, backend):
-    assert not tl.check(function(body), "G !{t == 0}", assume=SMALL, backend=backend)
+    helpers = "int quit(int n) { abort(); } int leave(int t) { exit(t--); }"
+    assert not tl.check(function(body, helpers), "G !{t == 0}", assume=SMALL, backend=backend)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +172,8 @@ def test_main_starts_with_its_globals_as_declared():
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("body", ["assert(k != 2);", "if (k == 2) abort();"])
-def test_an_abort_is_a_real_run(body, backend):
+def test_an_abort_is_a_real_run(body, backend, monkeypatch):
+    monkeypatch.setattr("testlab.generation.check.CHEAP_TESTS", 0)  # so that no guess finds it
     verdict = tl.check(function(body), "F exit", assume=SMALL, backend=backend)
     assert verdict.test.arguments == {"k": 2}
 

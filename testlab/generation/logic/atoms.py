@@ -6,6 +6,7 @@ Nothing here depends on a run. `states.py` follows one.
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
+from testlab.c import library
 from testlab.c.source import File, Span
 from testlab.c.tree import Expression, Symbol
 from testlab.errors import LabError, unknown
@@ -16,6 +17,7 @@ from testlab.flow.breakpoints import Breakpoint, breakpoints
 from testlab.flow.defuse import accesses
 from testlab.flow.graph import FlowNode
 from testlab.flow.lifetimes import addressed
+from testlab.flow.paths import reachable
 from testlab.generation.logic import conditions
 from testlab.generation.logic.block_ends import BlockEnds, names_in
 from testlab.generation.logic.ltl import ATOMS, Formula
@@ -106,7 +108,14 @@ class Atoms:
 
     def unseen_value(self) -> str:
         """Why no state may show some value of a variable in a condition, if that is so."""
-        for ends in self._ends.values():
+        named = {symbol for expression in self.expressions for symbol in names_in(expression)}
+        for name, ends in self._ends.items():
+            for node, symbol in ends.changed_before(self._stopping(name)):
+                if symbol in named:
+                    return (
+                        f"a run may stop inside line {node.line}, after it changes {symbol.name}. "
+                        "Split the statement"
+                    )
             for node, symbol in ends.renewed():
                 if any(
                     symbol in names_in(e) and ends.may_change(node, e) for e in self.expressions
@@ -123,6 +132,15 @@ class Atoms:
                     if inner.name in hidden and ends.may_hide(inner, hidden[inner.name]):
                         return f"one variable called {inner.name} hides another. Rename one"
         return ""
+
+    def _stopping(self, function: str) -> set[str]:
+        """The functions that may end a run with no later state of this one."""
+        units = self.program._units
+        stops = set(library.NEVER_RETURN)
+        if function == self.program.entry:  # `exit()` leads to its exit
+            stops = {name for name in stops if "exit" not in name.lower()}
+        calls = [(s.name, f.name) for unit in units for f in unit.functions for s in names_in(f)]
+        return reachable(calls, stops)
 
     def locals_of(self, expression: Expression) -> frozenset[Symbol]:
         """Those of its variables that may be unset. `locals` has those of all the conditions."""

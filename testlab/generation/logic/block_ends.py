@@ -4,14 +4,14 @@ A state shows the variables before a node runs. So what the last node of a block
 in no state, if the block's variables were out of scope at the next.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from testlab.c import tree
-from testlab.c.effects import has_effects
+from testlab.c.effects import has_effects, is_effect
 from testlab.c.tree import Expression, Symbol
 from testlab.flow.defuse import accesses
 from testlab.flow.graph import FlowGraph, FlowNode
-from testlab.flow.lifetimes import addressed, declared_on_edges
+from testlab.flow.lifetimes import addressed, declared_on_edges, written
 from testlab.generation.logic.conditions import position
 
 
@@ -70,6 +70,17 @@ class BlockEnds:
                 (node, d.symbol) for d in declarators if d.symbol.start <= place <= d.symbol.end
             )
 
+    def changed_before(self, functions: Collection[str]) -> Iterator[tuple[FlowNode, Symbol]]:
+        """Each node that calls one of these, with each variable that it may change first."""
+        for node in self.graph.nodes[1:-1]:
+            whole = (
+                node.syntax.expression if isinstance(node.syntax, tree.Evaluate) else node.syntax
+            )
+            parts = list(whole.walk()) if whole else []
+            if any(isinstance(p, tree.Name) and p.symbol.name in functions for p in parts):
+                early = (written(part) for part in parts[1:] if is_effect(part))
+                yield from ((node, symbol) for symbol in early if symbol)
 
-def names_in(expression: Expression) -> set[Symbol]:
-    return {node.symbol for node in expression.walk() if isinstance(node, tree.Name)}
+
+def names_in(code: tree.Node) -> set[Symbol]:
+    return {node.symbol for node in code.walk() if isinstance(node, tree.Name)}
