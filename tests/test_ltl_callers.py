@@ -66,6 +66,12 @@ def test_it_is_seen_in_just_one_state(formula, verdict, backend):
     assert tl.check(program, formula, assume=SMALL, backend=backend).verdict == verdict
 
 
+@pytest.mark.parametrize("block", ["{ int t = k; r = t--; }", "for (int t = k; t-- > 1;);"])
+def test_a_last_value_in_a_program_that_the_model_does_not_cover(block):
+    program = function(f"free(malloc(rand() % 4 + 1)); if (k == 1) {block}")
+    assert tl.check(program, "G !{t == 0}").test.arguments == {"k": 1}
+
+
 def test_a_last_value_that_is_written_through_a_pointer():
     verdict = tl.check(function("if (k > 0) { int t = k, *p = &t; --*p; }"), "G !{t == 0}")
     assert verdict.test.arguments == {"k": 1}

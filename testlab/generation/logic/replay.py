@@ -17,9 +17,8 @@ from testlab.execution.suite import Test
 from testlab.execution.trace import Recording, Step, Trace, read_trace
 from testlab.execution.tracer import Mark
 from testlab.execution.values import Value, is_text
-from testlab.flow.graph import FlowNode
 from testlab.generation.events import Event, Runs
-from testlab.generation.logic.atoms import Atoms
+from testlab.generation.logic.atoms import Atoms, LastReading
 from testlab.generation.logic.prefixes import first_violation
 from testlab.generation.logic.states import states
 from testlab.generation.logic.temporal import truth
@@ -43,6 +42,7 @@ class Replayer:
         probes = self.program._traced[0]
         self._symbols = {id(probes.variables[n]): key for key, n in probes._slots.items()}
         self._known: dict[tuple[Expression, str], bool | None] = {}
+        self._joined: dict[LastReading, Expression] = {}
 
     def violations(self, tests: Sequence[Test], steps: int) -> Iterator[Violation]:
         """For those of the tests that surely break the formula, with a budget of `steps` each."""
@@ -82,6 +82,18 @@ class Replayer:
             self._known[key] = holds(self.program, condition, needed) if can_tell else None
         return self._known[key]
 
+    def holds_after(self, step: Step, reading: LastReading) -> bool | None:
+        """Work out a block's last step from the values before it, if it is plain arithmetic."""
+        code = reading.source.syntax
+        if isinstance(code, tree.Evaluate | tree.Return):
+            code = next(code.children(), None)
+        if not isinstance(code, Expression):
+            return None
+        both = tree.Binary(reading.expression.type, ",", code, reading.expression)
+        if _reads_memory(both) or any(isinstance(part, tree.Call) for part in both.walk()):
+            return None
+        return self.holds(self._joined.setdefault(reading, both), self.values(step))
+
 
 class _Replay:
     def __init__(self, replayer: Replayer, trace: Trace, budget: int) -> None:
@@ -90,7 +102,7 @@ class _Replay:
         # Where the stack overflows depends on the compiler, so that is no last state.
         is_stopped = result.ending == "over budget" or "overflowed the stack" in result.reason
         self.has_ended = trace.is_complete and len(trace) > 0 and not is_stopped
-        self._latest: dict[int, FlowNode] = {}  # by depth
+        self._latest: dict[int, Step] = {}  # by depth
 
     def violation(self) -> Violation | None:
         repeated = self._cycle() if self._may_be_endless() else None
@@ -115,6 +127,7 @@ class _Replay:
             if depth == 0 and mark.node is exit:
                 values = self._result(call) | values
             yield self._visit(Event(True, mark, depth, call, depth), index, values)
+            self._latest[depth] = step
             if step.outcome:
                 yield Event(True, mark._replace(label=step.outcome), depth, call, depth)
         has_exited = self.has_ended and self.trace.result.is_normal
@@ -130,16 +143,18 @@ class _Replay:
     def _visit(self, event: Event, index: int, values: Values, *, by_call: bool = False) -> Event:
         watched: list[Truth] = []
         conditions = self.atoms.watch(event.mark, event.depth)
-        previous, self._latest[event.depth] = self._latest.get(event.depth), event.mark.node
+        previous, known = self._latest.get(event.depth), dict[int, bool | None]()
         readings = self.atoms.last_readings(event.mark.node, event.depth)
         for number, reading in enumerate(readings, len(self.atoms.conditions)):
-            if reading.source is not previous:
+            if previous is not None and reading.source is previous._node:
+                known[number] = self.replayer.holds_after(previous, reading)
+            else:
                 conditions[number] = None
         for number, condition in enumerate(conditions):
             if not condition or (by_call and not values and reads_result(condition)):
                 watched.append(False)
                 continue
-            answers = {self.replayer.holds(condition, values)} - {None}
+            answers = {known.get(number), self.replayer.holds(condition, values)} - {None}
             if (not answers or _reads_memory(condition)) and index < len(self._modelled):
                 answers.add(self._modelled[index].watched[number] is True)
             untold = terms.variable(f"untold {index} {number}", None)  # which confirms nothing
