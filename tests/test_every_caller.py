@@ -224,6 +224,10 @@ SPARE = {
     "dead store": ("*a = 0;", "void f(int *a, int *b) { *a = 0; *a = 1; *b = 2; }"),
     "set again": ("x = 0;", "int f(int a) { int x; x = 0; x = a; return x; }"),
     "unchecked input": ("k = 0;", 'int f(void) { int n, k; scanf("%d", &n); k = 0; return n; }'),
+    "another read of an unset variable": (
+        "n = n;",
+        'int f(void) { int n; scanf("%d", &n);\nn = n;\nreturn n; }',
+    ),
     "beside an assert": ("a = a;", "int f(int a) { assert(a); a = a; return a; }"),
     "untouched pointer": ("a = a;", "void *g; int f(int a) { a = a; return a; }"),
     "flush": ("fflush(stdout);", "int main(void) { putchar(65); fflush(stdout); }"),

@@ -130,7 +130,7 @@ class Counted(Run):
     def lapse(self, condition: Truth, what: str) -> None:
         """Only the compiled program knows whether its checks stop this."""
         if not self.code.is_original:
-            self.undefined(condition, what)
+            self.undefined(condition, what.removesuffix(self.where))
 
     def pure(self, name: str, arguments: Arguments) -> tuple[Any, types.Type]:
         if name in ("strcmp", "strchr", "atoi", "atol"):  # the checks want a whole string

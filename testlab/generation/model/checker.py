@@ -312,10 +312,10 @@ class Model:
         self, runs: Sequence[Unrolling], formula: Truth, confirm: Confirm, tries: int = TRIES
     ) -> tuple[Test | None, str]:
         """A confirmed test, or else what the solver says of the exact formula."""
-        status = "unknown"
+        status, mishap = "unknown", any_of(*runs[0].aborts, *runs[0].lapses.values())
         for attempt in range(tries):
             said = "unknown"
-            for said, inputs in self._solutions(formula, any_of(*runs[0].aborts)):
+            for said, inputs in self._solutions(formula, mishap):
                 if said == "sat" and (test := unrolling.test_of(runs, inputs)) and confirm(test):
                     return test, said
             status = status if attempt else said
@@ -325,13 +325,13 @@ class Model:
             formula = all_of(formula, any_of(*others))
         return None, status
 
-    def _solutions(self, formula: Truth, aborts: Truth) -> Iterator[tuple[str, dict[Term, Any]]]:
-        """Small, readable inputs that do not abort first. The last answer is the exact one."""
+    def _solutions(self, formula: Truth, mishap: Truth) -> Iterator[tuple[str, dict[Term, Any]]]:
+        """Small, readable inputs without a mishap first. The last answer is the exact one."""
         if not isinstance(formula, Term):
             yield "sat" if formula else "unsat", {}
             return
         pleasant = all_of(formula, unrolling.readable(formula))
-        is_calm = all_of(pleasant, negation(aborts))
+        is_calm = all_of(pleasant, negation(mishap))
         has_reals = any(isinstance(each.type, Real) for each in terms.parts(formula))
         search = partial(self._solve, as_reals=has_reals, share=8)
         yield search(is_calm, bits=6)[:2]
@@ -340,8 +340,8 @@ class Model:
         exact = self._solve(formula)
         if exact.status != "unsat":
             yield search(is_calm, bits=16)[:2]
-            if aborts is not False:
-                yield search(all_of(formula, negation(aborts)))[:2]
+            if mishap is not False:
+                yield search(all_of(formula, negation(mishap)))[:2]
                 yield search(pleasant, bits=16)[:2]
         yield exact[:2]
 

@@ -53,7 +53,7 @@ class Machine:
         self.crashes: list[Truth] = []  # runs that crash, or plainly never end
         self.cuts: list[Cut] = []
         self.aborts: list[Truth] = []
-        # Undefined things after which a run goes on, such as reading an unset variable, by place.
+        # Undefined things after which a run goes on, such as reading an unset variable.
         self.lapses: dict[str, Truth] = {}
         self.fields: list[tuple[Target, int]] = []  # arrays in structs that the library was given
         self.is_abstract = False  # whether loops forget what they change
@@ -97,7 +97,6 @@ class Machine:
 
     def lapse(self, condition: Truth, what: str) -> None:
         if (guard := all_of(self.state.guard, condition)) is not False:
-            what += self.where
             self.lapses[what] = any_of(self.lapses.get(what, False), guard)
 
     def undefined(self, condition: Truth, what: str) -> None:
@@ -203,7 +202,10 @@ class Machine:
             if start.block is block
         ]
         if inside:
-            self.lapse(all_of(guard, negation(any_of(*inside))), "a write past the end of a field")
+            self.lapse(
+                all_of(guard, negation(any_of(*inside))),
+                f"a write past the end of a field{self.where}",
+            )
 
     def _is_past(self, block: Block, offset: Number, size: int, *, is_write: bool) -> Truth:
         """Whether an access needs cells that are not modelled, and that nothing stands in for."""

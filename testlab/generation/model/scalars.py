@@ -120,7 +120,7 @@ class Calculator(Machine):
         """C lets a pointer go just past the end of its object, and no further."""
         for guard, block, offset in pointer:
             if block.kind != "special":
-                self.lapse(all_of(guard, negation(block.holds(offset, 0))), STRAY)
+                self.lapse(all_of(guard, negation(block.holds(offset, 0))), STRAY + self.where)
         return pointer
 
     def stride(self, pointer: Address, type: Pointer) -> int:
