@@ -120,6 +120,8 @@ DEFINED = [
     "int x; (void)x; return sizeof x + 3;",
     "switch (limit) { int a[2]; case 3: a[1] = 7; return a[1]; }",
     "int *p = 0; again:; int x = 7; if (!p) { p = &x; goto again; } return *p;",
+    "_Alignas(256) char a[3]; static _Alignas(64) int s;"
+    " return (size_t)a % 256 + (size_t)&s % 64 + 7;",
     "register int i = 6; i++; return i;",
     'char s[2] = "ab"; return printf("%.2s%.*s", s, 2, s) + 3 + strncmp(s, "ab", 2);',
     'char s[7]; fgets(s, 99, stdin); return strlen(s) + 1;',

@@ -18,8 +18,8 @@ from testlab.c.unit import Unit
 from testlab.execution import libc
 from testlab.execution.wording import clipped
 
-# The compiler itself uses the address of a variable that is declared with one of these.
-_PINNING = re.compile(r"\b(__)?(cleanup|aligned)(__)?\s*\(|\b_Alignas\b")
+# With this attribute the compiler itself uses a variable's address, so it cannot move.
+_PINNING = re.compile(r"\b(__)?cleanup(__)?\s*\(")
 _HEAP = {"malloc", "calloc", "realloc", "free", "strdup", "strndup", "getline", "getdelim"}
 _EXITS = {"exit", "_exit", "_Exit"}
 
@@ -80,7 +80,8 @@ class Homes:
         """A call that gives a variable's home, with the value of the variable as declared."""
         kind = "LOCAL" if symbol.is_automatic else "LASTING" if symbol in self.globals else "STATIC"
         if types.innermost(symbol.type).const:
-            kind += " | TESTLAB_CONSTANT"
+            kind += " + TESTLAB_CONSTANT"
+        kind += f" + TESTLAB_ALIGNED * __alignof__({symbol.name})"
         name, element, type = symbol.name, symbol.name, symbol.type
         while isinstance(type, Array):
             element, type = f"{element}[0]", type.element
@@ -123,7 +124,7 @@ class Homes:
         for text, pointer in self._literals.items():
             name = c_string(f"the literal {clipped(text, 30)}")
             sizes = f"sizeof {text}, sizeof *{text}"
-            kind = "TESTLAB_LASTING | TESTLAB_CONSTANT"
+            kind = "TESTLAB_LASTING + TESTLAB_CONSTANT"
             lines.append(f"{pointer} = testlab_home(0, {kind}, {text}, {sizes}, {name}, 0);")
         # A static local gets a new home in each test, when its declaration is first passed.
         lines += (f"testlab_keep(&{p}, sizeof {p});" for p in self._lasting.values())

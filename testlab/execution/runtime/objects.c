@@ -183,10 +183,13 @@ void *testlab_home(const volatile void *old, int kind, const volatile void *valu
     if (size > LONG_MAX)
         stop_because(TESTLAB_BAD_INDEX, line, "%s has a length that is negative or unset", name);
     struct block *block = block_around(old);
-    if (!block)
-        block = new_block(kind & ~TESTLAB_CONSTANT, size, name, line);
-    if (!block)
-        stop_because(TESTLAB_STACK_OVERFLOW, line, "there is no room for %s", name);
+    if (!block) {
+        size_t alignment = kind / TESTLAB_ALIGNED, slack = alignment > 16 ? alignment : 0;
+        if (!(block = new_block(kind % TESTLAB_CONSTANT, size + slack, name, line)))
+            stop_because(TESTLAB_STACK_OVERFLOW, line, "there is no room for %s", name);
+        block->start += slack ? -(uintptr_t)block->start % alignment : 0;
+        block->size = size;
+    }
     block->unit = unit;
     block->is_constant = (kind & TESTLAB_CONSTANT) != 0;
     is_unchecked |= block->kind == TESTLAB_LOCAL && size > 1 << 20; /* past the stack's guard */

@@ -38,7 +38,7 @@ void *testlab_fill(const volatile void *object, unsigned long size);
 extern unsigned long testlab_pattern; /* what unset memory holds, in each of its bytes */
 enum testlab_kind {
     TESTLAB_LOCAL, TESTLAB_ALLOCATED, TESTLAB_ARGUMENT, TESTLAB_STATIC, TESTLAB_LASTING,
-    TESTLAB_CONSTANT = 8 /* which may be added to any of them */
+    TESTLAB_CONSTANT = 8, TESTLAB_ALIGNED = 16 /* to be added; the latter times the alignment */
 };
 void *testlab_home(const volatile void *old, int kind, const volatile void *value,
                    unsigned long size, int unit, const char *name, int line);
