@@ -330,3 +330,14 @@ def test_padding_that_is_written_out_is_the_same_in_every_run(compiler, monkeypa
 def test_the_sign_of_a_printed_nan_kills_nothing():
     source = '#include <stdio.h>\nvoid f(double x) {\nprintf("%6f", x / x); }'
     assert cells(source, [0.0], "UOI")[3, "-(x / x)"] == "."
+
+
+def test_a_watched_variable_that_holds_the_pattern_is_set():
+    source = """int f(int n) { unsigned char bytes[2]; int word, never;
+        bytes[0] = n; word = -16843010; return 0; }"""
+    values = tl.watch(tl.from_source(source), [254]).iloc[0]
+    assert [values[f"f.{name}"] for name in ("bytes", "word", "never")] == [
+        [254, "<unset>"],
+        -16843010,
+        "<unset>",
+    ]

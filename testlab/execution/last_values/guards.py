@@ -1,123 +1,75 @@
 """Write the C that keeps each variable's last value, and reports it after each call."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Self
 
 from testlab.c import tree, types
-from testlab.c.tree import Expression, FunctionDefinition, Statement, Symbol
+from testlab.c.tree import FunctionDefinition, Statement, Symbol
 from testlab.c.types import Array, Type
 from testlab.execution import harness
 from testlab.execution.build import Executable, build
 from testlab.execution.instrument import Instrumenter
 from testlab.execution.interface import Interface
-from testlab.execution.last_values.variables import Variable, written_name
-from testlab.execution.runtime_cache import RUNTIME
+from testlab.execution.last_values.variables import Variable
 from testlab.execution.values import is_text
 from testlab.execution.wire import as_passed
 
 Numbered = dict[int, Variable]
-_STATES = {"never": "TESTLAB_SET", "pattern": "TESTLAB_ASK", "flag": "TESTLAB_UNSET"}
-
-
-class Guards:
-    """The C around the watched locals, for the engine and for exported tests alike."""
-
-    def __init__(
-        self,
-        variables: Iterable[tuple[int, Variable]],
-        object_of: Callable[[Symbol], str] = lambda symbol: symbol.name,
-    ) -> None:
-        self._object = object_of
-        self.copies = {
-            each: f"testlab_{re.sub(r'[^A-Za-z0-9]+', '_', each.name)}_{number}"
-            for number, each in variables
-            if each.function
-        }
-        self._parts: dict[Symbol | None, list[Variable]] = defaultdict(list)
-        for each in self.copies:
-            self._parts[each.symbol].append(each)
-
-    def definitions(self) -> str:
-        lines = [(RUNTIME / "guards.h").read_text()]
-        for each, copy in self.copies.items():
-            type, lengths = each.type, ""
-            while isinstance(type, Array):
-                lengths += f"[{type.length}]"
-                type = type.element
-            fields = f"char testlab_is_set; {type} testlab_value{lengths};"
-            lines.append(f"static struct {{ {fields} }} {copy};")
-        return "\n".join(lines) + "\n"
-
-    def after(self, symbols: Iterable[Symbol]) -> str:
-        """What follows the declaration of these."""
-        return "".join(
-            f" TESTLAB_WATCH({self._object(symbol)}{v.path}, {self.copies[v]}, {_STATES[v.unset]});"
-            for symbol in symbols
-            for v in self._parts.get(symbol, ())
-        )
-
-    def assigned(self, symbol: Symbol) -> str:
-        """What stands for a variable where it is assigned to, if its guard must be told."""
-        flagged = [each for each in self._parts.get(symbol, ()) if each.unset == "flag"]
-        target = self._object(symbol)
-        return "".join(f"TESTLAB_ASSIGNED({target}, {self.copies[v]})" for v in flagged)
-
-    def forgetting(self) -> str:
-        """What ends a call. A static keeps its value for the next."""
-        passing = (copy for v, copy in self.copies.items() if v.symbol and v.symbol.is_automatic)
-        return "".join(f"    {copy}.testlab_is_set = 0;\n" for copy in passing)
 
 
 class Guarded(Instrumenter):
+    """A caller cannot see a local. So each has a guard, which copies it as its scope ends."""
+
     def watching(self, variables: Numbered, number: int) -> Self:
         self._own = {n: each for n, each in variables.items() if each.unit is self.unit}
-        self._guards, self._number = Guards(self._own.items(), self.variable), number
-        self._guarded: set[Symbol] = set()
-        self._target: Expression | None = None
+        self._number = number
+        self._copies = {v: f"testlab_last{n}" for n, v in self._own.items() if v.function}
+        self._parts: dict[Symbol | None, list[Variable]] = defaultdict(list)
+        for variable in self._copies:
+            self._parts[variable.symbol].append(variable)
         return self
 
     def text(self) -> str:
-        writer, copies, reports = _Writer(f"u{self._number}"), self._guards.copies, []
-        for number, each in self._own.items():
-            if copy := copies.get(each):
-                report = writer.variable(number, f"{copy}.testlab_value", each.type)
-                reports.append(f"if ({copy}.testlab_is_set) {{ {report} }}")
+        writer, reports = _Writer(f"u{self._number}"), []
+        for number, variable in self._own.items():
+            assert variable.symbol
+            if copy := self._copies.get(variable):
+                value = f"(*({harness.spell(variable.type)} *){copy})"
+                reports.append(f"if ({copy}) {{ {writer.variable(number, value, variable.type)} }}")
+                if variable.symbol.is_automatic:  # a static keeps its value for the next call
+                    reports.append(f"{copy} = 0;")
             else:
-                root = self.variable(each.symbol) if each.symbol else each.root
-                reports.append(writer.variable(number, root + each.path, each.type))
-        body = "\n".join([*reports, self._guards.forgetting()])
-        report = f"void testlab_put_variables{self._number}(void) {{\n{body}}}"
-        return "\n".join([self._guards.definitions(), super().text(), *writer.functions(), report])
+                value = self.variable(variable.symbol) + variable.path
+                reports.append(writer.variable(number, value, variable.type))
+        copies = (f"static void *{copy};" for copy in self._copies.values())
+        report = f"void testlab_put_variables{self._number}(void) {{"
+        return "\n".join([*copies, super().text(), *writer.functions(), report, *reports, "}"])
 
     def set_up(self) -> str:
-        copies = self._guards.copies.values()
+        copies = self._copies.values()
         return super().set_up() + "".join(f"testlab_keep(&{c}, sizeof {c});" for c in copies)
 
     def block(self, node: tree.Block) -> str:
         if not self.function or node is not self.function.body:
             return super().block(node)
-        return f"{{{self._guards.after(self.function.parameters)}{super().block(node)[1:]}"
+        return f"{{{self._guards(self.function.parameters)}{super().block(node)[1:]}"
 
     def statement(self, node: Statement) -> str:
         text = super().statement(node)
-        if not isinstance(node, tree.Declaration):
-            return text
-        symbols = [each.symbol for each in node.declarators]
-        self._guarded.update(symbols)
-        return text + self._guards.after(symbols)
-
-    def expression(self, node: Expression) -> str:
-        outer, self._target = self._target, written_name(node)
-        text = super().expression(node)
-        self._target = outer
+        if isinstance(node, tree.Declaration):
+            return text + self._guards(declarator.symbol for declarator in node.declarators)
         return text
 
-    def named(self, node: tree.Name) -> str:
-        is_target = node is self._target and node.symbol in self._guarded
-        return (is_target and self._guards.assigned(node.symbol)) or super().named(node)
+    def _guards(self, symbols: Iterable[Symbol]) -> str:
+        guards = []
+        for symbol in symbols:
+            flag = f"&{self.homes.flags[symbol]}" if symbol in self.homes.flags else "0"
+            for part in self._parts.get(symbol, ()):
+                value = self.variable(symbol) + part.path
+                guards.append(f" TESTLAB_GUARD({value}, {flag}, {self._copies[part]});")
+        return "".join(guards)
 
 
 class _Writer(harness.Writer):

@@ -2,12 +2,10 @@
 
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from testlab.c.source import decode
-from testlab.c.types import Type
 from testlab.errors import UnsupportedError
-from testlab.execution.last_values.unset import UNSET, agrees, without_pattern
+from testlab.execution.last_values.unset import UNSET, agrees
 from testlab.execution.last_values.variables import Variable
 from testlab.execution.result import ENDINGS
 from testlab.execution.suite import Test
@@ -77,9 +75,5 @@ class _Reader(Unpacker):
                 elif each.symbol is None and each.root in call.arguments:
                     found[each.name] = self._argument(each.type, call.arguments[each.root])
                 else:
-                    found[each.name] = self._value(each.type, each.unset == "pattern")
+                    found[each.name] = self._read(each.type)
             yield found
-
-    def _value(self, type: Type, may_be_unset: bool) -> Any:
-        value = self._read(type)
-        return without_pattern(value, type) if may_be_unset else value

@@ -37,7 +37,8 @@ class Variable:
     symbol: Symbol | None = None  # None for what the entry gives to its caller
     unit: Unit | None = None
     function: FunctionDefinition | None = None  # None for a global
-    unset: Literal["never", "pattern", "flag"] = "never"  # how to tell that it has no value yet
+    # How an exported test can tell that it has no value yet.
+    unset: Literal["never", "pattern", "flag"] = "never"
     is_through: bool = False  # a field of each struct that the root points to
 
 

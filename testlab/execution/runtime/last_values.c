@@ -37,10 +37,7 @@ void testlab_put_chars(const volatile void *array, long length)
 {
     const unsigned char *text = (const unsigned char *)array;
     long size = 0;
-    int is_copy = testlab_extent(array) == TESTLAB_FOREIGN; /* a guard's, which has no marks */
-    while (size < length && text[size]
-           && (is_copy ? text[size] != (unsigned char)testlab_pattern
-                       : testlab_is_set(text + size, 1)))
+    while (size < length && text[size] && testlab_is_set(text + size, 1))
         size++;
     testlab_put_integer(size);
     put(&values, text, size);

@@ -29,7 +29,7 @@ void testlab_stop(int ending, int line)
 {
     leave_follower('C');
     if (is_abort(ending))
-        testlab_note_all();
+        note_all();
     result.ending = ending;
     result.line = line;
     may_escape = 0;
@@ -44,7 +44,7 @@ static void after_exit(void)
 void testlab_exit(int status)
 {
     result.status = status & 0xFF;
-    testlab_note_all();
+    note_all();
     if (isolated)
         exit(0); /* runs the program's own `atexit` functions, and then `after_exit` */
     testlab_stop(TESTLAB_EXITED, 0);

@@ -162,6 +162,21 @@ long testlab_clock(void);
 int testlab_sleep(unsigned duration);
 int testlab_system(const char *command);
 
+/* guards.c */
+struct testlab_guard {
+    const volatile void *object;
+    unsigned long size;
+    const char *flag; /* whether it is set, for a local that has no home */
+    void **copy;
+    struct testlab_guard *outer;
+};
+extern struct testlab_guard *testlab_innermost;
+void testlab_note(struct testlab_guard *guard);
+#define TESTLAB_GUARD(object, flag, copy) \
+    struct testlab_guard copy##_guard __attribute__((__cleanup__(testlab_note))) = \
+        {&object, sizeof object, flag, &copy, testlab_innermost}; \
+    testlab_innermost = &copy##_guard
+
 /* screen.c */
 extern int testlab_screening;
 extern long testlab_passes; /* through the switches of a region, in this run */

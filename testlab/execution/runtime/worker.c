@@ -45,7 +45,6 @@
 #include <sys/prctl.h>
 #endif
 
-#include "guards.h"
 #include "harness.h"
 #include "testlab.h"
 
@@ -86,6 +85,7 @@ static int jobs, replies, complaints, home; /* file descriptors */
 
 #include "screen.c"
 
+#include "guards.c"
 #include "run.c"
 
 #include "last_values.c"

@@ -6,7 +6,6 @@ from typing import Any
 
 from testlab.c import types
 from testlab.c.types import Array, Integer, Pointer, Record, Type
-from testlab.execution.last_values.guards import Guards
 from testlab.execution.last_values.unset import UNSET
 from testlab.execution.last_values.variables import Variable
 from testlab.execution.program import Program
@@ -15,6 +14,7 @@ from testlab.execution.suite import Call, Suite, Test
 from testlab.execution.values import is_text
 from testlab.mutation.splicing import INDENT
 from testlab.oracle.export.expectations import expect
+from testlab.oracle.export.guards import Guards
 from testlab.oracle.export.joining import Joined
 from testlab.oracle.export.literals import (
     block,

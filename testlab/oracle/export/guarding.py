@@ -10,8 +10,8 @@ from testlab.c.tree import Declaration, FunctionDefinition, Node
 from testlab.c.types import Integer, Pointer, Real, Record
 from testlab.c.unit import Unit
 from testlab.execution.instrument import without_register
-from testlab.execution.last_values.guards import Guards
 from testlab.execution.last_values.variables import written_name
+from testlab.oracle.export.guards import Guards
 
 Edit = tuple[Span, str]
 

@@ -13,7 +13,6 @@ from testlab.c.compiler import LENIENT, find_compiler
 from testlab.c.source import NEWLINE, decode, encode, printable
 from testlab.errors import LabError, UnsupportedError, look_up
 from testlab.execution import libc
-from testlab.execution.last_values.guards import Guards
 from testlab.execution.last_values.variables import Variable
 from testlab.execution.original import run_original
 from testlab.execution.program import Program
@@ -24,6 +23,7 @@ from testlab.mutation.watching import _counterparts
 from testlab.oracle.export.cases import Cases
 from testlab.oracle.export.containing import stand_ins
 from testlab.oracle.export.guarding import guarded
+from testlab.oracle.export.guards import Guards
 from testlab.oracle.export.joining import Joined
 from testlab.oracle.export.literals import string
 from testlab.system import Scratch, execute, replacing

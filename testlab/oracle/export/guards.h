@@ -1,5 +1,5 @@
 /* A caller cannot see a local. So each has a guard, which keeps a copy of its value as its scope
-   ends. The worker and the exported tests both use this text. */
+   ends. */
 
 /* Whether a variable has been given a value. TESTLAB_ASK looks for the fill pattern, 0xFE. */
 enum { TESTLAB_UNSET, TESTLAB_SET, TESTLAB_ASK };
