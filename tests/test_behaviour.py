@@ -59,6 +59,7 @@ def test_an_array_from_static_storage_is_whole(tmp_path):
             return r;
         }""")
     assert program(7, 2) == [3, 1]
+    assert tl.watch(program, [(7, 2)])["divmod.return"].tolist() == [[3, 1]]
     assert row(program, [(7, 2)], "r[1] = a % b;") == "K"
     tests = [{"a": 7, "b": 2, "expected": expected} for expected in ([3, 1], [3], 3)]
     assert passes(program, *tests)
@@ -392,12 +393,16 @@ def test_a_workbench_shows_and_edits_an_abort():
     assert editor._rows[1]["result"] == "'', stderr='no divisor for 1\\n', abort"
 
 
-def test_last_values_of_a_test_that_aborts():
+def test_last_values_include_standard_error_and_outlast_an_abort(tmp_path):
     program = tl.from_source(RATIO)
     tests = [{"a": 1, "b": 0, "expected": ABORTS}, (4, -2)]
     assert tl.watch(program, tests)["ratio.return"].tolist() == ["<unset>", -2]
-    ranking = tl.rank(tl.mutate(program, "ROR"), tests)
-    assert ranking.record()[0].expected == ABORTS
+    assert tl.watch(program, tests)["ratio.stderr"].tolist() == ["no divisor for 1\n", "negative\n"]
+    ranking = tl.rank(tl.mutate(program, "SDL"), [*tests, (4, 2)])
+    assert mutant_of(program, 'fputs("negative\\n", stderr);') in ranking.kills(["ratio.stderr"])
+    suite = ranking.record(ranking.variables)
+    assert suite[0].expected == ABORTS
+    assert exported_run(program, suite, tmp_path) == "3 passed, 0 failed\n"
 
 
 def test_a_relation_can_read_globals_and_survives_unset_results():

@@ -269,7 +269,7 @@ def test_refusals_leave_the_old_file(tests, only, error, message, path):
 
 
 def test_a_file_that_does_not_build_or_does_not_pass_is_not_written(path, monkeypatch):
-    source, tests = "int f(int n) { int x; return x; }", [{"n": 1, "expected": -16843010}]
+    source, tests = "int f(int n) { return n; }", [{"n": 1, "expected": 1}]
     clashing = tl.from_source(f"typedef int testlab_run; {source}")
     with pytest.raises(UnsupportedError, match=r"(?s)do not build.*program\.c:1.*testlab_run"):
         export_tests(clashing, tests, path)

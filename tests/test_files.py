@@ -265,6 +265,34 @@ def test_bad_files_are_refused(copy, files, message):
         copy.suite([{"files": files}])
 
 
+def test_addresses_in_a_file_are_not_compared(tmp_path):
+    program = tl.from_source("""
+        #include <stdio.h>
+        #include <stdlib.h>
+        struct node { long key; struct node *next; };
+        void save(int key) {
+            struct node last = {0}, first = {0, &last};
+            first.key = key;
+            last.key = key;
+            FILE *out = fopen("db", "wb");
+            fwrite(&first, sizeof first, 1, out);
+            fclose(out);
+        }""")
+    left = {"db": b"\7" + bytes(7) + b"\xfe" * 8}
+    tests = [{"key": 7, "expected": {"files": left}}]
+    assert [row(program, tests, f"{node}.key = key;") for node in ("first", "last")] == ["K", "."]
+    assert exported_run(program, tests, tmp_path) == "1 passed, 0 failed\n"
+
+
+def test_the_current_folder_is_the_test_s_own():
+    program = tl.from_source("""
+        #include <stdio.h>
+        #include <string.h>
+        #include <unistd.h>
+        void f(void) { char path[999]; fopen(strcat(getcwd(path, 990), "/a"), "w"); }""")
+    assert program.run().files == {"a": ""}
+
+
 def test_weak_mutation_counts_files_as_state(copy):
     mutants = tl.mutate(copy, "UOI").where(line=10)
     changed = [m for m in mutants if m.original == "toupper(c)"]

@@ -86,8 +86,6 @@ def check_together(files: Files) -> None:
 
 def pack_files(files: Files, *, is_seeking: bool = False) -> bytes:
     """What stands before a test's arguments. A run that seeks lists the files that it lacks."""
-    if not (files or is_seeking):
-        return b""
     parts = []
     for name, contents in files.items():
         if contents is not None:

@@ -43,7 +43,9 @@ def _has_variable_rows(type: Type) -> bool:
 def pack_test(interface: Interface, test: Test, program_name: str) -> tuple[bytes, bytes]:
     """A test's files and arguments, and its standard input."""
     arguments, stdin = pack_arguments(interface, test, program_name)
-    return pack_files(interface.files_of(test.calls)) + arguments, stdin
+    if (files := interface.files_of(test.calls)) or interface.uses_files:
+        arguments = pack_files(files) + arguments
+    return arguments, stdin
 
 
 def pack_arguments(interface: Interface, test: Test, program_name: str) -> tuple[bytes, bytes]:

@@ -12,7 +12,7 @@ from testlab.execution import worker
 from testlab.execution.original import Original, run_original
 from testlab.execution.program import Program
 from testlab.execution.result import Result
-from testlab.execution.suite import Suite, Test, make_call
+from testlab.execution.suite import Suite, Test
 from testlab.execution.trace import Event, Recording, Trace, read_trace, trace_test
 from testlab.execution.watch import show
 from testlab.mutation import infection
@@ -53,7 +53,7 @@ def trace(subject: Program | Mutant, /, *arguments: Any, **named: Any) -> Trace:
     if not isinstance(subject, Program | Mutant):
         raise LabError(f"trace takes a program or a mutant, and not {reprlib.repr(subject)}.")
     program = subject._as_program if isinstance(subject, Mutant) else subject
-    return trace_test(program, Test("call", (make_call(program._interface, arguments, named),)))
+    return trace_test(program, program._test_of(arguments, named))
 
 
 def explain(mutant: Mutant, suite: Suite, row: str, name: str | None) -> Explanation:

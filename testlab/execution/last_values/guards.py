@@ -100,7 +100,7 @@ def build_guarded(
 def _harness(
     variables: Numbered, units: int, interface: Interface, function: FunctionDefinition
 ) -> str:
-    writer, returned = _Writer("entry"), []
+    writer, returned = _Writer("entry", interface.static_limits), []
     reports = (f"testlab_put_variables{number}" for number in range(units))
     always = [f"void {name}(void); {name}();" for name in reports]
     for number, each in variables.items():
@@ -110,6 +110,8 @@ def _harness(
             returned.append(_argument(writer, number, each, interface))
         elif each.root == "stdout":
             always.append(_part(number, "", is_printed=True))
+        elif each.root == interface.stderr:
+            always.append(_part(number, "testlab_put_errors();"))
         elif each.root == "exit" or interface.is_main:
             always.append(f"testlab_put_status({number});")
         else:
@@ -122,7 +124,7 @@ def _argument(writer: _Writer, number: int, variable: Variable, interface: Inter
     if not variable.is_through:
         return writer.variable(number, name, as_passed(variable.type))
     assert isinstance(variable.type, types.Pointer)
-    count = f"testlab_put_pointer({name}, sizeof *{name}, 0)"
+    count = f"testlab_put_elements({name}, sizeof *{name}, 0, 1)"
     field = writer.put(f"{name}[testlab_i]{variable.path}", variable.type.target)
     loop = f"for (long testlab_i = 0, testlab_n = {count}; testlab_i < testlab_n; testlab_i++)"
     return _part(number, f"{loop} {{ {field} }}")

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from testlab.c.source import decode
 from testlab.errors import UnsupportedError
+from testlab.execution.interface import TEXT
 from testlab.execution.last_values.unset import UNSET, agrees
 from testlab.execution.last_values.variables import Variable
 from testlab.execution.result import ENDINGS
 from testlab.execution.suite import Test
 from testlab.execution.values import Value
-from testlab.execution.wire import Unpacker
+from testlab.execution.wire import ERRORS, Unpacker
 from testlab.execution.worker import Record
 
 Calls = list[dict[str, Value]]
@@ -72,6 +73,10 @@ class _Reader(Unpacker):
                 each = variables[-1 - number]
                 if reals < 0:
                     found[each.name] = decode(self._output[start:printed])
+                elif size == 0 and each.type == TEXT:  # standard error, which is left out if empty
+                    found[each.name] = ""
+                elif each.type == TEXT and self._take(ERRORS):
+                    found[each.name] = decode(self._bytes(self._long()))
                 elif each.symbol is None and each.root in call.arguments:
                     found[each.name] = self._argument(each.type, call.arguments[each.root])
                 else:

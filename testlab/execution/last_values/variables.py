@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from testlab.execution.interface import Interface
 
 SMALL_ARRAY, SMALL_TEXT = 32, 256  # elements; characters
-# An idle variable may be checked but is not ranked: an input, or `stdout` if nothing prints.
+# An idle variable may be checked but is not ranked: an input, or a stream that nothing writes to.
 Kind = Literal["output", "global", "local", "idle"]
 _COLUMNS = ("test", "expected", "status")
 PRINTERS = {"stdout", "printf", "vprintf", "puts", "putchar", "write"}
+ERROR_WRITERS = {"stderr", "__stderrp", "perror"}
 _EXITS = {"exit", "_exit", "_Exit"}
 
 
@@ -31,7 +32,7 @@ class Variable:
     name: str
     kind: Kind
     type: Type
-    root: str  # its name in C; or `return`, `stdout`, `exit` or a parameter, as observed
+    root: str  # its name in C; or `return`, a stream, `exit` or a parameter, as observed
     where: Span
     path: str = ""  # from the root to the field
     symbol: Symbol | None = None  # None for what the entry gives to its caller
@@ -66,14 +67,15 @@ class Variables:
         interface = self._interface
         entry, unit = interface.entry, interface.home
         where = next(each for each in unit.functions if each.name == entry).origin.extent
-        observed = dict(interface.direct)
+        observed = interface.direct | {interface.stderr: interface.direct["stdout"]}
+        writers = {"stdout": PRINTERS, interface.stderr: ERROR_WRITERS}
         if self._used & _EXITS and not interface.is_main:
             observed["exit"] = types.INT
         for root, type in observed.items():
             if root in interface.outputs:
                 whole = replace(self._global(unit.scopes.globals[root], where, unit), kind="output")
             else:
-                is_idle = root == "stdout" and not self._used & PRINTERS
+                is_idle = root in writers and not self._used & writers[root]
                 kind: Kind = "idle" if is_idle else "output"
                 whole = Variable(self._named(f"{entry}.{root}"), kind, type, root, where)
             parts = list(_fields(type))

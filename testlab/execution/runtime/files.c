@@ -1,5 +1,5 @@
 /* Stand-ins for the library functions that take the name of a file. Each works on the private
-   path of `folder.c`. A program that uses one is isolated, so all of this is fresh for each test. */
+   path of `folder.c`. A program that uses one is isolated, so all this is fresh for each test. */
 
 #include <stdarg.h>
 #include <utime.h>
@@ -74,7 +74,7 @@ void *testlab_freopen(const char *name, const char *mode, void *stream)
     return opened(freopen(!name || is_device(name) ? name : PATH(name, purpose), mode, stream));
 }
 
-/* A `freopen` that fails closes the stream but keeps its memory, so no later one has its address. */
+/* A `freopen` that fails closes the stream but keeps its memory, so no other gets its address. */
 int testlab_fclose(void *stream)
 {
     forget_stream(stream);
@@ -239,12 +239,14 @@ int testlab_symlink(const char *target, const char *name)
 
 int testlab_fstatat(int folder, const char *name, void *status, int flags)
 {
-    return fstatat(AT_FDCWD, is_device(name) ? name : PATH_AT(folder, name, READING), status, flags);
+    const char *path = is_device(name) ? name : PATH_AT(folder, name, READING);
+    return fstatat(AT_FDCWD, path, status, flags);
 }
 
 int testlab_faccessat(int folder, const char *name, int mode, int flags)
 {
-    return faccessat(AT_FDCWD, is_device(name) ? name : PATH_AT(folder, name, READING), mode, flags);
+    const char *path = is_device(name) ? name : PATH_AT(folder, name, READING);
+    return faccessat(AT_FDCWD, path, mode, flags);
 }
 
 int testlab_stat(const char *name, void *status)

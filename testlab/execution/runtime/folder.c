@@ -162,6 +162,19 @@ static const struct given_file *given_as(const char *name)
     return NULL;
 }
 
+/* A struct that is written whole may hold addresses, which differ from run to run. They count as
+   bytes that were never set. */
+static void blank_addresses(char *contents, long size)
+{
+    for (long at = 0; at + (long)sizeof(void *) <= size; at++) {
+        void *address;
+        memcpy(&address, contents + at, sizeof address);
+        if ((uintptr_t)address >> 48 == 0 && (uintptr_t)address >> 32
+            && (testlab_extent(address) >= 0 || testlab_extent(address) == TESTLAB_GONE))
+            memset(contents + at, 0xFE, sizeof address);
+    }
+}
+
 static void report_file(const char *path, const struct stat *status, change_reporter *report)
 {
     char *contents = calloc(status->st_size + 1, 1);
@@ -180,8 +193,10 @@ static void report_file(const char *path, const struct stat *status, change_repo
         chmod(path, status->st_mode);
     }
     const struct given_file *old = given_as(path + root_size);
-    if (!old || old->size != size || memcmp(old->name + old->name_size, contents, size))
+    if (!old || old->size != size || memcmp(old->name + old->name_size, contents, size)) {
+        blank_addresses(contents, size);
         report(path + root_size, contents, size);
+    }
     free(contents);
 }
 

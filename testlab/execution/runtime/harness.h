@@ -14,7 +14,6 @@ void testlab_put_text(const void *text, long length);
 void testlab_put_string(const void *text);
 void testlab_put_block(const void *text);
 long testlab_put_elements(const void *pointer, unsigned long size, int may_recur, long most);
-#define testlab_put_pointer(pointer, size, recurs) testlab_put_elements(pointer, size, recurs, 1)
 void testlab_forget_pointers(void);
 void testlab_begin_global(int is_shown);
 void testlab_put_bytes(const volatile void *object, unsigned long size);

@@ -187,7 +187,7 @@ void testlab_begin_global(int is_shown)
 {
     testlab_forget_pointers();
     testlab_put_integer(WHOLE);
-    global = (__typeof__(global)){is_shown ? WHOLE : DIGESTED, values.size, reals.size};
+    global = (__typeof__(global)){is_shown ? WHOLE : DIGESTED, values.size, reals.size, MARK};
 }
 
 /* A quicker way for integers that are not shown. */

@@ -10,7 +10,8 @@ from pathlib import Path
 from testlab.c.source import NEWLINE, decode, encode
 from testlab.errors import SuiteError
 from testlab.execution.suite_files import disk
-from testlab.execution.suite_files.records import Layout, Row, Values, check_spaces, limited
+from testlab.execution.suite_files.records import Layout, Row, Values, limited
+from testlab.execution.suite_files.words import check_spaces
 
 _QUOTED = r"""'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)"""
 _TOKEN = re.compile(

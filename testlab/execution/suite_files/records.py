@@ -4,27 +4,24 @@ import math
 import os
 import re
 import reprlib
-import shlex
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
-from numbers import Number
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from testlab.c import types
-from testlab.c.source import decode, encode
 from testlab.c.types import Pointer, Record, Type
 from testlab.errors import SuiteError, unknown
 from testlab.execution.files import FILES, Finder, checked_files
 from testlab.execution.interface import TEXT, Interface
 from testlab.execution.last_values.unset import expected_value
-from testlab.execution.last_values.variables import PRINTERS, Variable
+from testlab.execution.last_values.variables import ERROR_WRITERS, PRINTERS, Variable
+from testlab.execution.suite_files.words import words
 from testlab.execution.values import FREED, MAX_TEXT_BYTES, Value, coerce, is_text
 
 MAX_CALLS = 1_000_000
 EXPECTED_FILES = "expected files"
 ABORT = "abort"  # as the status of `main`, or a function's expected result
-_ERROR_WRITERS = {"stderr", "__stderrp", "perror"}
 Values = dict[str, Value]
 T = TypeVar("T")
 _NOT_A_NAME = re.compile("[\0-\x1f\ud800-\udfff]|^```")
@@ -69,7 +66,7 @@ class Layout:
         if key in (interface.files, EXPECTED_FILES):
             return interface.uses_files
         if key == interface.stderr:
-            return not interface.library_names.isdisjoint(_ERROR_WRITERS)
+            return not interface.library_names.isdisjoint(ERROR_WRITERS)
         return key != interface.stdin or key in interface.inputs
 
     def type_of(self, key: str) -> Type | None:
@@ -224,7 +221,7 @@ class Layout:
         if name == interface.files:
             return self._files(value)
         if interface.is_main:
-            return [*_words(value)]
+            return [*words(value)]
         return coerce(value, interface.parameters[name], interface.enumerators)
 
     def _files(self, value: object) -> Value:
@@ -232,7 +229,7 @@ class Layout:
         if isinstance(value, os.PathLike):
             value = [value]
         if not isinstance(value, Mapping):
-            listed = map(str, value) if isinstance(value, list | tuple) else _words(value)
+            listed = map(str, value) if isinstance(value, list | tuple) else words(value)
             value = {name: Path(name) for name in listed}
         given = {
             name: self._read_file(contents) if isinstance(contents, os.PathLike) else contents
@@ -346,42 +343,6 @@ def _left_files(value: object) -> Value:
         example = '{"out.txt": "text"}'
         raise ValueError(f"{reprlib.repr(value)} does not give each file's text, as {example} does")
     return dict[str, Value](checked_files(value))
-
-
-def _words(value: object) -> list[str]:
-    """The arguments of `main`."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, str):
-        if value.isascii() and not re.search(r"""['"\\\0-\x1f]""", value):
-            return [*value.split()]  # what shlex would give, many times faster
-        value = _split(value)
-    if not isinstance(value, list | tuple):
-        value = [] if value is None else [value]
-    return [_word(each) for each in value]
-
-
-def _word(value: object) -> str:
-    if not isinstance(value, str | bytes | Number):
-        raise ValueError(f"{reprlib.repr(value)} is not a word. Give strings or numbers")
-    word = decode(value if isinstance(value, bytes) else encode(str(value)))
-    if "\0" in word:
-        raise ValueError(f"{word!r} holds a NUL, which no argument of main can. Remove it")
-    return word
-
-
-def _split(line: str) -> list[str]:
-    check_spaces(line)
-    try:
-        return shlex.split(line)
-    except ValueError:
-        raise ValueError(f"{line!r} has an unfinished quote or escape. Close it") from None
-
-
-def check_spaces(line: str) -> None:
-    """A no-break space looks as if it parts two arguments, but does not."""
-    if "\xa0" in line and "\xa0" in re.sub(r"""(["']).*?\1""", "", line, flags=re.DOTALL):
-        raise ValueError(f"{line!r} has a no-break space. Type a plain one, or put it in quotes")
 
 
 def strict(record: Values) -> Values:

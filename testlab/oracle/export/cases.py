@@ -173,6 +173,9 @@ class Cases:
         elif root in self._interface.parameters:
             yield from self._argument(name, root, value, call, variable, is_check=True)
             return
+        elif root == self._interface.stderr and value != UNSET:
+            yield f"EXPECT_PRINTED_ERRORS({string(name)}, {string(value)});"
+            return
         elif root == "stdout" and value != UNSET:
             yield f"EXPECT_PRINTED({string(name)}, {string(value)});"
             return
@@ -187,8 +190,8 @@ class Cases:
             return self._returned(self._result)
         if found := self._suite_interface.globals.get(part):
             return self._returned(found.symbol.name)
-        if part == "stdout":
-            return "testlab_output"
+        if part in ("stdout", self._interface.stderr):
+            return "testlab_output"  # of a call that is not made
         return self._joined.name(part, self._interface.home)
 
     def _returned(self, variable: str) -> str:

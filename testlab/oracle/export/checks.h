@@ -83,5 +83,6 @@
 #define TESTLAB_PRINTED(stream, is_exact, name, expected) \
     testlab_printed(name, &stream, expected, sizeof expected - 1, is_exact)
 #define EXPECT_PRINTED(...) TESTLAB_PRINTED(testlab_output, 1, __VA_ARGS__)
+#define EXPECT_PRINTED_ERRORS(...) TESTLAB_PRINTED(testlab_errors, 1, __VA_ARGS__)
 #define EXPECT_LINES(...) TESTLAB_PRINTED(testlab_output, 0, __VA_ARGS__)
 #define EXPECT_ERRORS(...) TESTLAB_PRINTED(testlab_errors, 0, __VA_ARGS__)

@@ -184,6 +184,9 @@ static void testlab_check_file(const char *name, const char *contents, long size
         testlab_fail(name, -1, contents ? "a file" : "no file", contents ? "none" : "one");
     } else if (contents && name[testlab_c_strlen(name) - 1] != '/') {
         testlab_read_new(&found);
+        for (long at = 0; at + 8 <= size && at + 8 <= found.size; at++)
+            if (testlab_is_blank(contents + at, 8)) /* where an address may be */
+                testlab_c_memset(found.text + at, 0xFE, 8);
         testlab_printed(name, &found, contents, size, 0);
     }
     testlab_c_close(found.file);

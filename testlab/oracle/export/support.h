@@ -132,8 +132,8 @@ long testlab_getdelim(char **line, unsigned long *size, int end, testlab_file *s
     static char *own;
     static unsigned long own_size;
     long length = testlab_c_getdelim(&own, &own_size, end, stream);
-    if (length >= 0 && (!*line || *size <= (unsigned long)length))
-        *line = testlab_realloc(*line, *size = 2 * length + 120);
+    if (!*line || (length >= 0 && *size <= (unsigned long)length))
+        *line = testlab_realloc(*line, *size = 2 * length + 122);
     if (length >= 0)
         testlab_c_memcpy(*line, own, length + 1);
     return length;

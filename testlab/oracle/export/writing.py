@@ -213,8 +213,8 @@ def _try(data: bytes, *, must_pass: bool) -> None:
             raise UnsupportedError(f"The exported tests do not build.\n{_start(done.stderr)}")
         if must_pass and (done := execute([folder / "tests"], folder)).returncode:
             raise UnsupportedError(
-                "The program passes these tests in testlab, but not in the exported file. It may "
-                f"read memory that it never set.\n{_start(done.stdout + done.stderr)}"
+                "The program passes these tests in testlab, but not in the exported file."
+                f"\n{_start(done.stdout + done.stderr)}"
             )
 
 
