@@ -53,6 +53,7 @@ class Cases:
         self._suite_interface = (
             tests.interface
         )  # the original's, whose globals a mutant may not write
+        self._may_exit |= any(test._expects_abort for test in tests)
         names = [self._fresh("test_" + re.sub(r"[^A-Za-z0-9]+", "_", t.name)) for t in tests]
         pairs = list(zip(names, tests, strict=True))
         table = "".join(f"{INDENT * 2}{{{string(test.name)}, {name}}},\n" for name, test in pairs)
