@@ -1,6 +1,7 @@
 """Tests give files and standard input, and no run changes a file of the user's."""
 
 import shutil
+import struct
 
 import pytest
 from behaviour_checks import exported_run, failure, mutant_of, passes, row
@@ -282,6 +283,18 @@ def test_addresses_in_a_file_are_not_compared(tmp_path):
     tests = [{"key": 7, "expected": {"files": left}}]
     assert [row(program, tests, f"{node}.key = key;") for node in ("first", "last")] == ["K", "."]
     assert exported_run(program, tests, tmp_path) == "1 passed, 0 failed\n"
+
+
+def test_numbers_in_a_file_are_not_taken_for_addresses():
+    program = tl.from_source("""
+        #include <stdio.h>
+        void save(void) {
+            FILE *out = fopen("db", "wb");
+            for (int i = 0; i < 2000; i++)
+                fwrite((int[]){i, 16, i, 18}, sizeof(int), 4, out);
+        }""")
+    numbers = b"".join(struct.pack("4i", i, 16, i, 18) for i in range(2000))
+    assert passes(program, {"expected": {"files": {"db": numbers}}})
 
 
 def test_the_current_folder_is_the_test_s_own():
