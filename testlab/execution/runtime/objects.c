@@ -36,10 +36,12 @@ static struct block *recent[RECENT_SLOTS];
 static unsigned long deaths, walk_round;
 unsigned long testlab_pattern;
 
-/* Addresses are the same in each process, except that they change with the epoch. */
+/* Addresses are the same in each process, except that they change with the epoch. They are far from
+   round numbers, which a program's own data might be taken for. */
 static void open_arena(int fill)
 {
-    arena = reserve_at((void *)((64ul + 8 * epoch) << 30), ARENA_SIZE, MAP_PRIVATE);
+    uintptr_t place = ((64ul + 8 * epoch) << 30) + 0x5D2B0000;
+    arena = reserve_at((void *)place, ARENA_SIZE, MAP_PRIVATE);
     unset = reserve(2ul * AREA_SIZE, MAP_PRIVATE);
     for (struct area *area = areas; area < areas + AREAS; area++)
         area->blocks = reserve(AREA_SIZE / 2 / GRAIN * sizeof *area->blocks, MAP_PRIVATE);
