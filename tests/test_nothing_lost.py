@@ -99,7 +99,7 @@ def test_the_instructors_changes_stay(grade, tmp_path):
     grade({"ann/cover.csv": RIGHT})
     path = tmp_path / "out" / "grades.csv"
     header, row = path.read_text().splitlines()
-    path.write_text(f"{header},seen\n{row.replace('ann,10,', 'ann,12.5,')},yes\n")
+    path.write_text(f"{header},seen\n{row.replace('ann,10,', 'ann,12.5,')},yes\n  \n")
     grade({"bo/cover.csv": RIGHT})
     assert (column(path, "total"), column(path, "seen")) == (["12.5", "10"], ["yes", ""])
 

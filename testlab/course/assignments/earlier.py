@@ -117,7 +117,7 @@ def _read_rows(path: Path) -> list[Row]:
         reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter, restval="")
         with suppress(csv.Error):
             if set(COLUMNS) - {"variant"} <= set(reader.fieldnames or ()):
-                rows = [row for row in reader if row["student"]]
+                rows = [row for row in reader if row["student"].strip()]
                 if len(rows) == len({row["student"] for row in rows}):
                     return rows
     raise LabError(
