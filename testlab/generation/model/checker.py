@@ -122,7 +122,7 @@ class Model:
             return False
         if self._solve(run.allowed).status == "unsat":
             raise LabError(UNSATISFIABLE)
-        return self._solve(all_of(run.allowed, negation(run.is_cut))).status == "sat"
+        return bool(self._solve(all_of(run.allowed, negation(run.is_cut))).status == "sat")
 
     def allows(self, test: Test) -> bool:
         if not self.assumption:
