@@ -1,6 +1,7 @@
 """Every access is checked, the fault is named, and nothing that C defines is stopped."""
 
 import re
+import subprocess
 import warnings
 
 import pytest
@@ -30,6 +31,8 @@ FAULTS = [
     ("int a[3] = {0}, b[3] = {0}, *p = a; return p[b - a];", "of `a` in `f`"),
     ("int a[3] = {0}, b[3] = {0}, *p = a + (b - a); return *p;", "moved a pointer far outside `a`"),
     ("int a[3] = {0}, *p = a; for (int i = 0; i < 99; i++) p++;", "far outside `a`"),
+    ("int *p = table; return p[1L << 62];", "no object has an element 4611686018427387904"),
+    ("int m[2][2], (*p)[2] = m, *row = p[3];", "that row is outside `m`"),
     ("int x = 0, *p = &x; return p[1];", "read 4 bytes at offset 4 of `x` in `f`"),
     ("int n = 2, a[n], *p = a; p[n] = 0;", "element 2 of `a`"),
     ('int n; sscanf("2", "%d", &n); int a[n]; a[n] = 0;', "`a` has 2 elements"),
@@ -122,6 +125,8 @@ DEFINED = [
     "int *p = 0; again:; int x = 7; if (!p) { p = &x; goto again; } return *p;",
     "_Alignas(256) char a[3]; static _Alignas(64) int s;"
     " return (size_t)a % 256 + (size_t)&s % 64 + 7;",
+    "int m[2][2], *end = m[2]; return end - m[0] + (&m[2][0] - m[0]) - 1;",
+    "struct { char c; int n; } a = {0}; return 7 + memcmp(&a, (char[8]){0}, 8);",
     "register int i = 6; i++; return i;",
     'char s[2] = "ab"; return printf("%.2s%.*s", s, 2, s) + 3 + strncmp(s, "ab", 2);',
     'char s[7]; fgets(s, 99, stdin); return strlen(s) + 1;',
@@ -325,6 +330,17 @@ def test_padding_that_is_written_out_is_the_same_in_every_run(compiler, monkeypa
         dirty(-n);
         save(n); }"""
     assert cells(source, [77], "SDL")[7, ";"] == "."
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_call_and_its_target_are_evaluated_as_in_a_plain_build(compiler, monkeypatch, tmp_path):
+    monkeypatch.setenv("CC", compiler)
+    source = """int i; int next(void) { return ++i; }
+    int main(void) { int a[2] = {5, 5}; a[i] = next(); return a[0]; }"""
+    (tmp_path / "order.c").write_text(source)
+    subprocess.run([compiler, "order.c"], cwd=tmp_path, check=True)
+    plain = subprocess.run([tmp_path / "a.out"], check=False)
+    assert tl.from_source(source).run().status == plain.returncode
 
 
 def test_the_sign_of_a_printed_nan_kills_nothing():

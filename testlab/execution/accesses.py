@@ -7,6 +7,7 @@ An access is checked against the object that its *root* points into. The root of
 from typing import TYPE_CHECKING, NamedTuple
 
 from testlab.c import rules, tree, types
+from testlab.c.arithmetic import constant_value
 from testlab.c.printer import Printer
 from testlab.c.tree import Expression
 from testlab.c.types import Array, Integer, Pointer, Record
@@ -48,7 +49,7 @@ class Accesses:
     def read(self, node: Expression) -> str:
         line = self._writer.line
         if isinstance(node.type, Array):
-            return f"(*{self.address(node)})"
+            return f"(*{self.address(node, is_row=isinstance(node, tree.Index))})"
         if isinstance(node, tree.Member) and node.is_bit_field:
             return f"{self._checked(self._holder(node), '0', line)}->{node.name}"
         path = self._path(node)
@@ -58,10 +59,11 @@ class Accesses:
             return f"(*{self._checked(path, _reading(node), line)})"
         return self._if_set(node, path.text, line)
 
-    def address(self, node: Expression, *, may_be_past_end: bool = False) -> str:
-        line, path = self._writer.line, self._path(node, may_be_past_end=may_be_past_end)
+    def address(self, node: Expression, *, is_row: bool = False) -> str:
+        line, path = self._writer.line, self._path(node, may_be_past_end=True)
         if path.root and not path.is_variable:
-            return f"TESTLAB_ADDRESS(({path.root}), ({path.text}), {line})"
+            check = "TESTLAB_ROW" if is_row else "TESTLAB_ADDRESS"
+            return f"{check}(({path.root}), ({path.text}), {line})"
         return f"(&{path.text.replace('testlab_p', path.root, 1) if path.root else path.text})"
 
     def moved(self, node: tree.Binary) -> str:
@@ -70,6 +72,7 @@ class Accesses:
         if isinstance(pointer.type, Integer):
             pointer, offset = offset, pointer
         root, step = self._writer.expression(pointer), self._writer.expression(offset)
+        step = _offset(step, offset, line)
         return f"TESTLAB_MOVE(({root}), {node.operator} ({step}), {line})"
 
     def change(self, node: tree.Binary | tree.Unary, target: Expression) -> str:
@@ -81,6 +84,9 @@ class Accesses:
         else:
             path = self._path(target)
         value = self._writer.operand(node, node.right) if isinstance(node, tree.Binary) else ""
+        if path.root and not field and _receives_result(node):
+            operands = (Printer().expression(target), path.root, path.text, value)
+            return f"TESTLAB_RECEIVE({', '.join(f'({text})' for text in operands)}, {line})"
         steps, place = [], path.text + field
         is_plain = node.operator not in ("/=", "%=") and not _moves_pointer(node)
         if path.root or not is_plain:  # so both operands must be evaluated just once
@@ -137,8 +143,9 @@ class Accesses:
         elif _is_ctype_table(base):
             subscript = f"testlab_character(({subscript}), {line})"
         if length and is_checked(base):
-            return self._path(base).then(f"[{subscript}]")
-        return Path(f"testlab_p[{subscript}]", self._writer.expression(base))
+            is_end = may_be_past_end and constant_value(index) == 0  # as in `&m[ROWS][0]`
+            return self._path(base, may_be_past_end=is_end).then(f"[{subscript}]")
+        return Path(f"testlab_p[{_offset(subscript, index, line)}]", self._writer.expression(base))
 
 
 def _reading(node: Expression) -> str:
@@ -148,6 +155,19 @@ def _reading(node: Expression) -> str:
         node = node.array
     is_named = isinstance(node, tree.Name | tree.Member)
     return "TESTLAB_READ" if is_named else "TESTLAB_READ | TESTLAB_BARE"
+
+
+def _offset(text: str, offset: Expression, line: int) -> str:
+    is_wide = isinstance(offset.type, Integer) and offset.type.bits == 64
+    return f"testlab_offset(({text}), {line})" if is_wide else text
+
+
+def _receives_result(node: tree.Binary | tree.Unary) -> bool:
+    """Whether this assigns the result of a call, which may change what its target depends on."""
+    match node:
+        case tree.Binary(operator="=", left=tree.Index() | tree.Member() | tree.Unary()):
+            return isinstance(node.right, tree.Call)
+    return False
 
 
 def _moves_pointer(node: tree.Binary | tree.Unary) -> bool:

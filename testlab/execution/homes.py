@@ -166,7 +166,7 @@ class Homes:
 
 
 def padded(home: str, name: str, type: Type) -> str:
-    """The pointer to a home that a list has initialised, with nothing left in its padding."""
+    """The pointer to a home that a list has initialised, with zeros in its padding."""
     statements = _padding(f"(*(__typeof__(&{name}))testlab_h)", type)
     return f"({{ void *testlab_h = {home}; {statements} testlab_h; }})" if statements else home
 

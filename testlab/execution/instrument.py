@@ -265,7 +265,7 @@ class Instrumenter(Printer):
             case tree.Unary(operator="++" | "--") if is_checked(node.operand):
                 return self._accesses.change(node, node.operand)
             case tree.Unary(operator="&") if is_checked(node.operand):
-                return self._accesses.address(node.operand, may_be_past_end=True)
+                return self._accesses.address(node.operand)
             case tree.Binary(operator="+" | "-", type=Pointer()):
                 return self._accesses.moved(node)
             case tree.Binary(operator="/" | "%"):

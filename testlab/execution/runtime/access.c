@@ -39,6 +39,8 @@ static void refuse(const struct block *block, const volatile void *base,
     if (block->is_dead)
         stop_because(TESTLAB_DEAD_OBJECT, line, "it %s %s after it was freed", verb, object);
     long at = (uintptr_t)address - (uintptr_t)block->start, unit = block->unit;
+    if (!size)
+        stop_because(TESTLAB_BAD_INDEX, line, "that row is outside %s", object);
     if (unit && size == (size_t)unit && at % unit == 0)
         stop_because(TESTLAB_BAD_INDEX, line, "it %s element %ld of %s, which has %ld element%s",
                      verb, at / unit, object, block->size / unit, plural(block->size / unit));
@@ -151,14 +153,10 @@ void *testlab_moved(const volatile void *from, const volatile void *to, int line
     return (void *)to;
 }
 
-/* An initialiser may leave anything in a struct's padding. Make that unset instead. */
+/* An initialiser may leave anything in a struct's padding, though as a rule it leaves zeros. */
 void testlab_pad(const volatile void *start, const volatile void *end)
 {
-    size_t size = (const char *)end - (const char *)start;
-    if (size && may_be_unset(block_around(start)))
-        make_unset((char *)start, size);
-    else
-        memset((char *)start, 0, size);
+    memset((void *)start, 0, (const char *)end - (const char *)start);
 }
 
 /* Copies keep their unset parts */

@@ -23,6 +23,14 @@ long testlab_index(long index, long length, int may_be_past_end, const char *nam
     return index;
 }
 
+/* An offset so large that it could wrap round, once it is counted in bytes. */
+long testlab_offset(long offset, int line)
+{
+    if (offset > 1l << 40 || offset < -(1l << 40))
+        stop_because(TESTLAB_BAD_INDEX, line, "no object has an element %ld", offset);
+    return offset;
+}
+
 int testlab_character(long code, int line)
 {
     if (code < SCHAR_MIN || code > UCHAR_MAX)

@@ -26,6 +26,7 @@ void testlab_out_of_steps(int line);
 void testlab_check_division(long dividend, long divisor, int signed_bits, int line);
 int testlab_shift(long count, int bits, int line);
 long testlab_index(long index, long length, int may_be_past_end, const char *name, int line);
+long testlab_offset(long offset, int line);
 int testlab_character(long code, int line);
 void *testlab_fill(const volatile void *object, unsigned long size);
 
@@ -61,6 +62,20 @@ void testlab_no_result(const char *name, int line);
     __auto_type testlab_p = root; \
     __auto_type testlab_q = &path; \
     (__typeof__(testlab_q))testlab_use(how, testlab_p, testlab_q, sizeof *testlab_q, line); })
+/* A row that is not indexed is only an address, which may be just past the end. */
+#define TESTLAB_ROW(root, path, line) ({ \
+    __auto_type testlab_p = root; \
+    __auto_type testlab_q = &path; \
+    (__typeof__(testlab_q))testlab_use(0, testlab_p, testlab_q, 0, line); })
+/* The compiler decides whether the call or the target comes first, as in a plain build. */
+#define TESTLAB_RECEIVE(target, root, path, call, line) ({ \
+    const volatile void *testlab_b; \
+    __typeof__(target) testlab_got, *testlab_to; \
+    *({ __auto_type testlab_p = root; testlab_b = testlab_p; testlab_to = &path; &testlab_got; }) \
+        = call; \
+    testlab_use(TESTLAB_WRITE, testlab_b, testlab_to, sizeof testlab_got, line); \
+    *testlab_to = testlab_got; \
+    *(__typeof__(testlab_to))testlab_stored(testlab_to, sizeof testlab_got); })
 #define TESTLAB_ADDRESS(root, path, line) ({ \
     __auto_type testlab_p = root; \
     __auto_type testlab_q = &path; \
