@@ -76,13 +76,14 @@ def run(
         raise tl.LabError(f"--min-score is from 0 to 1, such as 0.9, and {min_score:g} is not.")
     if report_file is not None:
         report_path(report_file)
+    written = {"--save": save, "--report": report_file}
+    check_outputs(written, program, tests)
     shows_cells = as_json or save is not None or report_file is not None
     try:
         with Pool(1) as pool:
             pool.submit(runtime_object)  # compiled while Python reads and mutates
             loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
-            written = {"--save": save, "--report": report_file}
-            check_outputs(written, program, tests or loaded._tests)
+            check_outputs(written, (), loaded._tests)  # a subject's own suite
             suite, made = own_suite(loaded, tests), tl.mutate(loaded, operators)
             if shows_cells or (engine, compare) != ("schemata", "output"):
                 matrix = tl.run(
