@@ -10,7 +10,8 @@ import testlab as tl
 from testlab.errors import LabWarning, OriginalFailsError
 
 HEADERS = "".join(
-    f"#include <{name}.h>\n" for name in ("ctype", "stdarg", "stddef", "stdio", "stdlib", "string")
+    f"#include <{name}.h>\n"
+    for name in ("ctype", "setjmp", "stdatomic", "stddef", "stdio", "stdlib", "string")
 )
 SHARED = """struct rec { char name[4]; int id; };
 struct node { int key; struct node *next; };
@@ -20,6 +21,10 @@ const int limit = 3;
 int at(const int *p, int i) { return p[i]; }
 int id_of(struct rec r) { return r.id; }
 struct rec half(void) { struct rec r; r.name[0] = 0; return r; }
+jmp_buf back;
+void jump(int **p) { int here = 1; *p = &here; longjmp(back, 1); }
+struct rec kept;
+int unsized[];
 int *dangling(void) { int here = 1, *p = &here; return p; }
 """
 FIRST_LINE = (HEADERS + SHARED).count("\n") + 1
@@ -93,6 +98,20 @@ FAULTS = [
     ('int x; sscanf("a", "%d", &x); return x > 0;', "`x` in `f`"),
     ("int a[2]; a[0] = 1; return a[1] > 0;", "a part of `a`"),
     ("struct rec r = half(), copy; copy = r; return copy.id > 0;", "a part of `copy`"),
+    ("kept = half(); return kept.id > 0;", "a part of `kept`"),
+    ("char *p = malloc(8); return p[1] > 0;", "a part of the block allocated at"),
+    ("struct { int a : 3; } s; return s.a < 0;", "`s` in `f`"),
+    ('double d; sscanf("3", "%f", &d); return d > 1;', "`d` in `f`"),
+    (
+        "struct rec r[] = {{0}, {0}}; r[0] = half(); qsort(r, 2, 8, (void *)strcmp);"
+        " return r[0].id + r[1].id > 0;",
+        "a part of `r`",
+    ),
+    ("int n; int a[n]; return sizeof a > 4;", "`n` in `f`"),
+    ('char s[2] = "ab"; char t[strlen(s)];', "has no '\\0'"),
+    ("struct { int a[1], b; } s = {0}, *p = &s; return p->a[1];", "`p->a` has 1 element"),
+    ("static int *p; if (!setjmp(back)) jump(&p); return *p;", "`here` in `jump` after"),
+    ("int (*g)(void) = 0; return g();", "null"),
     ("int *p = malloc(8); return p[1] > 0;", "a part of the block allocated at"),
     ("char s[9]; s[0] = 'a'; puts(s);", "a part of `s`"),
 ]
@@ -127,6 +146,18 @@ DEFINED = [
     " return (size_t)a % 256 + (size_t)&s % 64 + 7;",
     "int m[2][2], *end = m[2]; return end - m[0] + (&m[2][0] - m[0]) - 1;",
     "struct { char c; int n; } a = {0}; return 7 + memcmp(&a, (char[8]){0}, 8);",
+    'struct rec r; for (int i = 0; i < 2; i++) memset(&r, 0, 8), strcpy(r.name, "a"); return 7;',
+    "int a[2] = {7}, *p; if (!setjmp(back)) jump(&p); return a[0];",
+    "extern int unsized[]; return unsized[0] + 7;",
+    "atomic_int n = 3; atomic_fetch_add(&n, 4); return n;",
+    "static struct { int n, items[]; } s = {2, {6, 7}}; return s.items[1];",
+    "int n = 1, *p = &n; *p = 7; __typeof__(char[n]) t; return sizeof t;",
+    "_Generic(0, int: free)(_Generic(0, int: strdup)(\"a\")); return 7;",
+    "char *p = aligned_alloc(256, 256); int r = (size_t)p % 256; free(p); return r + 7;",
+    "for (int n = 10; n < 130; n += 10) free(memset(calloc(n, 1 << 20), 1, 1)); return 7;",
+    "char *s = calloc(1 << 21, 1); int n = 0; for (int i = 0; i < 2e6; i++) s[i] = \"a \"[i % 2];"
+    " for (s = strtok(s, \" \"); s; s = strtok(0, \" \")) n++; return n - 999993;",
+    'return strcmp("apple", "cherry") + 8;',
     "register int i = 6; i++; return i;",
     'char s[2] = "ab"; return printf("%.2s%.*s", s, 2, s) + 3 + strncmp(s, "ab", 2);',
     'char s[7]; fgets(s, 99, stdin); return strlen(s) + 1;',
@@ -333,14 +364,24 @@ def test_padding_that_is_written_out_is_the_same_in_every_run(compiler, monkeypa
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_a_call_and_its_target_are_evaluated_as_in_a_plain_build(compiler, monkeypatch, tmp_path):
+def test_operands_are_evaluated_as_in_a_plain_build(compiler, monkeypatch, tmp_path):
     monkeypatch.setenv("CC", compiler)
     source = """int i; int next(void) { return ++i; }
-    int main(void) { int a[2] = {5, 5}; a[i] = next(); return a[0]; }"""
+    int main(void) { int a[2] = {5, 5}; a[i] = next();
+        int sum = i + next(), gap = i - next(); return a[0] * 30 + sum * 3 + gap; }"""
     (tmp_path / "order.c").write_text(source)
     subprocess.run([compiler, "order.c"], cwd=tmp_path, check=True)
     plain = subprocess.run([tmp_path / "a.out"], check=False)
     assert tl.from_source(source).run().status == plain.returncode
+
+
+def test_unset_bytes_that_are_written_out_or_copied_do_not_fail_the_original():
+    source = """#include <stdio.h>
+    struct r { char name[8]; } last;
+    int quiet(int n) { if (n > 9) return 1; }
+    void f(int n) { struct r one; one.name[0] = quiet(10); quiet(n);
+        last = one; fwrite(&one, sizeof one, 1, stdout); }"""
+    assert tl.from_source(source).run(1).reason == ""
 
 
 def test_the_sign_of_a_printed_nan_kills_nothing():

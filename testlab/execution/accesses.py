@@ -25,7 +25,7 @@ class Path(NamedTuple):
 
     text: str
     root: str = ""
-    is_variable: bool = False  # whether the root is a local's home, so that it is in bounds
+    is_variable: bool = False  # whether the root is a variable's home, so that it is in bounds
 
     def then(self, step: str) -> "Path":
         return self._replace(text=self.text + step)
@@ -51,13 +51,14 @@ class Accesses:
         if isinstance(node.type, Array):
             return f"(*{self.address(node, is_row=isinstance(node, tree.Index))})"
         if isinstance(node, tree.Member) and node.is_bit_field:
-            return f"{self._checked(self._holder(node), '0', line)}->{node.name}"
+            return f"{self._checked(self._holder(node), 'TESTLAB_BITS', line)}->{node.name}"
         path = self._path(node)
         if isinstance(node.type, Record):
             return f"(*TESTLAB_LOAD({self._checked(path, '0', line)}))"
         if path.root:
-            return f"(*{self._checked(path, _reading(node), line)})"
-        return self._if_set(node, path.text, line)
+            how = _kind_of("TESTLAB_READ", node) if node.type.is_scalar else "0"
+            return f"(*{self._checked(path, how, line)})"
+        return self.if_set(node, path.text, line)
 
     def address(self, node: Expression, *, is_row: bool = False) -> str:
         line, path = self._writer.line, self._path(node, may_be_past_end=True)
@@ -75,12 +76,20 @@ class Accesses:
         step = _offset(step, offset, line)
         return f"TESTLAB_MOVE(({root}), {node.operator} ({step}), {line})"
 
+    def beside_call(self, node: tree.Binary) -> str:
+        """As in `count + next()`, where gcc reads a variable last and clang reads it first."""
+        left, right = (self._writer.operand(node, each) for each in (node.left, node.right))
+        again = f"({{ __auto_type testlab_r = (0, {right}); testlab_v = {left}; testlab_r; }})"
+        return f"({{ {node.left.type} testlab_v = {left}; testlab_v {node.operator} {again}; }})"
+
     def change(self, node: tree.Binary | tree.Unary, target: Expression) -> str:
         """An assignment or an increment. Its value is worked out before its target is checked."""
         line, field = self._writer.line, ""
-        how = "TESTLAB_WRITE" if node.operator == "=" else f"TESTLAB_WRITE | {_reading(target)}"
+        how = _kind_of("TESTLAB_WRITE", target) + (
+            "" if node.operator == "=" else " | TESTLAB_READ"
+        )
         if isinstance(target, tree.Member) and target.is_bit_field:
-            path, field, how = self._holder(target), f".{target.name}", "0"
+            path, field, how = self._holder(target), f".{target.name}", "TESTLAB_BITS"
         else:
             path = self._path(target)
         value = self._writer.operand(node, node.right) if isinstance(node, tree.Binary) else ""
@@ -98,11 +107,11 @@ class Accesses:
         steps += _operation(node, place, value, line)
         text = f"({{ {'; '.join(steps)}; }})" if len(steps) > 1 else steps[0]
         if node.operator != "=":
-            return self._if_set(target, text, line)
+            return self.if_set(target, text, line)
         flag = self._homes.flags.get(target.symbol) if isinstance(target, tree.Name) else None
         return f"({text}, {flag} = 1, {place})" if flag else text
 
-    def _if_set(self, node: Expression, text: str, line: int) -> str:
+    def if_set(self, node: Expression, text: str, line: int) -> str:
         if not isinstance(node, tree.Name) or node.symbol not in self._homes.flags:
             return text
         flag, name = self._homes.flags[node.symbol], self._homes.name(node.symbol)
@@ -122,7 +131,7 @@ class Accesses:
 
     def _path(self, node: Expression, *, may_be_past_end: bool = False) -> Path:
         match node:
-            case tree.Name() if node.symbol in self._homes.locals:
+            case tree.Name() if self._homes.may_be_unset(node.symbol):
                 return Path("(*testlab_p)", f"&{self._writer.named(node)}", is_variable=True)
             case tree.Name():
                 return Path(self._writer.named(node))
@@ -148,13 +157,13 @@ class Accesses:
         return Path(f"testlab_p[{_offset(subscript, index, line)}]", self._writer.expression(base))
 
 
-def _reading(node: Expression) -> str:
-    if not node.type.is_scalar:
-        return "0"
+def _kind_of(access: str, node: Expression) -> str:
+    """A character that is not named as a variable or a field may be a byte of anything."""
+    is_character = isinstance(node.type, Integer) and node.type.bits == 8
     while isinstance(node, tree.Index) and length_of(node.array):
         node = node.array
-    is_named = isinstance(node, tree.Name | tree.Member)
-    return "TESTLAB_READ" if is_named else "TESTLAB_READ | TESTLAB_BARE"
+    is_view = is_character and not isinstance(node, tree.Name | tree.Member)
+    return f"{access} | TESTLAB_VIEW" if is_view else access
 
 
 def _offset(text: str, offset: Expression, line: int) -> str:
@@ -221,8 +230,11 @@ def length_of(array: Expression) -> str | None:
 
 def _may_be_longer(array: tree.Member) -> bool:
     """Old C ends a struct with a short array, and allocates room for a longer one."""
-    is_named = array.operator == "." and isinstance(array.operand, tree.Name)
-    return not is_named
+    if array.operator == "." and isinstance(array.operand, tree.Name):
+        return False
+    whole = array.operand.type if array.operator == "." else rules.unary("*", array.operand).type
+    is_struct = isinstance(whole, Record) and whole.layout.keyword == "struct"
+    return not is_struct or (isinstance(whole, Record) and whole.fields()[-1].name == array.name)
 
 
 def _witness(node: Expression) -> str | None:

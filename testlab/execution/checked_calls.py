@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from testlab.c import rules, tree, types
+from testlab.c.printer import Printer
 from testlab.c.tree import Expression
 from testlab.c.types import Integer, Pointer, Real
 from testlab.execution import libc
@@ -17,9 +18,9 @@ _REPLACED = """strlen strnlen strcpy stpcpy strncpy strcat strncat strcmp strncm
     strtok strtok_r strdup strndup memcpy memmove memset bzero memcmp memchr qsort bsearch printf
     fprintf sprintf snprintf vprintf vfprintf vsprintf vsnprintf scanf fscanf sscanf vscanf vfscanf
     vsscanf fgets gets getline getdelim fread fwrite fflush read write malloc calloc realloc free
-    alloca"""
+    reallocarray aligned_alloc alloca asprintf"""
 _CHECKED = frozenset(_REPLACED.split())
-_FORMAT_AT = {"printf": 0, "fprintf": 1, "sprintf": 1, "snprintf": 2}
+_FORMAT_AT = {"printf": 0, "fprintf": 1, "sprintf": 1, "snprintf": 2, "asprintf": 1}
 _FORMAT_AT |= {"scanf": 0, "fscanf": 1, "sscanf": 1}
 # These may not write past an array even where it is only a field or a row of a larger object.
 _WRITE_TEXT = "strcpy stpcpy strncpy strcat strncat sprintf snprintf scanf fscanf sscanf fgets gets"
@@ -40,10 +41,12 @@ def stand_in(name: str) -> str:
 def library_call(writer: "Instrumenter", node: tree.Call, name: str) -> str:
     """A call of the named function, or with no name one through a pointer, which may be any."""
     line, plain = writer.line, name.removeprefix("__builtin_")
+    if plain == "strcmp" and all(isinstance(each, tree.String) for each in node.arguments):
+        return Printer().expression(node)  # which the compiler works out, as -1, 0 or 1
     kinds = "0"
     if plain in _FORMAT_AT:
         kinds = '"' + "".join(map(_kind, node.arguments[_FORMAT_AT[plain] + 1 :])) + '"'
-    origin = f'testlab_from({line}, "{writer.homes.function}", {kinds})'
+    origin = writer.origin(kinds)
     has_pointers = any(isinstance(types.decayed(each.type), Pointer) for each in node.arguments)
     needs_origin = not name or plain in _CHECKED or (has_pointers and name == plain)
     callee, arguments = writer.operand(node, node.callee), []
@@ -60,8 +63,10 @@ def library_call(writer: "Instrumenter", node: tree.Call, name: str) -> str:
             text = _checked(plain, node, position, text)
         arguments.append(text)
     call = f"{callee}({', '.join(arguments)})"
-    if any(text.startswith("testlab_lend(") for text in arguments):
-        call = f"TESTLAB_LENDING(({call}), {line})"
+    if plain in ("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"):
+        call = f"testlab_landed({call})"
+    elif any(text.startswith(("TESTLAB_LEND(", "testlab_part(")) for text in arguments):
+        call = f"TESTLAB_LOAN(({call}), {line})"
     return f"({origin}, {call})" if needs_origin else call
 
 
@@ -76,7 +81,8 @@ def _checked(name: str, call: tree.Call, position: int, text: str) -> str:
         return (
             f"testlab_part({text}, {length}, {name_of(argument)})" if length and is_text else text
         )
-    if name in _CHECKED or not isinstance(type, Pointer) or isinstance(type.target, types.Function):
+    is_known = name in _CHECKED or name.endswith("jmp")
+    if is_known or not isinstance(type, Pointer) or isinstance(type.target, types.Function):
         return text
     if position < _STRINGS.get(name, 0):
         return f"testlab_string({text})"
@@ -85,7 +91,7 @@ def _checked(name: str, call: tree.Call, position: int, text: str) -> str:
     parameters = rules.signature(call.callee).parameters or ()
     wanted = types.decayed(parameters[position]) if position < len(parameters) else None
     size = types.size_of(wanted.target) if isinstance(wanted, Pointer) else None
-    return f"testlab_lend({text}, {size if size and size > 1 else 0})"
+    return f"TESTLAB_LEND(({text}), {size if size and size > 1 else 0})"
 
 
 def _kind(argument: Expression) -> str:

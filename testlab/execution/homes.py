@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from testlab.c import tree, types
-from testlab.c.lexer import scan, words
+from testlab.c.lexer import words
 from testlab.c.source import encode
 from testlab.c.tree import FunctionDefinition, Node, Symbol
 from testlab.c.types import Array, Pointer, Record, Type
@@ -34,6 +34,7 @@ class Homes:
         self.flags: dict[Symbol, str] = {}
         self.early: set[Symbol] = set()  # locals in use before their declaration is complete
         self._unnamed: list[str] = []
+        self._declarators: dict[Symbol, tree.Declarator] = {}
 
     def enter(self, function: FunctionDefinition, code: Iterable[Node]) -> None:
         """Decide for a function's variables. `code` is all that will be written in it."""
@@ -42,7 +43,7 @@ class Homes:
         addressed = {node.symbol for node in operands if isinstance(node, tree.Name)}
         texts = (n.text for n in nodes if isinstance(n, tree.Opaque) and is_evaluated_text(n))
         in_text = {word for text in texts for word in words(text)}
-        declared = dict(_declared(nodes))
+        declared = self._declarators = dict(_declared(nodes))
         self.function, self.locals, self.flags, self._unnamed = function.name, {}, {}, []
         self.early = _early(nodes, declared)
         for number, symbol in enumerate([*function.parameters, *declared]):
@@ -71,6 +72,21 @@ class Homes:
         pointer = self.pointer(symbol)
         return f"(*(__typeof__(&{symbol.name})){pointer})" if pointer else symbol.name
 
+    def may_be_unset(self, symbol: Symbol) -> bool:
+        """Whether it has a home of which bytes may be unset. A static gets those from a struct."""
+        is_structured = isinstance(types.innermost(symbol.type), Record)
+        return bool(self.pointer(symbol)) and (symbol.is_automatic or is_structured)
+
+    def size(self, symbol: Symbol) -> str:
+        name, declarator = symbol.name, self._declarators.get(symbol) or self.globals.get(symbol)
+        if not getattr(symbol.type, "sized", True):
+            return f"sizeof {name}[0]"
+        match declarator and declarator.value and list(declarator.value.children())[-1:]:
+            case [tree.Element(type=Array(sized=False), value=tail, path=path)] if path:
+                length = getattr(tail.type, "length", 0) or 0  # of a flexible array member
+                return f"sizeof {name} + {length} * sizeof {name}{path}[0]"
+        return f"sizeof {name}"
+
     def name(self, symbol: Symbol) -> str:
         """What a message calls a variable, as a C string."""
         owner = "" if symbol in self.globals else f" in `{self.function}`"
@@ -86,9 +102,10 @@ class Homes:
         while isinstance(type, Array):
             element, type = f"{element}[0]", type.element
         unit = f"sizeof {element}" if element != name else "0"
-        size = f"sizeof {name}" if getattr(symbol.type, "sized", True) else f"sizeof {name}[0]"
+        if isinstance(type, Record):
+            kind += " + TESTLAB_STRUCTURED"
         value = f"&{name}" if has_value else "0"
-        described = f"{size}, {unit}, {self.name(symbol)}, {line}"
+        described = f"{self.size(symbol)}, {unit}, {self.name(symbol)}, {line}"
         return f"testlab_home({old}, TESTLAB_{kind}, {value}, {described})"
 
     def literal(self, node: tree.String) -> str:
@@ -129,21 +146,6 @@ class Homes:
         # A static local gets a new home in each test, when its declaration is first passed.
         lines += (f"testlab_keep(&{p}, sizeof {p});" for p in self._lasting.values())
         return "\n".join(lines)
-
-    def in_text(self, text: str, position: int, *, only_sizes: bool = True) -> str:
-        """Code that the tree keeps as text, such as `a[n]` in a declaration, using the homes."""
-        pieces, done, depth, previous = [], 0, 0, ""
-        for kind, start, end in scan(text) if "[" in text or not only_sizes else ():
-            word = text[start:end]
-            depth += (word == "[") - (word == "]")
-            is_tag = previous in (".", "->", "struct", "union", "enum")
-            if kind == "name" and not is_tag and (depth or not only_sizes):
-                symbol = self.unit.scopes.find_at(word, position)
-                if symbol and not (symbol.type.const and symbol.type.is_arithmetic):
-                    pieces += [text[done:start], self.variable(symbol)]
-                    done = end
-            previous = word
-        return "".join([*pieces, text[done:]])
 
     @cached_property
     def globals(self) -> dict[Symbol, tree.Declarator]:
@@ -246,8 +248,16 @@ def _has_variable_length(symbol: Symbol, nodes: list[Node]) -> bool:
     type = symbol.type
     while isinstance(type, Array) and type.length is not None:
         type = type.element
-    is_sized_late = any(isinstance(node, tree.Declaration) and node.sizes for node in nodes)
-    return isinstance(type, Array) and is_sized_late
+    sized_late = (node for node in nodes if isinstance(node, tree.Declaration) and node.sizes)
+    is_own = any(each.symbol is symbol for node in sized_late for each in node.declarators)
+    return isinstance(type, Array) and (is_own or not _mentions_size(symbol, nodes))
+
+
+def _mentions_size(symbol: Symbol, nodes: list[Node]) -> bool:
+    """Whether its own declarator has the brackets, and not a `typedef`."""
+    return any(
+        isinstance(n, tree.Declarator) and n.symbol is symbol and "[" in n.text for n in nodes
+    )
 
 
 def _callees(function: FunctionDefinition) -> Iterator[str]:

@@ -8,16 +8,18 @@ import re
 from collections.abc import Iterable
 
 from testlab.c import rules, tree, types
+from testlab.c.effects import has_effects
 from testlab.c.initialisers import fills_array
 from testlab.c.printer import Printer
 from testlab.c.source import Sources
 from testlab.c.tree import Expression, Node, Statement, Symbol
-from testlab.c.types import Array, Integer, Pointer, Record, Type
+from testlab.c.types import Integer, Pointer, Record, Type
 from testlab.c.unit import Unit
 from testlab.execution import libc
 from testlab.execution.accesses import Accesses, is_checked
 from testlab.execution.checked_calls import library_call, stand_in
 from testlab.execution.homes import Homes, c_string, evaluated, is_evaluated_text, padded
+from testlab.execution.kept_text import KeptText
 
 LINES_A_FILE = 10_000_000  # the runtime reports a file and a line as one number
 _IMPLICIT_INT = re.compile(r"\bregister\s+(?=[\s*]*\w+\s*[,;)\[])")
@@ -37,7 +39,8 @@ class Instrumenter(Printer):
         self._declarators: dict[Symbol, tree.Declarator] = {}  # of the current function
         self.function: tree.FunctionDefinition | None = None
         self.homes = Homes(unit, defined)
-        self._accesses = Accesses(self)
+        self.accesses = Accesses(self)
+        self._kept = KeptText(self)
         self._count = 0
 
     def text(self) -> str:
@@ -64,11 +67,9 @@ class Instrumenter(Printer):
 
     def static_object(self, symbol: Symbol) -> str:
         """What follows the setting of its first value."""
-        is_incomplete = isinstance(symbol.type, Array) and not symbol.type.sized
         if types.innermost(symbol.type).const or symbol not in self.homes.globals:
             return ""
-        size = f"sizeof {symbol.name}[0]" if is_incomplete else f"sizeof {symbol.name}"
-        return f"testlab_keep({self.homes.pointer(symbol)}, {size});"
+        return f"testlab_keep({self.homes.pointer(symbol)}, {self.homes.size(symbol)});"
 
     def variable(self, symbol: Symbol) -> str:
         """C for the object that a variable names."""
@@ -82,6 +83,10 @@ class Instrumenter(Printer):
         new = self.homes.new_home(symbol, self.line, has_value=False)
         return f"(*({home} = {home} ? {home} : {new}, &{self.variable(symbol)}))"
 
+    def origin(self, kinds: str = "0") -> str:
+        """Tells the runtime where the next call of the library stands."""
+        return f'testlab_from({self.line}, "{self.homes.function}", {kinds})'
+
     def _top(self, item: Node) -> str:
         assert isinstance(item, tree.Declaration)
         return Printer.statement(self, item)
@@ -92,8 +97,8 @@ class Instrumenter(Printer):
 
     def _definition(self, node: tree.FunctionDefinition) -> str:
         self._move_to(node)
-        self.homes.locals = {}
-        header = self.homes.in_text(without_register(self.header(node)), node.body.origin.first)
+        self.homes.locals, self.homes.flags = {}, {}
+        header = self._kept.sizes(without_register(self.header(node)), node.body.origin.first)
         self.function = node
         self.homes.enter(node, self.code_of(node))
         self._declarators = {n.symbol: n for n in node.walk() if isinstance(n, tree.Declarator)}
@@ -172,7 +177,10 @@ class Instrumenter(Printer):
                 is_last = declarator is node.declarators[-1]  # `__auto_type` allows only one
                 parts[-1] += f"; void *{pointer}" if is_last else f", *{pointer}"
         statics = (each.symbol for each in node.declarators if not each.symbol.is_automatic)
-        return f"{self.specifiers(node)} {', '.join(parts)};{''.join(map(self._prepare, statics))}"
+        specifiers = self.specifiers(node)
+        if any(_may_vary(declarator.symbol) for declarator in node.declarators):
+            specifiers = self._kept.sizes(specifiers, self._position)
+        return f"{specifiers} {', '.join(parts)};{''.join(map(self._prepare, statics))}"
 
     def _settle(self, node: tree.Declarator) -> str:
         """A pointer's declarator that gives a new local its home, its flag or the pattern."""
@@ -220,8 +228,8 @@ class Instrumenter(Printer):
 
     def declarator(self, node: tree.Declarator) -> str:
         symbol, text = node.symbol, node.text
-        if self.function and (symbol.is_automatic or symbol.kind == "typedef"):
-            text = self.homes.in_text(text, node.place.first if node.place else self._position)
+        if self.function and _may_vary(symbol):
+            text = self._kept.declarator(node, node.place.first if node.place else self._position)
         if not node.value:
             is_word = symbol.is_automatic and isinstance(symbol.type, Integer | Pointer)
             return f"{text} = {_converted('testlab_pattern', symbol.type)}" if is_word else text
@@ -243,7 +251,7 @@ class Instrumenter(Printer):
     # Expressions
 
     def expression(self, node: Expression) -> str:
-        if isinstance(node, tree.Name) and self._is_library(node):
+        if isinstance(node, tree.Name) and self.is_library(node):
             return stand_in(node.symbol.name)
         if self._is_constant:
             return super().expression(node)
@@ -253,7 +261,7 @@ class Instrumenter(Printer):
     def _checked(self, node: Expression) -> str | None:
         match node:
             case _ if is_checked(node):
-                return self._accesses.read(node)
+                return self.accesses.read(node)
             case tree.Name():
                 return self.named(node)
             case tree.String():
@@ -261,13 +269,17 @@ class Instrumenter(Printer):
             case tree.Element():
                 return f"{node.designator} {self._initial(node, node.value)}"
             case tree.Binary() if node.operator in rules.ASSIGNMENTS and is_checked(node.left):
-                return self._accesses.change(node, node.left)
+                return self.accesses.change(node, node.left)
             case tree.Unary(operator="++" | "--") if is_checked(node.operand):
-                return self._accesses.change(node, node.operand)
+                return self.accesses.change(node, node.operand)
             case tree.Unary(operator="&") if is_checked(node.operand):
-                return self._accesses.address(node.operand)
+                return self.accesses.address(node.operand)
             case tree.Binary(operator="+" | "-", type=Pointer()):
-                return self._accesses.moved(node)
+                return self.accesses.moved(node)
+            case tree.Binary(left=tree.Name() as left) if _is_swappable(
+                node
+            ) and self.homes.pointer(left.symbol):
+                return self.accesses.beside_call(node)
             case tree.Binary(operator="/" | "%"):
                 return self._division(node)
             case tree.Binary(operator="<<" | ">>"):
@@ -277,11 +289,11 @@ class Instrumenter(Printer):
             case tree.Cast(type=types.Void(), operand=tree.Name()):
                 return "(void)0"  # which only says that the variable is not used
             case tree.Cast():
-                type_name = self.homes.in_text(node.type_name, self._position)
+                type_name = self._kept.sizes(node.type_name, self._position)
                 return f"({type_name}){self.operand(node, node.operand)}"
             case tree.Opaque():
-                only_sizes = not is_evaluated_text(node)
-                return self.homes.in_text(node.text, self._position, only_sizes=only_sizes)
+                rewrite = self._kept.code if is_evaluated_text(node) else self._kept.sizes
+                return rewrite(node.text, self._position)
             case tree.StatementExpression():
                 return f"({{ {local_labels(node)}{self.block(node.body)[1:]})"
         return None
@@ -302,13 +314,13 @@ class Instrumenter(Printer):
         callee = node.callee
         if not isinstance(callee, tree.Name) or callee.symbol.kind != "function":
             return library_call(self, node, "")
-        if not self._is_library(callee):
+        if not self.is_library(callee):
             return None
         if ending := libc.STOPS.get(callee.symbol.name):
             return f"testlab_stop({ending}, {self.line})"
         return library_call(self, node, callee.symbol.name)
 
-    def _is_library(self, node: tree.Name) -> bool:
+    def is_library(self, node: tree.Name) -> bool:
         symbol = node.symbol
         is_external = symbol.kind == "function" and symbol.storage == "extern"
         return is_external and symbol.name not in self.defined
@@ -348,8 +360,19 @@ def _fill(symbol: Symbol) -> str:
     return f"testlab_fill(&{symbol.name}, sizeof {symbol.name})"
 
 
+def _may_vary(symbol: Symbol) -> bool:
+    """Whether its type may have a variable length."""
+    return symbol.is_automatic or symbol.kind == "typedef"
+
+
 def _is_list(value: Expression | None) -> bool:
     return isinstance(value, tree.Braces) and not value.type_name
+
+
+def _is_swappable(node: tree.Binary) -> bool:
+    """Whether gcc may swap the operands, of which the second may change the first."""
+    is_symmetric = node.operator in ("+", "*", *rules.BITWISE, *rules.COMPARISONS)
+    return is_symmetric and node.left.type.is_arithmetic and has_effects(node.right)
 
 
 def _keeps_text(value: tree.String, target: Type) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from testlab.c import tree, types
 from testlab.c.tree import Expression, Node, Statement, Symbol
 from testlab.c.types import Type
-from testlab.execution import libc, watch
+from testlab.execution import watch
 from testlab.execution.instrument import Instrumenter
 from testlab.flow.decisions import conditions
 from testlab.flow.graph import FlowGraph, FlowNode
@@ -71,8 +71,8 @@ class Tracer(Instrumenter):
         return self
 
     def set_up(self) -> str:
-        symbols = dict.fromkeys(each.symbol for each in libc.unit_variables(self.unit))
-        watched = (each for each in symbols if Instrumenter.static_object(self, each))
+        changeable = (each for each in self.homes.globals if not types.innermost(each.type).const)
+        watched = (each for each in changeable if getattr(each.type, "sized", True))
         return super().set_up() + "".join(self._watch(each, "0", (-1, -1)) for each in watched)
 
     def block(self, node: tree.Block) -> str:
@@ -143,7 +143,7 @@ class Tracer(Instrumenter):
     def _failure(self, call: Expression) -> str:
         """How to tell from its result that a call has left a variable unread."""
         match call:
-            case tree.Call(callee=tree.Name() as callee) if self._is_library(callee):
+            case tree.Call(callee=tree.Name() as callee) if self.is_library(callee):
                 count = len(call.arguments)
                 tests = {"scanf": f"< {count - 1}", "fscanf": f"< {count - 2}", "fgets": "== 0"}
                 return tests.get(callee.symbol.name, "")

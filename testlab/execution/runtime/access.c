@@ -114,14 +114,24 @@ static void read_unset(const struct block *block, int kind, size_t size, const c
     note_read(kind, block->name, words, line);
 }
 
-/* A character that comes through a pointer may be a byte of any object, and even padding. */
-static inline void require_set(const struct block *block, const volatile void *address, size_t size,
-                               int may_be_view, int line)
+/* Some of these bytes may be read, which matters only if the behaviour depends on them. */
+static void may_read_unset(const struct block *block, const volatile void *start, size_t size,
+                           int line)
 {
-    if (*(const volatile char *)address != (char)testlab_pattern || !is_unset(block, address, size))
+    if (!excuses && may_be_unset(block) && memchr(unset + offset_of(start), 1, size))
+        read_unset(block, HARMLESS_READ, 0, "", line);
+}
+
+/* A view of a struct may be reading its padding. A number may be set only in part. */
+static inline void require_set(const struct block *block, const volatile char *address, size_t size,
+                               int is_view, int line)
+{
+    if (address[size - 1] != (char)testlab_pattern || !may_be_unset(block))
         return;
-    int is_view = may_be_view && size == 1 && block->unit != 1 && block->size != 1;
-    read_unset(block, is_view ? HARMLESS_READ : UNSET_READ, size, "", line);
+    if (is_unset(block, address, size) && !(is_view && block->is_structured))
+        read_unset(block, UNSET_READ, size, "", line);
+    else if (is_unset_byte(address + size - 1))
+        may_read_unset(block, address, size, line);
 }
 
 static inline void mark_set(const struct block *block, const volatile void *address, size_t size)
@@ -136,9 +146,13 @@ void *testlab_use(int how, const volatile void *base, const volatile void *addre
     struct block *block = how & TESTLAB_WRITE ? writable(base, address, size, line)
                                               : readable(base, address, size, line);
     if (how & TESTLAB_READ)
-        require_set(block, address, size, how & TESTLAB_BARE, line);
+        require_set(block, address, size, how & TESTLAB_VIEW, line);
+    if (how & TESTLAB_BITS)
+        may_read_unset(block, address, size, line);
     if (how & TESTLAB_WRITE)
         mark_set(block, address, size);
+    if (how & TESTLAB_WRITE && block && block->kind == TESTLAB_ALLOCATED && !(how & TESTLAB_VIEW))
+        block->is_structured = 1;
     return (void *)address;
 }
 
@@ -161,13 +175,23 @@ void testlab_pad(const volatile void *start, const volatile void *end)
 
 /* Copies keep their unset parts */
 
-static void copy_marks(const struct block *target, void *to, const struct block *source,
-                       const void *from, size_t size)
+/* Whether an object can keep marks. A static one has none until it is first given some. */
+static int takes_marks(struct block *block)
 {
-    if (may_be_unset(target) && may_be_unset(source))
-        memmove(unset + offset_of(to), unset + offset_of(from), size);
-    else
-        mark_set(target, to, size);
+    if (block && !may_be_unset(block) && block->is_structured) {
+        make_zero(unset + offset_of(block->start), block->size);
+        block->marked = test_round;
+    }
+    return may_be_unset(block);
+}
+
+static void copy_marks(struct block *target, void *to, const struct block *source, const void *from,
+                       size_t size)
+{
+    if (!may_be_unset(source) || !takes_marks(target))
+        return mark_set(target, to, size);
+    memmove(unset + offset_of(to), unset + offset_of(from), size);
+    target->is_structured |= source->is_structured;
 }
 
 /* A struct travels by value where we cannot follow it. So the latest ones that may be partly unset
@@ -196,7 +220,7 @@ void *testlab_load(const volatile void *object, unsigned long size)
 void *testlab_stored(const volatile void *object, unsigned long size)
 {
     int is_first = 1;
-    size_t count = may_be_unset(block_around(object)) ? traveller_count : 0;
+    size_t count = traveller_count && takes_marks(block_around(object)) ? traveller_count : 0;
     for (size_t i = 0; i < count && i < TRAVELLERS; i++) {
         if (travellers[i].size != size || memcmp(travellers[i].bytes, (const void *)object, size))
             continue;

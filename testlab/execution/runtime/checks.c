@@ -23,6 +23,15 @@ long testlab_index(long index, long length, int may_be_past_end, const char *nam
     return index;
 }
 
+/* Of an array whose length is variable, before the stack grows by that. */
+long testlab_length(long length, int line)
+{
+    if (length < 0 || length > STACK_LIMIT)
+        stop_because(length < 0 ? TESTLAB_BAD_INDEX : TESTLAB_STACK_OVERFLOW, line,
+                     "an array's length is %ld", length);
+    return length;
+}
+
 /* An offset so large that it could wrap round, once it is counted in bytes. */
 long testlab_offset(long offset, int line)
 {

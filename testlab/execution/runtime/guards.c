@@ -10,6 +10,7 @@ void testlab_note(struct testlab_guard *guard)
         return;
     if (!*guard->copy)
         *guard->copy = testlab_home(NULL, TESTLAB_LOCAL, NULL, guard->size, 0, "a last value", 0);
+    block_around(*guard->copy)->frame = stack_top; /* it outlasts every call */
     memcpy(*guard->copy, (const void *)guard->object, guard->size);
     copy_marks(block_around(*guard->copy), *guard->copy, source, (void *)guard->object,
                guard->size);

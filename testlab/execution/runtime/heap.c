@@ -11,15 +11,26 @@ void testlab_from(int line, const char *function, const char *kinds)
     caller.line = line, caller.function = function, caller.kinds = kinds;
 }
 
+static struct block *allocate(size_t size, size_t alignment)
+{
+    struct block *block =
+        new_aligned(TESTLAB_ALLOCATED, size, alignment, caller.function, caller.line);
+    if (!block)
+        errno = ENOMEM;
+    return block;
+}
+
+void *testlab_aligned_alloc(unsigned long alignment, unsigned long size)
+{
+    struct block *block = allocate(size, alignment);
+    if (block)
+        make_unset(block->start, size);
+    return block ? block->start : NULL;
+}
+
 void *testlab_malloc(unsigned long size)
 {
-    struct block *block = new_block(TESTLAB_ALLOCATED, size, caller.function, caller.line);
-    if (!block) {
-        errno = ENOMEM;
-        return NULL;
-    }
-    make_unset(block->start, size);
-    return block->start;
+    return testlab_aligned_alloc(0, size);
 }
 
 static void *zeroed(struct block *block)
@@ -31,18 +42,16 @@ static void *zeroed(struct block *block)
 
 void *testlab_calloc(unsigned long count, unsigned long size)
 {
-    size_t total = size && count > AREA_SIZE / size ? SIZE_MAX : count * size;
-    struct block *block = new_block(TESTLAB_ALLOCATED, total, caller.function, caller.line);
-    if (!block) {
-        errno = ENOMEM;
-        return NULL;
-    }
-    return zeroed(block);
+    struct block *block = allocate(product(count, size), 0);
+    return block ? zeroed(block) : NULL;
 }
 
 void *testlab_alloca(unsigned long size)
 {
-    return testlab_home(NULL, TESTLAB_LOCAL, NULL, size, 0, "the block from `alloca`", caller.line);
+    const char *name = "the block from `alloca`";
+    void *memory = testlab_home(NULL, TESTLAB_LOCAL, NULL, size, 0, name, caller.line);
+    block_around(memory)->frame = __builtin_frame_address(1);
+    return memory;
 }
 
 void *testlab_argument(unsigned long size)
@@ -120,8 +129,13 @@ void *testlab_realloc(void *old, unsigned long size)
     if (new) {
         size_t kept = size < block->size ? size : block->size;
         memcpy(new, old, kept);
-        memcpy(unset + offset_of(new), unset + offset_of(old), kept);
+        copy_marks(block_around(new), new, block, old, kept);
         end_life(block);
     }
     return new;
+}
+
+void *testlab_reallocarray(void *old, unsigned long count, unsigned long size)
+{
+    return testlab_realloc(old, product(count, size));
 }

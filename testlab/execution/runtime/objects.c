@@ -16,7 +16,10 @@ struct block {
     struct block *next;    /* in a queue of dead blocks, or in the search for leaks */
     unsigned long round;   /* when a walk over memory last met it */
     int line, unit;        /* where it was made; the size of an element, if it is an array */
+    const char *frame;     /* of the call that made a local */
+    unsigned long marked;  /* the latest test in which a static object was given unset bytes */
     char kind, is_constant, is_dead, is_held;
+    char is_structured;    /* whether it holds structs or, on the heap, more than bytes */
 };
 
 struct queue {
@@ -25,15 +28,20 @@ struct queue {
 };
 
 static struct area {
-    size_t limit, quarantine, used, count;
+    size_t size, limit, quarantine; /* the limit is for the rooms of live objects */
+    size_t used, alive, count;
     struct block *blocks;   /* in the order of their addresses */
     struct queue dead[32];  /* for rooms of 1, 2, 4, ... bytes */
-} areas[AREAS] = {{AREA_SIZE, 128 << 10}, {256 << 20, 4 << 20}, {3ul * AREA_SIZE}};
+} areas[AREAS] = {
+    {AREA_SIZE, AREA_SIZE, 128 << 10},
+    {AREA_SIZE, 256 << 20, 4 << 20},
+    {3ul * AREA_SIZE, 3ul * AREA_SIZE},
+};
 
 static char *arena;
-static char *unset; /* for each byte of the locals and the heap, whether it was never set */
+static char *unset; /* for each byte of the arena, whether it was never set */
 static struct block *recent[RECENT_SLOTS];
-static unsigned long deaths, walk_round;
+static unsigned long deaths, walk_round, test_round;
 unsigned long testlab_pattern;
 
 /* Addresses are the same in each process, except that they change with the epoch. They are far from
@@ -42,7 +50,7 @@ static void open_arena(int fill)
 {
     uintptr_t place = ((64ul + 8 * epoch) << 30) + 0x5D2B0000;
     arena = reserve_at((void *)place, ARENA_SIZE, MAP_PRIVATE);
-    unset = reserve(2ul * AREA_SIZE, MAP_PRIVATE);
+    unset = reserve(ARENA_SIZE, MAP_PRIVATE);
     for (struct area *area = areas; area < areas + AREAS; area++)
         area->blocks = reserve(AREA_SIZE / 2 / GRAIN * sizeof *area->blocks, MAP_PRIVATE);
     testlab_pattern = fill * 0x0101010101010101ul;
@@ -52,7 +60,7 @@ static void empty_area(struct area *area)
 {
     for (size_t i = 0; i < area->count; i++)
         area->blocks[i].room = 0; /* so that `recent` no longer finds it */
-    area->used = area->count = 0;
+    area->used = area->alive = area->count = 0;
     if (deaths)
         memset(area->dead, 0, sizeof area->dead);
 }
@@ -62,6 +70,7 @@ static void reset_arena(void)
     empty_area(&areas[LOCALS]);
     empty_area(&areas[HEAP]);
     deaths = 0;
+    test_round++;
 }
 
 static inline size_t offset_of(const volatile void *pointer)
@@ -102,16 +111,16 @@ static inline int holds(const struct block *block, const volatile void *address,
            && (uintptr_t)address - (uintptr_t)block->start <= block->size - size;
 }
 
-/* A static object is set from the start. */
+/* A static object is set from the start, but a copy of a struct may unset parts of it. */
 static inline int may_be_unset(const struct block *block)
 {
-    return block && block->kind < TESTLAB_STATIC;
+    return block && (block->kind < TESTLAB_STATIC || block->marked == test_round);
 }
 
 static struct block *find_room(struct area *area, size_t room)
 {
     struct queue *dead = &area->dead[__builtin_ctzl(room)];
-    int is_full = room > area->limit - area->used || area->count == AREA_SIZE / 2 / GRAIN;
+    int is_full = room > area->size - area->used || area->count == AREA_SIZE / 2 / GRAIN;
     struct block *block = dead->first;
     if (block && (is_full || dead->bytes - room >= area->quarantine)) {
         dead->first = block->next;
@@ -138,17 +147,32 @@ static struct block *new_block(int kind, size_t size, const char *name, int line
         room *= 2;
     if (area == &areas[STATICS]) /* these never die, so their rooms need not be alike */
         room = (needed + GRAIN - 1) / GRAIN * GRAIN;
-    struct block *block = find_room(area, room);
+    struct block *block = room <= area->limit - area->alive ? find_room(area, room) : NULL;
     if (block) {
+        area->alive += room;
         char *start = arena + block->offset + (room - size) / 32 * 16;
         *block = (struct block){start, size, block->offset, room, name, .line = line, .kind = kind};
     }
     return block;
 }
 
+static struct block *new_aligned(int kind, size_t size, size_t alignment, const char *name,
+                                 int line)
+{
+    size_t slack = alignment > 16 && size < ARENA_SIZE ? alignment : 0;
+    struct block *block = new_block(kind, size + slack, name, line);
+    if (block && slack) {
+        block->start += -(uintptr_t)block->start % alignment;
+        block->size = size;
+    }
+    return block;
+}
+
 static void end_life(struct block *block)
 {
-    struct queue *dead = &areas[block->offset / AREA_SIZE].dead[__builtin_ctz(block->room)];
+    struct area *area = &areas[block->offset / AREA_SIZE];
+    struct queue *dead = &area->dead[__builtin_ctz(block->room)];
+    area->alive -= block->room;
     block->is_dead = 1;
     block->next = NULL;
     *(dead->first ? &dead->last->next : &dead->first) = block;
@@ -186,13 +210,13 @@ void *testlab_home(const volatile void *old, int kind, const volatile void *valu
         stop_because(TESTLAB_BAD_INDEX, line, "%s has a length that is negative or unset", name);
     struct block *block = block_around(old);
     if (!block) {
-        size_t alignment = kind / TESTLAB_ALIGNED, slack = alignment > 16 ? alignment : 0;
-        if (!(block = new_block(kind % TESTLAB_CONSTANT, size + slack, name, line)))
+        block = new_aligned(kind % TESTLAB_CONSTANT, size, kind / TESTLAB_ALIGNED, name, line);
+        if (!block)
             stop_because(TESTLAB_STACK_OVERFLOW, line, "there is no room for %s", name);
-        block->start += slack ? -(uintptr_t)block->start % alignment : 0;
-        block->size = size;
+        block->frame = __builtin_frame_address(1);
     }
     block->unit = unit;
+    block->is_structured = (kind & TESTLAB_STRUCTURED) != 0;
     block->is_constant = (kind & TESTLAB_CONSTANT) != 0;
     is_unchecked |= block->kind == TESTLAB_LOCAL && size > 1 << 20; /* past the stack's guard */
     if (value)
@@ -212,4 +236,16 @@ void testlab_leave_home(const volatile void *home)
     struct block *block = block_around(*(void *const *)home);
     if (block)
         end_life(block);
+}
+
+/* `setjmp` has returned. A `longjmp` ends the locals of the calls that it leaves. */
+int testlab_landed(int outcome)
+{
+    const char *here = __builtin_frame_address(1);
+    for (size_t i = 0; outcome && i < areas[LOCALS].count; i++) {
+        struct block *block = &areas[LOCALS].blocks[i];
+        if (block->kind == TESTLAB_LOCAL && !block->is_dead && block->frame < here)
+            end_life(block);
+    }
+    return outcome;
 }

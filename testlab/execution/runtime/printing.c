@@ -3,7 +3,8 @@
 void *testlab_stream(const void *stream)
 {
     if (!is_open_stream(stream))
-        stop_because(TESTLAB_BAD_POINTER, caller.line, "the file is not open");
+        stop_because(is_invalid(stream) ? TESTLAB_BAD_POINTER : TESTLAB_DEAD_OBJECT, caller.line,
+                     "the file is not open");
     return (void *)stream;
 }
 
@@ -106,6 +107,16 @@ int testlab_vsprintf(char *to, const char *format, va_list rest)
     return testlab_vsnprintf(to, LONG_MAX, format, rest);
 }
 
+static int print_to_heap(char **to, const char *format, va_list rest)
+{
+    va_list copy;
+    va_copy(copy, rest);
+    int length = testlab_vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    *(char **)to_write(to, sizeof *to) = testlab_malloc(length + 1);
+    return testlab_vsprintf(*to, format, rest);
+}
+
 #define WITH_REST(call) { \
     va_list rest; \
     va_start(rest, format); \
@@ -113,27 +124,40 @@ int testlab_vsprintf(char *to, const char *format, va_list rest)
     va_end(rest); \
     return outcome; }
 
-int testlab_printf(const char *format, ...)
-    WITH_REST(testlab_vprintf(format, rest)) int testlab_fprintf(void *stream, const char *format,
-                                                                 ...)
-        WITH_REST(testlab_vfprintf(stream, format,
-                                   rest)) int testlab_sprintf(char *to, const char *format, ...)
-            WITH_REST(testlab_vsprintf(to, format,
-                                       rest)) int testlab_snprintf(char *to, unsigned long most,
-                                                                   const char *format, ...)
+int testlab_printf(const char *format, ...) WITH_REST(
+    testlab_vprintf(format, rest)) int testlab_fprintf(void *stream, const char *format, ...)
+    WITH_REST(testlab_vfprintf(stream, format, rest)) int testlab_sprintf(char *to,
+                                                                          const char *format, ...)
+        WITH_REST(testlab_vsprintf(to, format, rest)) int testlab_asprintf(char **to,
+                                                                           const char *format, ...)
+            WITH_REST(print_to_heap(to, format, rest)) int testlab_snprintf(char *to,
+                                                                            unsigned long most,
+                                                                            const char *format, ...)
                 WITH_REST(testlab_vsnprintf(to, most, format, rest))
 
-                    unsigned long testlab_fwrite(const void *data, unsigned long size,
+    /* Unset bytes go out as 0xFE whatever the pattern is, so no result is seen to depend on them.
+     */
+    static const void *to_send(const char *data, size_t size)
+{
+    static char *copy;
+    if (!may_be_unset(to_read(data, size)) || (char)testlab_pattern == (char)0xFE)
+        return data;
+    if (!(copy = realloc(copy, size)))
+        fail("memory");
+    for (size_t i = 0; i < size; i++)
+        copy[i] = is_unset_byte(data + i) ? (char)0xFE : data[i];
+    return copy;
+}
+
+unsigned long testlab_fwrite(const void *data, unsigned long size,
                                                  unsigned long count, void *stream)
 {
-    to_read(data, product(count, size));
-    return fwrite(data, size, count, testlab_stream(stream));
+    return fwrite(to_send(data, product(count, size)), size, count, testlab_stream(stream));
 }
 
 long testlab_write(int file, const void *data, unsigned long size)
 {
-    to_read(data, size);
-    return write(file, data, size);
+    return write(file, to_send(data, size), size);
 }
 
 int testlab_fflush(void *stream)

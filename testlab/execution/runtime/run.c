@@ -69,7 +69,7 @@ static void on_fault(int signal, siginfo_t *info, void *context)
     if (signal == SIGXFSZ)
         testlab_stop(TESTLAB_OUT_OF_OUTPUT, 0);
     if ((signal == SIGSEGV || signal == SIGBUS) && address < 4096)
-        testlab_stop(TESTLAB_BAD_POINTER, 0);
+        testlab_stop(TESTLAB_BAD_POINTER, caller.line); /* all else is checked */
     if ((signal == SIGSEGV || signal == SIGBUS) && depth < 2ul * STACK_LIMIT)
         testlab_stop(TESTLAB_STACK_OVERFLOW, 0);
     _exit(1);
@@ -109,6 +109,7 @@ static void reset_memory(const struct test *test)
     reset_arena();
     testlab_from(0, "", NULL);
     has_caller = traveller_count = part_count = lent_count = 0;
+    long_string.end = NULL;
 }
 
 /* A leak is the ending of a mutant that nothing else sets apart from the original. */

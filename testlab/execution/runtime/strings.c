@@ -1,6 +1,6 @@
 /* Checked stand-ins for the library's functions on strings and memory. */
 
-/* Arrays that are part of a larger object, as the latest calls were given them. */
+/* Arrays that are part of a larger object, as the calls under way were given them. */
 enum { PARTS = 8 };
 static struct part_given {
     const void *start;
@@ -8,17 +8,18 @@ static struct part_given {
     const char *name;
     int line;
 } parts[PARTS];
-static unsigned long part_count;
+static int part_count;
 
 void *testlab_part(const volatile void *array, unsigned long size, const char *name)
 {
-    parts[part_count++ % PARTS] = (struct part_given){(const void *)array, size, name, caller.line};
+    if (part_count < PARTS)
+        parts[part_count++] = (struct part_given){(const void *)array, size, name, caller.line};
     return (void *)array;
 }
 
 static struct part_given *part_at(const void *start)
 {
-    for (size_t i = 0; i < part_count && i < PARTS; i++)
+    for (int i = 0; i < part_count; i++)
         if (parts[i].start == start && parts[i].line == caller.line)
             return &parts[i];
     return NULL;
@@ -85,9 +86,17 @@ unsigned long testlab_strlen(const char *text)
 
 /* The next two check an argument for a function that has no stand-in of its own. */
 
+static struct { const char *start, *end; unsigned long deaths; } long_string;
+
+/* A program may work its way through a long string, which is then not measured each time. */
 char *testlab_string(const char *text)
 {
-    testlab_strlen(text);
+    int is_inside = long_string.start <= text && text < long_string.end;
+    if (is_inside && long_string.deaths == deaths && !*long_string.end)
+        return (char *)text;
+    size_t length = testlab_strlen(text);
+    if (length > 256)
+        long_string.start = text, long_string.end = text + length, long_string.deaths = deaths;
     return (char *)text;
 }
 
@@ -103,20 +112,31 @@ void *testlab_lend(const volatile void *pointer, unsigned long size)
     if (block && (block->is_dead || !holds(block, pointer, size)))
         refuse(block, pointer, pointer, size, "used", caller.line);
     if (block && lent_count < PARTS) {
-        mark_set(block, pointer, block->start + block->size - (char *)pointer);
+        size_t rest = block->start + block->size - (char *)pointer;
+        may_read_unset(block, pointer, rest, caller.line);
+        mark_set(block, pointer, rest);
         memcpy(block->start + block->size, canary, sizeof canary);
         lent[lent_count++] = block;
     }
     return (void *)pointer;
 }
 
-void testlab_take_back(const int *line)
+/* These two stand around a call that is given parts or is lent objects. */
+
+struct testlab_loan testlab_begin_loan(int line)
 {
-    while (lent_count) {
+    return (struct testlab_loan){line, part_count, lent_count};
+}
+
+void testlab_end_loan(const struct testlab_loan *loan)
+{
+    part_count = loan->parts;
+    while (lent_count > loan->objects) {
         struct block *block = lent[--lent_count];
         if (!block->is_dead && memcmp(block->start + block->size, canary, sizeof canary)) {
             is_unchecked = 1;
-            stop_because(TESTLAB_BAD_INDEX, *line, "it wrote past the end of %s", words_for(block));
+            stop_because(TESTLAB_BAD_INDEX, loan->line, "it wrote past the end of %s",
+                         words_for(block));
         }
     }
 }
@@ -283,18 +303,19 @@ void *testlab_memchr(const void *start, int byte, unsigned long size)
     return found;
 }
 
-static size_t product(size_t count, size_t size)
-{
-    return size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
-}
-
+/* The marks cannot move with the items. But unless a set byte holds the pattern, that tells. */
 void testlab_qsort(void *items, unsigned long count, unsigned long size, void *compare)
 {
-    int line = caller.line;
-    struct block *block = count ? writable(items, items, product(count, size), line) : NULL;
-    if (count && size)
-        qsort(items, count, size, (int (*)(const void *, const void *))compare);
-    mark_set(block, items, count * size);
+    if (!count || !size)
+        return;
+    size_t total = product(count, size);
+    if (may_be_unset(writable(items, items, total, caller.line))) {
+        int is_plain = 1;
+        for (const char *byte = items; byte < (char *)items + total; byte++)
+            is_plain &= *byte != (char)testlab_pattern || is_unset_byte(byte);
+        memset(unset + offset_of(items), is_plain, total);
+    }
+    qsort(items, count, size, (int (*)(const void *, const void *))compare);
 }
 
 void *testlab_bsearch(const void *key, const void *items, unsigned long count, unsigned long size,

@@ -55,6 +55,11 @@ static int append(struct buffer *buffer, const void *data, size_t size, size_t m
     return 1;
 }
 
+static size_t product(size_t count, size_t size)
+{
+    return size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
+}
+
 static void write_all(int file, const void *data, size_t size)
 {
     while (size) {

@@ -26,6 +26,7 @@ void testlab_out_of_steps(int line);
 void testlab_check_division(long dividend, long divisor, int signed_bits, int line);
 int testlab_shift(long count, int bits, int line);
 long testlab_index(long index, long length, int may_be_past_end, const char *name, int line);
+long testlab_length(long length, int line);
 long testlab_offset(long offset, int line);
 int testlab_character(long code, int line);
 void *testlab_fill(const volatile void *object, unsigned long size);
@@ -39,16 +40,18 @@ void *testlab_fill(const volatile void *object, unsigned long size);
 extern unsigned long testlab_pattern; /* what unset memory holds, in each of its bytes */
 enum testlab_kind {
     TESTLAB_LOCAL, TESTLAB_ALLOCATED, TESTLAB_ARGUMENT, TESTLAB_STATIC, TESTLAB_LASTING,
-    TESTLAB_CONSTANT = 8, TESTLAB_ALIGNED = 16 /* to be added; the latter times the alignment */
+    /* These may be added, the last one times the alignment. */
+    TESTLAB_CONSTANT = 8, TESTLAB_STRUCTURED = 16, TESTLAB_ALIGNED = 32
 };
 void *testlab_home(const volatile void *old, int kind, const volatile void *value,
                    unsigned long size, int unit, const char *name, int line);
 void testlab_leave_home(const volatile void *home);
+int testlab_landed(int outcome);
 #define TESTLAB_SCOPED __attribute__((__cleanup__(testlab_leave_home)))
 #define TESTLAB_GLOBAL(name) (*(__typeof__(&name))testlab_home_##name)
 
-/* access.c. A bare read is one through a pointer, with no name of a field to give its type. */
-enum { TESTLAB_READ = 1, TESTLAB_WRITE = 2, TESTLAB_BARE = 4 };
+/* access.c. A view is a character that is read through a pointer. Bits are those of a bit-field. */
+enum { TESTLAB_READ = 1, TESTLAB_WRITE = 2, TESTLAB_VIEW = 4, TESTLAB_BITS = 8 };
 void *testlab_use(int how, const volatile void *base, const volatile void *address,
                   unsigned long size, int line);
 void *testlab_moved(const volatile void *from, const volatile void *to, int line);
@@ -101,15 +104,23 @@ void *testlab_hold(const volatile void *value, unsigned long size);
 void *testlab_malloc(unsigned long size);
 void *testlab_calloc(unsigned long count, unsigned long size);
 void *testlab_realloc(void *old, unsigned long size);
+void *testlab_reallocarray(void *old, unsigned long count, unsigned long size);
+void *testlab_aligned_alloc(unsigned long alignment, unsigned long size);
 void *testlab_alloca(unsigned long size);
 void testlab_free(void *pointer);
 
 /* strings.c */
 void *testlab_part(const volatile void *array, unsigned long size, const char *name);
 void *testlab_lend(const volatile void *pointer, unsigned long size);
-void testlab_take_back(const int *line);
-#define TESTLAB_LENDING(call, line) ({ \
-    int testlab_line __attribute__((__cleanup__(testlab_take_back))) = line; \
+#define TESTLAB_LEND(pointer, size) ({ \
+    __auto_type testlab_a = pointer; \
+    (__typeof__(testlab_a))testlab_lend(testlab_a, size); })
+struct testlab_loan { int line, parts, objects; };
+struct testlab_loan testlab_begin_loan(int line);
+void testlab_end_loan(const struct testlab_loan *loan);
+#define TESTLAB_LOAN(call, line) ({ \
+    struct testlab_loan testlab_loan __attribute__((__cleanup__(testlab_end_loan))) = \
+        testlab_begin_loan(line); \
     call; })
 char *testlab_string(const char *text);
 unsigned long testlab_strlen(const char *text);
@@ -144,6 +155,7 @@ int testlab_printf(const char *format, ...);
 int testlab_fprintf(void *stream, const char *format, ...);
 int testlab_sprintf(char *to, const char *format, ...);
 int testlab_snprintf(char *to, unsigned long most, const char *format, ...);
+int testlab_asprintf(char **to, const char *format, ...);
 int testlab_vprintf(const char *format, __builtin_va_list rest);
 int testlab_vfprintf(void *stream, const char *format, __builtin_va_list rest);
 int testlab_vsprintf(char *to, const char *format, __builtin_va_list rest);

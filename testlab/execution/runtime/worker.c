@@ -321,7 +321,7 @@ int main(int argc, char **argv)
 
     limit(RLIMIT_CORE, 0);
     limit(RLIMIT_STACK, STACK_LIMIT);
-    limit(RLIMIT_AS, 7l << 30);
+    limit(RLIMIT_AS, 9l << 30);
     load_tests(argv[1]);
     open_arena(atoi(argv[5]));
     open_values();
