@@ -137,7 +137,7 @@ EQUIVALENT = [
         *("v[i] > m", "v[i] >= m", "induction"),
     ),
     ("int m; int f(int a) { if (a > m) m = a; return m; }", "a > m", "a >= m", "induction"),
-    ("double f(double x) { if (x < 0) x = -x; return x; }", "x < 0", "x <= 0", "all inputs"),
+    ("double f(double x) { if (x < 0) x = -x; return x + 0.0; }", "x < 0", "x <= 0", "all inputs"),
 ]
 
 

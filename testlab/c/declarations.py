@@ -21,6 +21,7 @@ class TypeReader:
         self.position = -1  # where new enumerators come into scope
         self.sizes: list[Expression] = []  # array sizes met, if not constant
         self.operands: list[Expression] = []  # operands of `typeof` met
+        self.doubts: list[str] = []  # what the types that we give may get wrong, or leave out
         self._defined: dict[Any, Type] = {}  # `struct s {...} a, b;` holds one definition twice
 
     def read(self, node: Any) -> Type:
@@ -117,7 +118,9 @@ class TypeReader:
 
     def _enum(self, node: Any) -> Type:
         if node.values is None:
-            return self.scopes.find_tag(node.name) or types.UNSIGNED
+            if not (known := self.scopes.find_tag(node.name)):
+                self.doubts.append(f"`enum {node.name}` before its definition")
+            return known or types.UNSIGNED
         values: list[int | None] = []
         value: int | float | None = 0
         for each in node.values.enumerators:
@@ -127,6 +130,8 @@ class TypeReader:
             symbol = Symbol(each.name, own, "enumerator", value=values[-1], start=self.position)
             self.scopes.declare(symbol)
             value = None if value is None else value + 1
+        if None in values:  # one may be negative, or wide
+            self.doubts.append("an enum with a value that only the compiler knows")
         narrow = types.INT if any((each or 0) < 0 for each in values) else types.UNSIGNED
         type: Type = narrow
         if any(not narrow.min <= (each or 0) <= narrow.max for each in values):

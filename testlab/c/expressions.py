@@ -9,6 +9,7 @@ from pycparser import c_ast
 from testlab.c import library, literals, parser, rules, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.declarations import TypeReader
+from testlab.c.effects import has_effects
 from testlab.c.initialisers import Cursor
 from testlab.c.places import locate, text_of
 from testlab.c.preprocess import Token
@@ -84,8 +85,7 @@ class ExpressionReader:
             case c_ast.TernaryOp():
                 return rules.conditional(*map(self.read, (node.cond, node.iftrue, node.iffalse)))
             case c_ast.Cast():
-                type = self.types.read(node.to_type).unqualified()
-                return tree.Cast(type, self.text(node.to_type), self.read(node.expr))
+                return self._cast(node)
             case c_ast.FuncCall():
                 return self._call(node)
             case c_ast.ArrayRef():
@@ -115,6 +115,13 @@ class ExpressionReader:
             self.external.setdefault(symbol.name, where)
         return rules.name(symbol)
 
+    def _cast(self, node: Any) -> tree.Cast:
+        earlier = len(self.types.sizes)
+        type = self.types.read(node.to_type).unqualified()
+        if any(map(has_effects, self.types.sizes[earlier:])):
+            self.types.doubts.append("a side effect in an array's length")
+        return tree.Cast(type, self.text(node.to_type), self.read(node.expr))
+
     def _call(self, node: Any) -> Expression:
         arguments = node.args.exprs if node.args else []
         if not isinstance(node.name, c_ast.ID):
@@ -139,7 +146,9 @@ class ExpressionReader:
     def _size(self, node: Any) -> Opaque:
         operands = () if isinstance(node.expr, c_ast.Typename) else (self.read(node.expr),)
         type = operands[0].type if operands else self.types.read(node.expr)
-        size = types.size_of(type) if node.op == "sizeof" else None
+        parts = (part for operand in operands for part in operand.walk())
+        has_bit_field = any(isinstance(part, tree.Member) and part.is_bit_field for part in parts)
+        size = types.size_of(type) if node.op == "sizeof" and not has_bit_field else None
         return Opaque(types.UNSIGNED_LONG, self.text(node), size, operands)
 
     def _generic(self, node: Any) -> Opaque:

@@ -13,6 +13,11 @@ from testlab.c.tree import Number, String
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0[bB][01]+|[0-9]+)([uUlL]*)")
 _REAL = re.compile(r"(0[xX].*[pP][-+]?[0-9]+|[0-9.]+(?:[eE][-+]?[0-9]+)?)([fFlL]?)")
 _PIECE = re.compile(r"\\(?:x[0-9a-fA-F]+|[0-7]{1,3}|u\w{4}|U\w{8}|.)|.", re.DOTALL)
+_CHARACTER_TYPES = {
+    "u8": types.basic_type(["unsigned", "char"]),
+    "u": types.basic_type(["unsigned", "short"]),
+    "U": types.UNSIGNED,
+}
 ESCAPES = {"a": 7, "b": 8, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "e": 27}
 
 
@@ -25,7 +30,7 @@ def number(text: str) -> Number:
     if text.endswith("'"):
         codes = _codes(text[text.index("'") + 1 : -1])
         plain = text.startswith("'") and len(codes) == 1
-        type = types.UNSIGNED if text.startswith("U") else types.INT
+        type = _CHARACTER_TYPES.get(text.partition("'")[0], types.INT)
         return Number(type, text, types.CHAR.wrap(codes[0]) if plain else None)
     if match := _INTEGER.fullmatch(text):
         return _integer(text, match[1], match[2].lower())

@@ -83,9 +83,8 @@ def read_unit(sources: Sources, file: File, folder: Path, *, spans: bool) -> Uni
         _check_depth(item)
     items.append(Declaration(tokens[-1].before, ()))  # headers that come after all of the code
     external, names = reader.expressions.external, frozenset(words)
-    return Unit(
-        file, tuple(items), reader.scopes, expansion.macros, external, names, expansion.extensions
-    )
+    extensions = (*expansion.extensions, *reader.expressions.types.doubts)
+    return Unit(file, tuple(items), reader.scopes, expansion.macros, external, names, extensions)
 
 
 def _read_headers(reader: StatementReader, expansion: Expansion, file: File) -> None:

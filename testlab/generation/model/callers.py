@@ -17,6 +17,7 @@ class Callers:
     def __init__(self, code: Code, assumption: Expression | None) -> None:
         self.free: set[str] = set()  # may hold anything when a call starts
         self.exposed: set[str] = set()  # an argument may point to them
+        self.keeps_state = False  # whether a call may write something that is not `free`
         self._state: set[str] = set()  # names of the variables that a call may depend on
         self._callable: set[str] = set()  # functions that can run outside any call of the entry
         self._setters: set[str] = set()  # those that run when a caller changes that state
@@ -37,18 +38,25 @@ class Callers:
         return any(found.get(variable, Use.READ) > Use.READ for variable in self._state)
 
     def _find_state(self, code: Code) -> None:
-        uses = Uses([item for unit in code.program._units for item in unit.items]).of
         entry = code.entry.definition.name
+        uses = Uses([item for unit in code.program._units for item in unit.items], entry).of
         mentions = [(user, name) for user, names in uses.items() for name in names]
         escaping = {name for user, name in mentions if uses[user][name] is Use.ESCAPE}
         lasting = {code.labels[key]: found.symbol for key, found in code.lasting.items()}
         variables = {s.name for s in lasting.values() if not types.innermost(s.type).const}
-        self._state = variables & (reachable(mentions, [entry]) | escaping)
+        inside = reachable(mentions, [entry])
+        self._state = variables & (inside | escaping)
+        written_by_entry = {
+            n for user, n in mentions if user in inside and uses[user][n] > Use.READ
+        }
         # What the entry itself leaves behind is for the induction over its calls.
-        outside = [(user, name) for user, name in mentions if name != entry]
+        has_namesake = sum(r.definition.name == entry for r in code.routines.values()) > 1
+        own_calls = () if has_namesake else (entry,)
+        outside = [(user, name) for user, name in mentions if name not in own_calls]
         written: set[str] = set()
         for function in (routine.definition.symbol for routine in code.routines.values()):
-            if function.name != entry and (_is_public(function) or function.name in escaping):
+            is_callable = _is_public(function) or function.name in escaping
+            if is_callable and function.name not in own_calls:
                 reached = reachable(outside, [function.name])
                 own = {n for user, n in outside if user in reached and uses[user][n] > Use.READ}
                 written |= own
@@ -61,6 +69,8 @@ class Callers:
             is_constant = types.innermost(symbol.type).const
             if not is_constant and (label in self.exposed or symbol.name in written):
                 self.free.add(label)
+            elif not is_constant and symbol.name in written_by_entry:
+                self.keeps_state = True
 
 
 def owner_of(symbol: Symbol) -> str:

@@ -47,6 +47,12 @@ class Caller(Library):
         """These runs end here, without returning."""
         raise NotImplementedError
 
+    def flush(self) -> None:
+        """It counts even if nothing was printed here, since a caller may have printed."""
+        if self.is_for_every_caller and self.code.may_lose_output:
+            printed, errors, _ = self.get(self.output)
+            self.put(self.output, (printed, errors, text.then(printed, "flush")))
+
     def never_ends(self, state: State) -> None:
         if self.is_for_every_caller:
             self.stop(state, ENDLESS)
@@ -136,9 +142,8 @@ class Caller(Library):
         if others or file not in map(STREAMS.get, wanted):
             raise OutsideError(f"`{name}` on this stream")
         if name == "fflush":
-            if file.name == "stdout" and self.is_for_every_caller and self.code.may_lose_output:
-                printed, errors, _ = self.get(self.output)
-                self.put(self.output, (printed, errors, printed))
+            if file.name == "stdout":
+                self.flush()
             return self._anything(), INT
         self._is_to_stderr = file.name == "stderr"
         try:
@@ -150,6 +155,8 @@ class Caller(Library):
         """A function of the C library, without its stream if it takes one."""
         match name, arguments:
             case _, [status] if name in code.EXITS:
+                if name == "exit":
+                    self.flush()
                 self.exit(self.convert(*status, INT))
                 raise StoppedError
             case "printf" | "fprintf", [format, *rest]:

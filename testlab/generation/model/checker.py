@@ -139,7 +139,8 @@ class Model:
     ) -> Answer:
         """A test that has these events and no fault, or a proof that no caller's run has.
 
-        A run that the model cuts short hides nothing, unless it `is_hopeful` as far as it goes.
+        A run that the model cuts short hides nothing, unless it `is_hopeful` as far as it goes, or
+        it may go on to leave state for a later call.
         """
 
         def ask(bound: int, callers: Callers | None) -> Question | None:
@@ -149,7 +150,7 @@ class Model:
             if not run:
                 return None
             is_met = all_of(run.allowed, wanted(run.events))
-            is_cut = all_of(run.is_cut, is_hopeful(run.events))
+            is_cut = all_of(run.is_cut, self._callers.keeps_state or is_hopeful(run.events))
             hidden = all_of(run.allowed, any_of(is_cut, wanted(run.in_other_orders(passes))))
             return Question(
                 [run], all_of(is_met, run.has_behaviour), hidden, all_of(is_met, hidden)

@@ -132,7 +132,9 @@ class Code:
 
     @cached_property
     def may_lose_output(self) -> bool:
-        """Whether a run can end without flushing its streams."""
+        """Whether a run can end without flushing its streams, as a function's caller may."""
+        if not self.interface.is_main:
+            return True
         abrupt = {*ABORTS, *EXITS} - {"exit"}
         return any(not abrupt.isdisjoint(unit.external) for unit in self.program._units)
 

@@ -245,7 +245,7 @@ class Controller(Evaluator):
         for case in switch.body.walk():
             if isinstance(case, tree.Case) and case.values and case not in foreign:
                 ends = [type.wrap(int(each)) for each in case.values if each is not None]
-                if len(ends) < len(case.values):
+                if len(ends) < len(case.values) or case.text in found:
                     raise OutsideError(f"`{case.text}`")
                 is_equal = terms.compare("==", type, value, ends[0])
                 found[case.text] = terms.within(value, type, *ends) if ends[1:] else is_equal

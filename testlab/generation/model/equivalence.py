@@ -1,6 +1,7 @@
 """When a mutant's behaviour may differ from the original's."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from testlab.c import types
@@ -92,18 +93,20 @@ def _unlike(original: Unrolling, mutant: Unrolling, a: Ending, b: Ending) -> Tru
                 truths.append(_same_cells(one, ours[one], other, theirs[other]))
         return all_of(*truths)
 
+    names = [*outputs, *(block.name for block in original.arguments.blocks)]
+    names += sorted(original.varying[START] | free)  # the next call starts from these
+    public = (interface.globals | interface.hidden_globals).values()
+    names += [original.lasting[found.symbol.name].name for found in public]
+    if original.sharing:
+        names += [INPUT, original.sharing.far_writes.name]
     unlike = []
     if a.exited.guard is not False:
-        same = same_state(a.exited, b.exited, outputs, [])
+        # A caller's handler, such as one from `atexit`, sees as much as the caller would.
+        has_handlers = original.is_for_every_caller and not interface.is_main
+        same = same_state(a.exited, b.exited, names if has_handlers else outputs, [])
         is_same = all_of(same, terms.identical(a.status, b.status, types.INT))
         unlike.append(all_of(a.exited.guard, negation(is_same)))
     if a.returned.guard is not False:
-        names = [*outputs, *(block.name for block in original.arguments.blocks)]
-        names += sorted(original.varying[START] | free)  # the next call starts from these
-        public = (interface.globals | interface.hidden_globals).values()
-        names += [original.lasting[found.symbol.name].name for found in public]
-        if original.sharing:
-            names += [INPUT, original.sharing.far_writes.name]
         type = interface.observed.get("return")
         ours, theirs = _cells(a.value, type), _cells(b.value, type)
         kinds = memory.cells_of(type) if type else ()
@@ -111,16 +114,20 @@ def _unlike(original: Unrolling, mutant: Unrolling, a: Ending, b: Ending) -> Tru
             cell for cell, kind in zip(ours, kinds, strict=True) if isinstance(kind, Pointer)
         ]
         same = same_state(a.returned, b.returned, names, pointers)
-        is_same = same is not False and all_of(same, *map(_match, ours, theirs, kinds))
+        match = partial(_match, is_exact=original.is_for_every_caller)
+        is_same = same is not False and all_of(same, *map(match, ours, theirs, kinds))
         unlike.append(all_of(a.returned.guard, negation(is_same)))
     return any_of(*unlike)
 
 
-def _match(a: Any, b: Any, type: Type) -> Truth:
-    """Nothing goes on to use a returned value, so the sign of a zero or of a NaN cannot matter."""
-    if isinstance(type, Real) and not any(isinstance(cell, memory.Unset) for cell in (a, b)):
+def _match(a: Any, b: Any, type: Type, *, is_exact: bool) -> Truth:
+    """Any NaN is as good a result as another. A test takes -0.0 for 0.0, but a caller may not."""
+    if not isinstance(type, Real) or any(isinstance(cell, memory.Unset) for cell in (a, b)):
+        return memory.are_equal(a, b, type)
+    if not is_exact:
         return terms.matches(a, b, type)
-    return memory.are_equal(a, b, type)
+    are_nan = all_of(terms.compare("!=", type, a, a), terms.compare("!=", type, b, b))
+    return any_of(terms.identical(a, b, type), are_nan)
 
 
 def _cells(value: Any, type: Type | None) -> tuple[Any, ...]:

@@ -104,6 +104,7 @@ class Run(Caller):
                 raise OutsideError(self.code.obstacle)
             value = self.enter(self.code.entry, values)
             if self.code.interface.is_main:
+                self.flush()
                 is_whole = isinstance(function.result, types.Integer)
                 self.exit(self.convert(value, function.result, INT) if is_whole else 0)
                 self.state = State(False)

@@ -92,11 +92,16 @@ class Calculator(Machine):
         shared: list[Truth] = []
         for guard, x, y in pairs:
             if x.block is not y.block:
-                is_decided = operator in ("==", "!=") and _are_apart(x, y)
+                is_decided: Truth = operator in ("==", "!=") and _are_apart(x, y)
+                if self.sharing and self.sharing.overlap(x.block, y.block) is False:
+                    is_decided = all_of(is_decided, negation(_may_touch(x, y)))
                 reason = "comparing pointers into different objects"
                 self.undefined(all_of(guard, negation(is_decided)), reason)
                 if self.sharing:
                     shared.append(all_of(guard, self.sharing.are_equal(x, y)))
+            elif self.sharing and _may_straddle_padding(x.block.element, type):
+                is_tie = all_of(guard, compare("==", LONG, x.offset, y.offset))
+                self.cut(is_tie, "the model does not cover the padding between fields")
         together = [(guard, x.offset, y.offset) for guard, x, y in pairs if x.block is y.block]
         if operator == "-":
             assert isinstance(type, Pointer)
@@ -156,6 +161,32 @@ def _are_apart(a: Target, b: Target) -> Truth:
         if each.block.kind != "special"
     )
     return all_of(*inside)
+
+
+def _may_touch(a: Target, b: Target) -> Truth:
+    """Whether one is at the end of an argument's object, where the other's may start."""
+    if "special" in (a.block.kind, b.block.kind):
+        return False
+    ends = (
+        all_of(compare("!=", LONG, offset, 0), negation(block.holds(offset, 1)))
+        for _, block, offset in (a, b)
+        if block.kind == "argument"
+    )
+    return any_of(*ends)
+
+
+def _may_straddle_padding(whole: Type | None, pointer: Type) -> bool:
+    """Whether one such pointer may end a field, and another start the next after a gap."""
+    assert isinstance(pointer, Pointer)
+    if not isinstance(whole, Record) or memory.are_alike(whole, pointer.target):
+        return False
+    cells = memory.cells_of(whole)
+    if len(set(map(types.size_of, cells))) == 1:
+        return False
+    parts = (pointer.target, *(field.type for field in whole.layout.fields or ()))
+    if any(isinstance(types.innermost(part), types.Void | Record) for part in parts):
+        return True
+    return all(memory.are_alike(cell, pointer.target) for cell in (cells[0], cells[-1]))
 
 
 def _arithmetic(type: Type) -> Integer | Real:

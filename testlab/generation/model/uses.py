@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 
-from testlab.c import library, rules, tree, types
+from testlab.c import library, literals, rules, tree, types
 from testlab.c.tree import Binary, Node, Symbol, Unary
 
 
@@ -18,10 +18,12 @@ class Use(IntEnum):
 class Uses:
     """`of[function][name]` is the strongest use. The initialisers of globals are function "".
 
-    Things of one name count as one, which can only add uses.
+    Things of one name count as one, which can only add uses. What the `entry` is given escapes,
+    since it is then among the things that the entry's arguments may point to.
     """
 
-    def __init__(self, items: Sequence[Node]) -> None:
+    def __init__(self, items: Sequence[Node], entry: str = "") -> None:
+        self._entry = entry
         self._functions: dict[str, list[tree.FunctionDefinition]] = defaultdict(list)
         self._readers: dict[Node, _Reader] = {}
         self.of: dict[str, dict[str, Use]] = defaultdict(dict)
@@ -46,13 +48,15 @@ class Uses:
         if not isinstance(call.callee, tree.Name) or call.callee.symbol.kind != "function":
             return Use.ESCAPE
         name = call.callee.symbol.name
+        if name == self._entry:
+            return Use.ESCAPE
         if name in self._functions:
             return max(self._by_parameter(f, position) for f in self._functions[name])
         if not isinstance(call.type, types.Integer | types.Real):  # it may return the pointer
             return Use.ESCAPE
         type = types.decayed(call.arguments[position].type)
         is_text = isinstance(type, types.Pointer) and type.target.unqualified() == types.CHAR
-        if is_text and library.only_reads(name, position):
+        if is_text and library.only_reads(name, position) and not _may_store_count(name, call):
             return Use.READ
         return Use.WRITE if library.only_writes(name, position) else Use.ESCAPE
 
@@ -124,6 +128,15 @@ class _Reader:
 
 
 _PLAIN_SIZE = re.compile(r"sizeof[\w\s()*]*(\[ 0 \][\s)]*)?")
+
+
+def _may_store_count(name: str, call: tree.Call) -> bool:
+    """`%hhn` has `printf` write to a character."""
+    position = {"printf": 0, "fprintf": 1, "sprintf": 1, "snprintf": 2}.get(name)
+    if position is None or len(call.arguments) <= position + 1:
+        return False
+    format = call.arguments[position]
+    return not isinstance(format, tree.String) or b"hhn" in literals.string_bytes(format.text)
 
 
 def _hidden_text(node: Node) -> str:
