@@ -6,9 +6,11 @@ import pytest
 from test_every_caller import HEADERS, deletion, reach, small_budget  # noqa: F401
 
 import testlab as tl
+from testlab.errors import LabError
 from testlab.execution.tracer import Mark
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.generate import model_of
+from testlab.generation.spin.promela import promela
 
 # `HIT` is a statement that the caller beside it reaches.
 REACHED = {
@@ -157,3 +159,10 @@ def test_a_run_that_leaves_a_path_may_prepare_the_next_call(tmp_path):
     path = Pattern(marks, opens_run=True)
     answer = model_of(program, None, 0).reach(path.occurs, lambda _: False, 1, path.may_yet_occur)
     assert answer.status == "unknown"
+
+
+@pytest.mark.parametrize("name", ["cases that read alike", "enum defined later"])
+def test_spin_is_not_given_what_it_would_misread(name):
+    program = tl.from_source(REACHED[name][0].replace("HIT", "n = 0;"))
+    with pytest.raises(LabError, match=r"case A|enum e"):
+        promela(program, "F exit", assume="-3 <= n && n <= 3")

@@ -156,7 +156,7 @@ def _cases(graph: FlowGraph, selector: Expression, value: Code) -> dict[str, Cod
     cases = {}
     for each in switch.body.walk():
         if isinstance(each, tree.Case) and each.values and each not in inner:
-            if len(each.values) > 1 or not isinstance(each.values[0], int):
+            if len(each.values) > 1 or not isinstance(each.values[0], int) or each.text in cases:
                 raise refusal(f"`{each.text}`", each)
             cases[each.text] = pml.infix(value, "==", pml.literal(each.values[0]))
     return cases
