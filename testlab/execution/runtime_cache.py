@@ -25,7 +25,7 @@ def runtime_object() -> Path:
 @cache
 def _compiled(compiler: Compiler) -> Scratch:
     """An entry is a digest, then the object. One that is missing or damaged is made again."""
-    folder, options = Scratch(), (*FLAGS, "-O1")
+    folder, options = Scratch(), (*FLAGS, "-Og")  # a first run waits for this, and -O1 is slow
     target = folder.path / "worker.o"
     sources = [path.read_bytes() for path in sorted(RUNTIME.glob("*.[ch]"))]
     machine = os.uname().nodename, os.uname().machine  # a home folder may be shared by many

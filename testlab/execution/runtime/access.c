@@ -4,7 +4,7 @@
    without our knowledge, and most reads need not look at the marks. */
 
 /* A student's words for an object. They last until the next call. */
-static const char *words_for(const struct block *block)
+RARE static const char *words_for(const struct block *block)
 {
     static char words[112];
     if (block->kind == TESTLAB_ALLOCATED)
@@ -26,8 +26,8 @@ static int is_invalid(const volatile void *pointer)
 }
 
 /* An access is not inside a live object. It may go on only in the C library's own memory. */
-static void refuse(const struct block *block, const volatile void *base,
-                   const volatile void *address, size_t size, const char *verb, int line)
+RARE static void refuse(const struct block *block, const volatile void *base,
+                        const volatile void *address, size_t size, const char *verb, int line)
 {
     if (!block && is_invalid(base))
         testlab_stop(TESTLAB_BAD_POINTER, line);
@@ -76,7 +76,7 @@ static inline int is_unset_byte(const volatile char *byte)
     return *byte == (char)testlab_pattern && unset[offset_of(byte)];
 }
 
-static int is_unset(const struct block *block, const volatile void *address, size_t size)
+RARE static int is_unset(const struct block *block, const volatile void *address, size_t size)
 {
     for (size_t i = 0; may_be_unset(block) && i < size; i++)
         if (!is_unset_byte((const volatile char *)address + i))
@@ -103,8 +103,8 @@ void testlab_no_result(const char *name, int line)
         note_read(HARMLESS_READ, name, name, line);
 }
 
-static void read_unset(const struct block *block, int kind, size_t size, const char *remark,
-                       int line)
+RARE static void read_unset(const struct block *block, int kind, size_t size, const char *remark,
+                            int line)
 {
     if (is_known(kind, block->name))
         return;
@@ -115,8 +115,8 @@ static void read_unset(const struct block *block, int kind, size_t size, const c
 }
 
 /* Some of these bytes may be read, which matters only if the behaviour depends on them. */
-static void may_read_unset(const struct block *block, const volatile void *start, size_t size,
-                           int line)
+RARE static void may_read_unset(const struct block *block, const volatile void *start, size_t size,
+                                int line)
 {
     if (!excuses && may_be_unset(block) && memchr(unset + offset_of(start), 1, size))
         read_unset(block, HARMLESS_READ, 0, "", line);
@@ -140,8 +140,8 @@ static inline void mark_set(const struct block *block, const volatile void *addr
         memset(unset + offset_of(address), 0, size);
 }
 
-void *testlab_use(int how, const volatile void *base, const volatile void *address,
-                  unsigned long size, int line)
+BUSY void *testlab_use(int how, const volatile void *base, const volatile void *address,
+                       unsigned long size, int line)
 {
     struct block *block = how & TESTLAB_WRITE ? writable(base, address, size, line)
                                               : readable(base, address, size, line);
@@ -158,7 +158,7 @@ void *testlab_use(int how, const volatile void *base, const volatile void *addre
 
 /* A pointer that left its object's room could pass for a pointer to another. C defines it only as
    far as one element past the end, but programs often step one before the start as well. */
-void *testlab_moved(const volatile void *from, const volatile void *to, int line)
+BUSY void *testlab_moved(const volatile void *from, const volatile void *to, int line)
 {
     struct block *block = block_around(from);
     if (block && offset_of(to) - block->offset >= block->room)

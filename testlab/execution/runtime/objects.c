@@ -78,7 +78,7 @@ static inline size_t offset_of(const volatile void *pointer)
     return (uintptr_t)pointer - (uintptr_t)arena;
 }
 
-static struct block *search_blocks(size_t offset)
+RARE static struct block *search_blocks(size_t offset)
 {
     struct area *area = &areas[offset / AREA_SIZE < STATICS ? offset / AREA_SIZE : STATICS];
     for (size_t low = 0, high = area->count; low < high;) {
@@ -136,7 +136,7 @@ static struct block *find_room(struct area *area, size_t room)
 }
 
 /* A new object, whose bytes the caller must fill. NULL if there is no room. */
-static struct block *new_block(int kind, size_t size, const char *name, int line)
+BUSY static struct block *new_block(int kind, size_t size, const char *name, int line)
 {
     int is_heap = kind == TESTLAB_ALLOCATED || kind == TESTLAB_ARGUMENT;
     struct area *area = &areas[is_heap ? HEAP : kind > TESTLAB_STATIC ? STATICS : LOCALS];

@@ -1,9 +1,5 @@
 /* The standard streams. In a loop they are memory; for an isolated test they are files. */
 
-#include "folder.c"
-
-#include "files.c"
-
 enum { ERROR_LIMIT = OUTPUT_LIMIT / 2 };
 enum { WALK_WORK = 8 << 10, MOST_FILE_WORK = 32 << 20 }; /* as bytes read */
 

@@ -66,7 +66,7 @@ static void require_apart(const void *to, size_t to_size, const void *from, size
                      words_for(block));
 }
 
-unsigned long testlab_strnlen(const char *text, unsigned long most)
+BUSY unsigned long testlab_strnlen(const char *text, unsigned long most)
 {
     struct block *block = to_read(text, most > 0);
     size_t room = block ? (size_t)(block->start + block->size - text) : most;
@@ -89,7 +89,7 @@ unsigned long testlab_strlen(const char *text)
 static struct { const char *start, *end; unsigned long deaths; } long_string;
 
 /* A program may work its way through a long string, which is then not measured each time. */
-char *testlab_string(const char *text)
+BUSY char *testlab_string(const char *text)
 {
     int is_inside = long_string.start <= text && text < long_string.end;
     if (is_inside && long_string.deaths == deaths && !*long_string.end)

@@ -1,5 +1,9 @@
 /* Memory, limits, digests and whole reads and writes, for the worker's own use. */
 
+/* The runtime is hardly optimised, so the calls in its busiest functions are written out. */
+#define BUSY __attribute__((__flatten__))
+#define RARE __attribute__((__noinline__))
+
 struct buffer {
     char *data;
     size_t size;

@@ -45,7 +45,7 @@ static inline void get(void *destination, size_t size)
     input += size;
 }
 
-long testlab_get_integer(void)
+BUSY long testlab_get_integer(void)
 {
     long value;
     get(&value, sizeof value);

@@ -71,6 +71,9 @@ static int jobs, replies, complaints, home; /* file descriptors */
 #include "heap.c"
 #include "leaks.c"
 #include "library.c"
+#include "folder.c"
+
+#include "files.c"
 #include "streams.c"
 #include "strings.c"
 #include "values.c"
