@@ -79,3 +79,15 @@ def test_a_signal_from_outside_gives_no_verdict(number):
 def test_a_signal_that_a_program_raises_is_its_crash():
     program = tl.from_source("#include <signal.h>\nint f(void) { return raise(SIGTERM); }")
     assert program.run().ending == "crashed"
+
+
+def test_spare_steps_are_not_for_filling_the_heap():
+    source = """#include <stdlib.h>
+    int f(int n) { while (n > 0) { if (!malloc(8)) return 1;\nn--; } return 0; }"""
+    program = tl.from_source(source)
+    mutant = next(m for m in tl.mutate(program, "SDL") if m.original == "n--;")
+    inputs = program._pack(program.suite([1]))
+    (original,) = worker.record(program._executable, inputs)
+    (run,) = worker.record(build_alone(mutant), inputs, limits=original.limits())
+    assert program._result(run, program.suite([1])[0]).ending == "over budget"
+    assert run.steps < worker.SPARE_STEPS / 10

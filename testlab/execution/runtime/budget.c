@@ -1,10 +1,11 @@
 /* Slow is not endless. A mutant that has used its budget gets spare steps, unless it is seen to
-   come back to a state that it was in, or it has run out of them on another test. */
+   come back to a state that it was in, or it has run out of them on another test. Nor may it
+   spend them on filling the heap. */
 
-enum { STEPS_WATCHED = 64, MOST_STATE = 1 << 16 };
+enum { STEPS_WATCHED = 64, MOST_STATE = 1 << 16, SPARE_BLOCKS = 50000 };
 
 static char *stack_top;
-static long spare_steps, steps_granted;
+static long budget, spare_steps, steps_granted;
 
 /* A digest of all that the rest of the run depends on, or 0 if that is too much to look at. */
 __attribute__((__noinline__)) static unsigned long whole_state(void)
@@ -30,10 +31,12 @@ void testlab_out_of_steps(int line)
     if (flooded || steps_granted == spare_steps)
         testlab_stop(TESTLAB_OUT_OF_STEPS, line);
     now = whole_state();
-    if (steps_granted == 0)
+    if (steps_granted == 0) {
         first = now;
-    else if (now && now == first)
+        most_blocks = areas[HEAP].count + SPARE_BLOCKS + budget;
+    } else if (now && now == first) {
         testlab_stop(TESTLAB_OUT_OF_STEPS, line);
+    }
     long more = now && steps_granted < STEPS_WATCHED ? 1 : spare_steps - steps_granted;
     steps_granted += more;
     testlab_steps += more;

@@ -4,6 +4,7 @@ enum { ALWAYS_MOVED = 4096 }; /* by `realloc`, so that a pointer to the old bloc
 
 /* Where the latest call of the library stands, and the kinds of its variadic arguments. */
 static struct { int line; const char *function, *kinds; } caller = {0, ""};
+static size_t most_blocks; /* see `budget.c` */
 static int has_caller; /* whether a function's test holds pointers */
 
 void testlab_from(int line, const char *function, const char *kinds)
@@ -13,6 +14,8 @@ void testlab_from(int line, const char *function, const char *kinds)
 
 static struct block *allocate(size_t size, size_t alignment)
 {
+    if (areas[HEAP].count > most_blocks)
+        testlab_stop(TESTLAB_OUT_OF_STEPS, caller.line);
     struct block *block =
         new_aligned(TESTLAB_ALLOCATED, size, alignment, caller.function, caller.line);
     if (!block)

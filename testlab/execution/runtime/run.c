@@ -133,7 +133,8 @@ static void run(const struct test *test, int is_endless)
     result = (struct record){.nanoseconds = recording ? -nanoseconds() : 0};
     input = data;
     values.size = reals.size = 0;
-    testlab_steps = test->budget;
+    testlab_steps = budget = test->budget;
+    most_blocks = SIZE_MAX;
     spare_steps = is_endless ? 0 : test->spare_steps;
     steps_granted = 0;
     testlab_passes = 0;
