@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 SETUP = r"""
 import testlab as tl
-source = "int sum;\nint add(int n) {\n int twice = 2 * n;\n sum = n ? sum + twice : 0;\n"
+source = "static int sum;\nint add(int n) {\n int twice = 2 * n;\n sum = n ? sum + twice : 0;\n"
 mutants = tl.mutate(tl.from_source(source + "return sum > 99; }"), "AOR")
 view = tl.view(tl.rank(mutants, [{"test": "t", "n": n} for n in (3, 1, 0)]), picked=[])
 view
