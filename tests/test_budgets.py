@@ -51,7 +51,7 @@ def test_a_repeated_state_ends_the_run_early(line, takes_all_spare_steps):
     assert (run.steps > worker.SPARE_STEPS) == takes_all_spare_steps
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGSEGV])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1, signal.SIGSEGV])
 def test_a_signal_from_outside_gives_no_verdict(number):
     program = tl.from_source("#include <unistd.h>\nint f(void) { return pause(); }")
     program._executable  # noqa: B018

@@ -384,6 +384,14 @@ def test_unset_bytes_that_are_written_out_or_copied_do_not_fail_the_original():
     assert tl.from_source(source).run(1).reason == ""
 
 
+def test_a_mutant_whose_operands_clash_gets_the_same_cell_from_each_compiler(monkeypatch):
+    source = """#include <stdio.h>
+    int main(void) { int c; while ((c = getchar()) != EOF && c != 10 && c != 32) putchar(c); }"""
+    rows = cells(source, ["ab c"], "LCR")
+    monkeypatch.setenv("CC", "clang")
+    assert cells(source, ["ab c"], "LCR") == rows
+
+
 def test_the_sign_of_a_printed_nan_kills_nothing():
     source = '#include <stdio.h>\nvoid f(double x) {\nprintf("%6f", x / x); }'
     assert cells(source, [0.0], "UOI")[3, "-(x / x)"] == "."

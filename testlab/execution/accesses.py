@@ -76,12 +76,6 @@ class Accesses:
         step = _offset(step, offset, line)
         return f"TESTLAB_MOVE(({root}), {node.operator} ({step}), {line})"
 
-    def beside_call(self, node: tree.Binary) -> str:
-        """As in `count + next()`, where gcc reads a variable last and clang reads it first."""
-        left, right = (self._writer.operand(node, each) for each in (node.left, node.right))
-        again = f"({{ __auto_type testlab_r = (0, {right}); testlab_v = {left}; testlab_r; }})"
-        return f"({{ {node.left.type} testlab_v = {left}; testlab_v {node.operator} {again}; }})"
-
     def change(self, node: tree.Binary | tree.Unary, target: Expression) -> str:
         """An assignment or an increment. Its value is worked out before its target is checked."""
         line, field = self._writer.line, ""

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 
 from testlab.c import rules, tree, types
-from testlab.c.effects import has_effects
 from testlab.c.initialisers import fills_array
 from testlab.c.printer import Printer
 from testlab.c.source import Sources
@@ -20,6 +19,7 @@ from testlab.execution.accesses import Accesses, is_checked
 from testlab.execution.checked_calls import library_call, stand_in
 from testlab.execution.homes import Homes, c_string, evaluated, is_evaluated_text, padded
 from testlab.execution.kept_text import KeptText
+from testlab.execution.operations import operation
 
 LINES_A_FILE = 10_000_000  # the runtime reports a file and a line as one number
 _IMPLICIT_INT = re.compile(r"\bregister\s+(?=[\s*]*\w+\s*[,;)\[])")
@@ -276,14 +276,8 @@ class Instrumenter(Printer):
                 return self.accesses.address(node.operand)
             case tree.Binary(operator="+" | "-", type=Pointer()):
                 return self.accesses.moved(node)
-            case tree.Binary(left=tree.Name() as left) if _is_swappable(
-                node
-            ) and self.homes.pointer(left.symbol):
-                return self.accesses.beside_call(node)
-            case tree.Binary(operator="/" | "%"):
-                return self._division(node)
-            case tree.Binary(operator="<<" | ">>"):
-                return self._shift(node)
+            case tree.Binary():
+                return operation(self, node)
             case tree.Call():
                 return self._call(node)
             case tree.Cast(type=types.Void(), operand=tree.Name()):
@@ -325,21 +319,6 @@ class Instrumenter(Printer):
         is_external = symbol.kind == "function" and symbol.storage == "extern"
         return is_external and symbol.name not in self.defined
 
-    def _division(self, node: tree.Binary) -> str | None:
-        type = types.common_type(node.left.type, node.right.type)
-        if not isinstance(type, Integer):
-            return None
-        kind, line = f"{type}, {type.bits * type.signed}", self.line
-        left, right = self.expression(node.left), self.expression(node.right)
-        return f"TESTLAB_DIVIDE({kind}, ({left}), {node.operator}, ({right}), {line})"
-
-    def _shift(self, node: tree.Binary) -> str | None:
-        type, line = types.promoted(node.left.type), self.line
-        if not isinstance(type, Integer):
-            return None
-        count = f"testlab_shift(({self.expression(node.right)}), {type.bits}, {line})"
-        return f"{self.operand(node, node.left)} {node.operator} {count}"
-
 
 def without_register(header: str) -> str:
     """A function's header, such that its parameters have addresses."""
@@ -367,12 +346,6 @@ def _may_vary(symbol: Symbol) -> bool:
 
 def _is_list(value: Expression | None) -> bool:
     return isinstance(value, tree.Braces) and not value.type_name
-
-
-def _is_swappable(node: tree.Binary) -> bool:
-    """Whether gcc may swap the operands, of which the second may change the first."""
-    is_symmetric = node.operator in ("+", "*", *rules.BITWISE, *rules.COMPARISONS)
-    return is_symmetric and node.left.type.is_arithmetic and has_effects(node.right)
 
 
 def _keeps_text(value: tree.String, target: Type) -> bool:
