@@ -1,36 +1,33 @@
 /* A `main` for a program whose entry is a function. Each argument is one packed test, in
-   hexadecimal. It borrows the runtime's packing of values, but adds no check to the program. */
+   hexadecimal. It gives the harness what that needs to make a call, and adds no check. */
 
-#define _GNU_SOURCE
-#include <errno.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
+#include "harness.h"
 #include "testlab.h"
 
-enum { OUTPUT_LIMIT = 16 << 20, BROKEN = 99 };
-static int complaints = STDERR_FILENO, isolated, is_unchecked;
-#define output_so_far() 0
+static const char *input;
 
-#include "support.c"
-
-#include "heap.c"
-#include "values.c"
-
-void testlab_stop(int ending, int line)
+static void *get(void *destination, size_t size)
 {
-    abort();
+    memcpy(destination, input, size);
+    input += size;
+    return destination;
 }
+
+long testlab_get_integer(void) { return *(long *)get(&(long){0}, sizeof(long)); }
+double testlab_get_real(void) { return *(double *)get(&(double){0}, sizeof(double)); }
+void testlab_get_text(const void *text) { get((void *)text, testlab_get_integer()); }
+void *testlab_argument(unsigned long size) { return calloc(1, size + 1); }
+void testlab_name_argument(const volatile void *pointer, int unit, const char *name) {}
+void *testlab_hold(const volatile void *value, unsigned long size) { return (void *)value; }
+void testlab_end_call(int returned) {}
+void testlab_put_real(double value) { printf("%.17g\n", value); }
 
 int main(int argc, char **argv)
 {
-    open_heap();
-    open_values();
     for (int test = 1; test < argc; test++) {
         char *packed = argv[test];
         for (size_t i = 0, size = strlen(packed) / 2; i < size; i++)
@@ -38,6 +35,4 @@ int main(int argc, char **argv)
         input = packed;
         testlab_test();
     }
-    fwrite(values.data, 1, values.size, stdout);
-    fwrite(reals.data, 1, reals.size, stdout);
 }

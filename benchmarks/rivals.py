@@ -10,7 +10,7 @@ from pathlib import Path
 import testlab as tl
 from testlab.c.compiler import DIALECT, LENIENT, find_compiler
 from testlab.c.source import Sources, encode
-from testlab.execution.harness import harness
+from testlab.execution.harness import Writer, around
 from testlab.execution.runtime_cache import RUNTIME
 from testlab.system import cores
 
@@ -19,7 +19,10 @@ Outcome = tuple[int, bytes] | None  # the exit status and the output, unless tim
 
 
 class Plain:
-    """A program as an ordinary executable, with each test as arguments and standard input."""
+    """A program as an ordinary executable, with each test as arguments and standard input.
+
+    Of a function it shows the output, and the result if that is a number.
+    """
 
     def __init__(self, program: tl.Program, suite: tl.Suite, folder: Path) -> None:
         self.sources, self.file = program._sources, program._file.name
@@ -31,9 +34,11 @@ class Plain:
             self.tests = [([packed.hex()], b"") for packed, _ in program._pack(suite)]
             functions = (each for unit in program._units for each in unit.functions)
             entry = next(each for each in functions if each.name == program.entry)
+            shown = "testlab_put_real(testlab_result);" if entry.result.is_arithmetic else ""
             (folder / "harness.c").write_text(
-                f'#include "testlab.h"\n#define main own_main\n#include "{self.file}"\n'
-                + harness(program._interface, entry)
+                '#include "testlab.h"\n#include "harness.h"\nvoid testlab_put_real(double);\n'
+                f'#define main own_main\n#include "{self.file}"\n'
+                + around(program._interface, entry, Writer(), "", shown)
             )
             driver = Path(__file__).resolve().with_name("driver.c")
             find_compiler().run(["-I", RUNTIME, "-O1", "-c", driver, "-o", "driver.o"], folder)

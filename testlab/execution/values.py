@@ -269,7 +269,7 @@ def matches(expected: Value, actual: Value, type: Type, tolerance: float) -> boo
     """
     match type, expected, actual:
         case _ if actual is UNSET:
-            return expected == UNSET or _is_fill(expected, type)
+            return expected == UNSET or is_fill(expected, type)
         case Real() as real, float(wanted) | int(wanted), float(found) | int(found):
             return _near(_rounded(wanted, real), found, tolerance_for(real, tolerance))
         case Record() as record, dict(wanted), dict(found):
@@ -309,7 +309,7 @@ def _is_unset(value: Value) -> bool:
     return value is UNSET
 
 
-def _is_fill(value: Value, type: Type) -> bool:
+def is_fill(value: Value, type: Type) -> bool:
     """Whether a suite recorded an unset value as the bytes that stood in it, which were 0xFE."""
     if isinstance(type, Integer):
         return value == type.wrap(0xFEFEFEFEFEFEFEFE)

@@ -79,6 +79,7 @@ class Controller(Evaluator):
         prefix = f"{function.name} {frame.depth}"
         for index, symbol in enumerate(each for each in symbols if each.is_automatic):
             frame.blocks[symbol] = self.local(f"{prefix} {symbol.name} {index}", symbol.type)
+            frame.blocks[symbol].words = f"`{symbol.name}` in `{function.name}`"
         frame.result = self.local(f"{prefix} result", function.result)
         if function.name == "main":
             frame.result.initial = tuple(map(memory.zero, frame.result.cell_types))

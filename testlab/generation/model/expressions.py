@@ -110,7 +110,8 @@ class Evaluator(Calculator):
             return cells
         if not isinstance(cells[0], memory.Unset):
             return cells[0]
-        return self.used(cells[0], type, " or ".join(target.block.name for target in place))
+        names = (target.block.words or target.block.name for target in place)
+        return self.used(cells[0], type, " or ".join(names))
 
     def used(self, cell: Any, type: Type, name: str) -> Any:
         """The value of a scalar, which may never have been set."""

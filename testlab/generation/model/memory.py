@@ -35,6 +35,7 @@ class Block:
     problem: str = ""  # why it cannot be used
     is_constant: bool = False
     element: Type | None = None  # its type, or that of the innermost elements if it is an array
+    words: str = ""  # what a message calls a local
     # The rest is for objects that a caller may point at. See `overlap.py`.
     owner: str = ""  # the parameter or global that leads to it
     is_restricted: bool = False

@@ -11,7 +11,7 @@ from testlab.execution.last_values.variables import Variable
 from testlab.execution.program import Program
 from testlab.execution.result import brief
 from testlab.execution.suite import Call, Suite, Test
-from testlab.execution.values import is_text
+from testlab.execution.values import is_fill, is_text
 from testlab.mutation.splicing import INDENT
 from testlab.oracle.export.expectations import expect
 from testlab.oracle.export.guards import Guards
@@ -166,6 +166,8 @@ class Cases:
         root, path = variable.root, variable.path
         if variable.function:
             actual = f"LAST({self._guards.copies[variable]})"
+            if variable.unset == "pattern" and _looks_unset(value, variable.type):
+                value = UNSET
         elif variable.unit:
             actual = self._joined.name(root, variable.unit) + path
         elif root in self._interface.parameters and value == UNSET:
@@ -242,3 +244,10 @@ def _expected_files(files: Any) -> Iterator[str]:
 
 def _declared(type: str, name: str) -> str:
     return f"{type}{name}" if type.endswith("*") else f"{type} {name}"
+
+
+def _looks_unset(value: Any, type: Type) -> bool:
+    """Whether all its bytes are those by which an exported test tells an unset local."""
+    if isinstance(type, Array) and isinstance(value, list):
+        return len(value) == type.length and all(_looks_unset(v, type.element) for v in value)
+    return value == UNSET or (type.is_arithmetic and is_fill(value, type))
