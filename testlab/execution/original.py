@@ -78,7 +78,7 @@ def _warn_of_unset_reads(program: Program, records: Sequence[Record]) -> None:
         reads = with_lines(b"; ".join(list(places)[:_SHOWN]), program._sources)
         message = f"The program reads memory that was never set: {reads}. No test's result "
         warnings.warn(
-            message + "depends on it, but C leaves it undefined.", LabWarning, stacklevel=4
+            message + "depends on it, but C leaves it undefined.", LabWarning, stacklevel=5
         )
 
 
