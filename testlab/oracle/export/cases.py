@@ -250,4 +250,5 @@ def _looks_unset(value: Any, type: Type) -> bool:
     """Whether all its bytes are those by which an exported test tells an unset local."""
     if isinstance(type, Array) and isinstance(value, list):
         return len(value) == type.length and all(_looks_unset(v, type.element) for v in value)
-    return value == UNSET or (type.is_arithmetic and is_fill(value, type))
+    is_number = type.is_arithmetic and type.unqualified() != types.BOOL
+    return value == UNSET or (is_number and is_fill(value, type))
