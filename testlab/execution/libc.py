@@ -79,16 +79,12 @@ def unit_variables(unit: Unit) -> list[Declarator]:
 
 def needs_isolation(units: Sequence[Unit]) -> bool:
     """Whether the program can leave state in the C library, such as an open file."""
-    return not _uses_only(units, KNOWN)
+    used = {name for unit in units for name in unit.external} - defined_names(units)
+    return not all({name, name.removeprefix("__builtin_")} & KNOWN for name in used)
 
 
 def is_seeded(units: Sequence[Unit]) -> bool:
     return any({"srand", "srandom", "srand48"} & unit.external.keys() for unit in units)
-
-
-def _uses_only(units: Sequence[Unit], allowed: frozenset[str]) -> bool:
-    used = {name for unit in units for name in unit.external} - defined_names(units)
-    return all({name, name.removeprefix("__builtin_")} & allowed for name in used)
 
 
 def refuse_uncontained(units: Sequence[Unit]) -> None:

@@ -70,10 +70,9 @@ def run_original(
 
 
 def _warn_of_unset_reads(program: Program, records: Sequence[Record]) -> None:
-    found = (read for data in {run.lapses: 0 for run in records} for read in unset_reads(data))
-    places = {
-        b"%b at @%d" % (read.words, read.line): 0 for read in found if read.kind == UNSET_READ
-    }
+    distinct = dict.fromkeys(run.lapses for run in records)
+    found = (read for data in distinct for read in unset_reads(data) if read.kind == UNSET_READ)
+    places = dict.fromkeys(b"%b at @%d" % (read.words, read.line) for read in found)
     if places:
         reads = with_lines(b"; ".join(list(places)[:_SHOWN]), program._sources)
         message = f"The program reads memory that was never set: {reads}. No test's result "
