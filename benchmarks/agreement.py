@@ -19,7 +19,7 @@ from pathlib import Path
 
 import testlab as tl
 from testlab.c.compiler import find_compiler
-from testlab.system import Pool, Scratch
+from testlab.support.system import Scratch, Threads
 
 CASES = Path(__file__).resolve().parents[1] / "tests" / "cases"
 ENGINES = ("schemata", "patch", "interpret")
@@ -39,8 +39,8 @@ def bundled() -> Iterator[tuple[tl.Program, object]]:
 
 def compile_as_saved(mutants: tl.Mutants) -> None:
     """The compiler alone must accept each saved file, or this raises its complaint."""
-    with Scratch() as folder, Pool() as pool:
-        mutants.program._sources.write(folder)
+    with Scratch() as folder, Threads() as pool:
+        mutants.program.sources.write(folder)
         mutants.save(folder)
         commands = (["-fsyntax-only", f"{id}.c"] for id in mutants.ids)
         list(pool.map(find_compiler().run, commands, itertools.repeat(folder)))

@@ -15,18 +15,18 @@ from random import Random
 import testlab as tl
 from testlab.c.compiler import check
 from testlab.generation.coverage import measure
-from testlab.generation.guessing import search
-from testlab.system import Scratch
+from testlab.generation.search import guessing
+from testlab.support.system import Scratch
 
 CHALLENGES = 3000
 
 
 def compile_time(program: tl.Program) -> float:
     with Scratch() as folder:
-        program._sources.write(folder)
+        program.sources.write(folder)
         start = time.perf_counter()
         for _ in range(5):
-            check(program._sources, program._file.name, folder)
+            check(program.sources, program.entry_file.name, folder)
     return (time.perf_counter() - start) / 5
 
 
@@ -34,11 +34,11 @@ def refuted(goals: tl.Goals) -> list[str]:
     if not (goals.matrix and goals.matrix.proved):
         return []
     program, generator = goals.program, Random(1)
-    tests = search.random_tests(program, generator, CHALLENGES)
-    tests += search.nearby(program, goals.suite, generator, CHALLENGES)
+    tests = guessing.random_tests(program, generator, CHALLENGES)
+    tests += guessing.nearby(program, goals.suite, generator, CHALLENGES)
     records = measure.records(program, tests, measure.MODEST)
     tests = [test for test, run in zip(tests, records, strict=True) if run.is_normal]
-    tests += program.suite() if program._tests else []
+    tests += program.suite() if program.tests_file else []
     matrix = tl.run(goals.matrix.proved, tests, skip_failing=True)
     return [mutant.id for mutant in matrix.killed]
 

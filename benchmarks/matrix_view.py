@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from testlab.system import Scratch, cores
+from testlab.support.system import Scratch, cores
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "browser"))
 from lab import Lab, chromium, server
@@ -25,7 +25,7 @@ from testlab.views.matrix_view import MatrixView
 real = tl.run(tl.mutate(tl.load("collision_alert")))
 pairs = list(zip(range(5000), cycle(real.mutants)))
 mutants = tl.Mutants(real.mutants.program, (replace(m, id=f"M-{n}") for n, m in pairs))
-matrix = tl.KillMatrix(mutants, real.suite, {f"M-{n}": real._rows[m.id] for n, m in pairs})
+matrix = tl.KillMatrix(mutants, real.suite, {f"M-{n}": real.rows[m.id] for n, m in pairs})
 MatrixView(matrix[:1, :1])
 """
 # Each gives milliseconds. A frame cannot be shorter than the screen's, which is about 17.
@@ -62,7 +62,7 @@ def main() -> None:
     with Scratch() as home, server(home) as address, chromium() as browser:
         lab = Lab(browser, address, home / "work")
         lab.run(SET_UP).get_by_text("1 mutant:").wait_for()
-        print(f"{lab.value('matrix._summary()')}, on {cores()} cores")
+        print(f"{lab.value('matrix.summary()')}, on {cores()} cores")
         start = time.perf_counter()
         output = lab.run("view = MatrixView(matrix)\nview")
         output.get_by_text("5,000 mutants:").wait_for()

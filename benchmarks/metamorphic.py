@@ -45,10 +45,10 @@ def ranks(name: str, id: str) -> tuple[float, float]:
     """The faulty line's place if it wins each tie, and if it loses each."""
     mutant = mutants_of(name)[id]
     findings = tl.check_relations(mutant)
-    del mutant.__dict__["_as_program"]  # or thousands of executables would stay on the disk
+    del mutant.__dict__["as_program"]  # or thousands of executables would stay on the disk
     if not any(each.violated for each in findings.values()):
         return float("inf"), float("inf")
-    helper = mutant._edit.prelude
+    helper = mutant.edit.prelude
     first = mutant.line + (helper.count("\n") + 2 if helper else 0)
     faulty = range(first, first + mutant.replacement.count("\n") + 1)
     lines = tl.localise(findings).lines

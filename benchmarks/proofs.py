@@ -14,8 +14,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from proof_attack import attack
-from random_callees import Callee
+from referees.proof_attack import attack
+from referees.random_callees import Callee
 
 
 def main() -> int:

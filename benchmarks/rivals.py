@@ -10,9 +10,9 @@ from pathlib import Path
 import testlab as tl
 from testlab.c.compiler import DIALECT, LENIENT, find_compiler
 from testlab.c.source import Sources, encode
-from testlab.execution.harness import Writer, around
-from testlab.execution.runtime_cache import RUNTIME
-from testlab.system import cores
+from testlab.running.native.harness import Writer, around
+from testlab.running.native.runtime_cache import RUNTIME
+from testlab.support.system import cores
 
 _MEMORY = 1 << 30  # for a mutant that allocates without end
 Outcome = tuple[int, bytes] | None  # the exit status and the output, unless time ran out
@@ -25,20 +25,20 @@ class Plain:
     """
 
     def __init__(self, program: tl.Program, suite: tl.Suite, folder: Path) -> None:
-        self.sources, self.file = program._sources, program._file.name
-        self.is_main = program._interface.is_main
+        self.sources, self.file = program.sources, program.entry_file.name
+        self.is_main = program.interface.is_main
         inputs = [unit.name for unit in self.sources.units]
         if self.is_main:
             self.tests = [(t.arguments["args"], encode(t.arguments["stdin"])) for t in suite]
         else:
             self.tests = [([packed.hex()], b"") for packed, _ in program._pack(suite)]
-            functions = (each for unit in program._units for each in unit.functions)
+            functions = (each for unit in program.units for each in unit.functions)
             entry = next(each for each in functions if each.name == program.entry)
             shown = "testlab_put_real(testlab_result);" if entry.result.is_arithmetic else ""
             (folder / "harness.c").write_text(
                 '#include "testlab.h"\n#include "harness.h"\nvoid testlab_put_real(double);\n'
                 f'#define main own_main\n#include "{self.file}"\n'
-                + around(program._interface, entry, Writer(), "", shown)
+                + around(program.interface, entry, Writer(), "", shown)
             )
             driver = Path(__file__).resolve().with_name("driver.c")
             find_compiler().run(["-I", RUNTIME, "-O1", "-c", driver, "-o", "driver.o"], folder)
@@ -78,7 +78,7 @@ def baseline(plain: Plain, mutants: tl.Mutants, folder: Path) -> tuple[float, fl
     with ProcessPoolExecutor(cores()) as pool:
         expected, _, _ = pool.submit(_outcomes, plain, plain.sources, folder / "original").result()
         start = time.perf_counter()
-        jobs = [pool.submit(_timed, plain, m._sources, folder / m.id) for m in mutants]
+        jobs = [pool.submit(_timed, plain, m.sources, folder / m.id) for m in mutants]
         rows, compiling, busy = zip(*(job.result() for job in jobs), strict=True)
         seconds = min(time.perf_counter() - start, sum(busy) / cores())
     kills = ["".join(".K"[a != b] for a, b in zip(row, expected, strict=True)) for row in rows]

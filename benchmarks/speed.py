@@ -27,7 +27,7 @@ import rivals
 
 import testlab as tl
 from testlab.mutation.engines import schemata
-from testlab.system import Scratch, cores
+from testlab.support.system import Scratch, cores
 
 SAMPLE = 40
 # Mutants and tests for each slower engine.

@@ -25,9 +25,9 @@ def note(module: object, name: str, label: str) -> None:
 def main() -> None:
     start = time.time()
     import testlab.cli
-    from testlab.execution import runtime_cache
     from testlab.mutation import matrix
     from testlab.mutation.engines import schemata
+    from testlab.running.native import runtime_cache
 
     spans["import"] = start, time.time()
     note(runtime_cache, "_compiled", "compile the runtime")

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import testlab as tl
-from testlab.system import Scratch, cores
+from testlab.support.system import Scratch, cores
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "browser"))
 from lab import NOTEBOOK, Lab, chromium, server

@@ -105,8 +105,8 @@ def test_no_mark_rests_on_an_old_proof(tmp_path):
 def test_format_2_carries_inputs_files_and_aborts():
     matrix = tl.load_matrix(STORED / "matrix-2.json")
     program = matrix.mutants.program
-    assert program._assume == "times >= 0"
-    assert any(test._expects_abort for test in matrix.suite)
+    assert program.assumption == "times >= 0"
+    assert any(test.expects_abort for test in matrix.suite)
     assert list(tl.run(matrix.mutants, matrix.suite)) == list(matrix)
     assert program(1, stdin="5") == 45  # its data file holds 40
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from testlab.c.lexer import scan
+from testlab.c.reading.lexer import scan
 from testlab.c.source import Sources, Span, decode, printable
-from testlab.errors import CompileError, SetupError
-from testlab.system import Scratch, execute
+from testlab.support.errors import CompileError, SetupError
+from testlab.support.system import Scratch, execute
 
 # One dialect and one arithmetic, whichever compiler is used.
 DIALECT = ("-std=gnu17", "-O0", "-fwrapv", "-fsigned-char", "-fcommon", "-ffp-contract=off")

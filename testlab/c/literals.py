@@ -6,7 +6,7 @@ import re
 from fractions import Fraction
 
 from testlab.c import types
-from testlab.c.lexer import words
+from testlab.c.reading.lexer import words
 from testlab.c.source import encode
 from testlab.c.tree import Number, String
 

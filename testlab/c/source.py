@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from testlab.errors import LabError
+from testlab.support.errors import LabError
 
 MAX_SOURCE_BYTES = 2_000_000
 NEWLINE = re.compile(r"\r\n|\r|\n")
@@ -121,7 +121,7 @@ def read_sources(paths: Sequence[Path]) -> Sources:
         if not found:
             raise LabError(f"The folder {path} holds no .c file.")
         given += map(_absolute, found)
-    texts = {path: _read(path) for path in given}
+    texts = {path: read_file(path) for path in given}
     included: set[Path] = set()
     waiting = list(texts)
     while waiting:
@@ -129,7 +129,7 @@ def read_sources(paths: Sequence[Path]) -> Sources:
         for header in _includes(texts[path], [path.parent, *(each.parent for each in given)]):
             included.add(header)
             if header not in texts:
-                texts[header] = _read(header)
+                texts[header] = read_file(header)
                 waiting.append(header)
     root = os.path.commonpath([path.parent for path in texts])
     files = {path: File(path.relative_to(root).as_posix(), text) for path, text in texts.items()}
@@ -150,7 +150,7 @@ def _includes(text: str, folders: Sequence[Path]) -> Iterable[Path]:
             yield found
 
 
-def _read(path: Path) -> str:
+def read_file(path: Path) -> str:
     try:
         with path.open("rb") as stream:
             data = stream.read(MAX_SOURCE_BYTES + 1)

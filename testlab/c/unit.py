@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from testlab.c import parser
 from testlab.c.compiler import check
-from testlab.c.headers import needed_declarations
-from testlab.c.markers import Macros
-from testlab.c.preprocess import Expansion, Token, erase_extensions, preprocess
+from testlab.c.reading import parser
+from testlab.c.reading.headers import needed_declarations
+from testlab.c.reading.markers import Macros
+from testlab.c.reading.preprocess import Expansion, Token, erase_extensions, preprocess
+from testlab.c.reading.statements import StatementReader
 from testlab.c.scopes import Scopes
 from testlab.c.source import File, Sources, Span
-from testlab.c.statements import StatementReader
 from testlab.c.tree import Declaration, FunctionDefinition, Node
-from testlab.errors import CompileError, UnsupportedError
-from testlab.system import Pool, Scratch
+from testlab.support.errors import CompileError, UnsupportedError
+from testlab.support.system import Scratch, Threads
 
 MAX_DEPTH = 400
 # Each level of a tree costs the parser and the printer about twenty Python frames.
@@ -46,7 +46,7 @@ class Unit:
 
 def translate(sources: Sources) -> tuple[Unit, ...]:
     """The typed trees of a program, or the compiler's reason for rejecting it."""
-    with Scratch() as folder, Pool() as pool:
+    with Scratch() as folder, Threads() as pool:
         sources.write(folder)
         checks = [pool.submit(check, sources, file.name, folder) for file in sources.units]
         try:

@@ -16,7 +16,7 @@ from testlab.cli.generation import check, generate
 from testlab.cli.metamorphic import metamorphic
 from testlab.cli.mutation import mutants, run
 from testlab.cli.oracle import export_tests, oracle
-from testlab.errors import ModelFailsError
+from testlab.support.errors import ModelFailsError
 
 
 @click.group(

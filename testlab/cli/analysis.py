@@ -7,7 +7,7 @@ import click
 
 import testlab as tl
 from testlab.cli.common import analysis, load, print_json
-from testlab.execution.suite import to_records
+from testlab.suites.suite import to_records
 
 
 @click.command()

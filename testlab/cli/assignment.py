@@ -10,7 +10,7 @@ import click
 import testlab as tl
 from testlab.cli.common import load, scheduler_option
 from testlab.course.executors import cluster
-from testlab.execution.wording import count
+from testlab.support.wording import count
 
 folder_argument = click.argument("folder", metavar="DIR")
 

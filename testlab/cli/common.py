@@ -37,7 +37,7 @@ def load(program: tuple[str, ...], **options: Any) -> tl.Program:
 
 
 def own_suite(program: tl.Program, tests: str | None) -> tl.Suite:
-    if tests is None and program._tests is None:
+    if tests is None and program.tests_file is None:
         raise tl.LabError(f"{program.name} has no tests of its own. Name a suite with --tests.")
     return program.suite(tests)
 

@@ -10,7 +10,7 @@ import testlab as tl
 from testlab.cli.common import json_option, print_json, scheduler_option
 from testlab.cli.outputs import check_outputs
 from testlab.course.executors import cluster
-from testlab.execution.suite_files.disk import write_bytes
+from testlab.suites.files.disk import write_bytes
 
 _SHOWN = ["mutants", "saving", "tests", "score", "random_score"]
 

@@ -9,10 +9,10 @@ import testlab as tl
 from testlab.cli import report
 from testlab.cli.common import analysis, load, operators_option, print_json
 from testlab.cli.outputs import check_outputs, keep_old_suite
-from testlab.execution.suite import to_records
-from testlab.execution.suite_files.forms import check_writable
-from testlab.execution.suite_files.records import Layout
-from testlab.system import replacing
+from testlab.suites.files.forms import check_writable
+from testlab.suites.files.records import SuiteColumns
+from testlab.suites.suite import to_records
+from testlab.support.system import replacing
 
 _assume = click.option("--assume", metavar="EXPR", help="A C condition that the inputs satisfy.")
 _seed = click.option("--seed", default=0, metavar="N", help="Another seed gives other tests.")
@@ -44,7 +44,7 @@ def generate(
     """Generate tests for PROGRAM, and prove which goals no test can meet."""
     loaded, criterion = load(program, entry=entry, outputs=outputs), criterion.lower()
     if output is not None:
-        check_writable(Layout(loaded._interface), Path(output).expanduser())
+        check_writable(SuiteColumns(loaded.interface), Path(output).expanduser())
     mutants = tl.mutate(loaded, operators) if criterion == "mutation" else None
     if mutants is None and operators != "all":
         raise tl.LabError("--operators goes only with --criterion mutation.")
@@ -55,7 +55,7 @@ def generate(
     else:
         click.echo(report.goals(goals))
     if output is not None:
-        keep_old_suite(output, tests or loaded._tests)
+        keep_old_suite(output, tests or loaded.tests_file)
         goals.suite.save(output)
         click.echo(f"Saved in {output}.", err=as_json)
 
@@ -91,7 +91,7 @@ def check(
     if promela is not None:
         if Path(promela).suffix.lower() in (".c", ".h"):
             raise tl.LabError(f"{promela} is the name of a C file. Choose one such as model.pml.")
-        check_outputs({"--promela": promela}, program, loaded._tests)
+        check_outputs({"--promela": promela}, program, loaded.tests_file)
         model = tl.promela(loaded, ltl, assume=assume)
         with replacing(Path(promela).expanduser()) as draft:
             draft.write_text(model, "utf-8")

@@ -8,8 +8,8 @@ import click
 
 import testlab as tl
 from testlab.cli.common import analysis, load, own_suite, print_json
-from testlab.execution.suite import to_records
-from testlab.execution.suite_files.records import strict
+from testlab.suites.files.records import strict
+from testlab.suites.suite import to_records
 
 _SHOWN, _SUSPECTS = 30, 5
 
@@ -80,7 +80,7 @@ def _keys(
     if matrix is None:
         return keys
     table = matrix._table
-    rows = [m._record() | {"status": table.status(m), "cells": table[m]} for m in matrix.mutants]
+    rows = [m.to_record() | {"status": table.status(m), "cells": table[m]} for m in matrix.mutants]
     return keys | {"score": matrix.score, "fewest": matrix.fewest(), "mutants": rows}
 
 
@@ -94,7 +94,7 @@ def _pair(findings: "tl.Findings", pair: "tl.Pair | None") -> list[dict[str, Any
             "results": list(map(strict, result.calls)),
             "reason": result.reason,
         }
-        for test, result in zip(pair._tests, pair.results, strict=True)
+        for test, result in zip(pair.tests, pair.results, strict=True)
     ]
 
 
@@ -116,5 +116,5 @@ def _report(
         lines += ["", repr(suspects)]
     if matrix is not None:
         fewest = ", ".join(matrix.fewest()[:_SHOWN]) or "none"
-        lines += ["", matrix._table._summary(), f"The fewest relations that kill as many: {fewest}"]
-    return "\n".join([*lines, "", findings._summary()])
+        lines += ["", matrix._table.summary(), f"The fewest relations that kill as many: {fewest}"]
+    return "\n".join([*lines, "", findings.summary()])

@@ -8,12 +8,13 @@ import testlab as tl
 from testlab.cli import report
 from testlab.cli.common import analysis, load, operators_option, own_suite, print_json
 from testlab.cli.outputs import check_outputs
-from testlab.execution.runtime_cache import runtime_object
 from testlab.mutation.engines import ENGINES
 from testlab.mutation.matrix import run_for_score
-from testlab.mutation.weak import POINTS
-from testlab.system import Pool
-from testlab.views.report import report_path, save_report
+from testlab.mutation.weak.weak_mutation import POINTS
+from testlab.running.native.runtime_cache import runtime_object
+from testlab.support.system import Threads
+from testlab.views.report import report as save_report
+from testlab.views.report import report_path
 
 
 @click.command()
@@ -34,7 +35,7 @@ def mutants(
     if write is not None:
         made.save(write)
     if as_json:
-        print_json(mutants=[mutant._record() for mutant in made])
+        print_json(mutants=[mutant.to_record() for mutant in made])
     else:
         click.echo(report.mutants(made, diff=diff) + f"\nSaved in {write}." * (write is not None))
 
@@ -80,10 +81,10 @@ def run(
     check_outputs(written, program, tests)
     shows_cells = as_json or save is not None or report_file is not None
     try:
-        with Pool(1) as pool:
+        with Threads(1) as pool:
             pool.submit(runtime_object)  # compiled while Python reads and mutates
             loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
-            check_outputs(written, (), loaded._tests)  # a subject's own suite
+            check_outputs(written, (), loaded.tests_file)  # a subject's own suite
             suite, made = own_suite(loaded, tests), tl.mutate(loaded, operators)
             if shows_cells or (engine, compare) != ("schemata", "output"):
                 matrix = tl.run(
@@ -99,7 +100,7 @@ def run(
         raise
     if as_json:
         rows = [
-            m._record() | {"status": matrix.status(m), "cells": row}
+            m.to_record() | {"status": matrix.status(m), "cells": row}
             for m, row in zip(matrix.mutants, matrix, strict=True)
         ]
         print_json(

@@ -9,9 +9,9 @@ import testlab as tl
 from testlab.cli import report
 from testlab.cli.common import analysis, load, operators_option, own_suite, print_json
 from testlab.cli.outputs import check_outputs, keep_old_suite
-from testlab.execution.suite_files import forms
-from testlab.execution.suite_files.records import Layout
-from testlab.execution.wording import count
+from testlab.suites.files import forms
+from testlab.suites.files.records import SuiteColumns
+from testlab.support.wording import count
 
 CAUTION = (
     "The values are the program's own. They protect against regressions and prove nothing about "
@@ -51,16 +51,16 @@ def oracle(
     loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
     suite, costs = own_suite(loaded, tests), dict(map(_cost, cost))
     if output is not None:
-        forms.check_writable(Layout(suite.interface), Path(output).expanduser())
+        forms.check_writable(SuiteColumns(suite.interface), Path(output).expanduser())
     check_outputs({"-o": output, "--export": export}, ())
-    check_outputs({"--export": export}, (), tests or loaded._tests)
+    check_outputs({"--export": export}, (), tests or loaded.tests_file)
     mutants = tl.mutate(loaded, operators)
     ranking = tl.rank(mutants, suite, costs=costs, threshold=threshold, skip_failing=skip_failing)
     each = ranking.per_test() if per_test else None
     if as_json:
         print_json(
             size=ranking.size,
-            ranking=ranking._records(),
+            ranking=ranking.records(),
             crashed=ranking.curve[0],
             smallest=ranking.smallest(),
             per_test=each,
@@ -74,7 +74,7 @@ def oracle(
         return
     recorded = ranking.record(each)
     if output is not None:
-        keep_old_suite(output, tests or loaded._tests)
+        keep_old_suite(output, tests or loaded.tests_file)
         recorded.save(output)
     if export is not None:
         chosen = {name for own in each.values() for name in own} if each else ranking.chosen
@@ -92,7 +92,7 @@ def _cost(text: str) -> tuple[str, float]:
 
 
 def _report(ranking: "tl.Ranking", each: dict[str, tuple[str, ...]] | None) -> str:
-    lines = [*ranking._lines(max(_SHOWN, ranking.size)), ""]
+    lines = [*ranking.lines(max(_SHOWN, ranking.size)), ""]
     if ranking.size:
         smallest = ranking.smallest()
         best = f"The best oracle that kills all it can has {count(len(smallest), 'variable')}"
@@ -102,7 +102,7 @@ def _report(ranking: "tl.Ranking", each: dict[str, tuple[str, ...]] | None) -> s
     if unwatched := list(ranking.unwatched.items()):
         lines += ["Left out:", *(f"  {name}: {why}" for name, why in unwatched[:10])]
         lines += [f"  and {len(unwatched) - 10:,} more"] * (len(unwatched) > 10) + [""]
-    return "\n".join([*lines, ranking._summary()])
+    return "\n".join([*lines, ranking.summary()])
 
 
 @click.command("export-tests")
@@ -122,6 +122,6 @@ def export_tests(
 ) -> None:
     """Write a suite for PROGRAM as one C file that needs only a compiler."""
     loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
-    check_outputs({"-o": output}, (), tests or loaded._tests)
+    check_outputs({"-o": output}, (), tests or loaded.tests_file)
     tl.export_tests(loaded, own_suite(loaded, tests), output)
     click.echo(f"Wrote {output}.")

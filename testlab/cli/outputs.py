@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from testlab.errors import LabError
+from testlab.support.errors import LabError
 
 Name = str | Path | None  # None if the option was not given
 

@@ -8,15 +8,15 @@ from testlab.mutation.mutant import Mutants
 from testlab.mutation.operators import OPERATORS
 
 if TYPE_CHECKING:
+    from testlab.generation.ltl.verdict import Verdict
     from testlab.generation.outcome import Goals
-    from testlab.generation.verdict import Verdict
 
 _SHOWN = 30
 
 
 def mutants(made: Mutants, *, diff: bool) -> str:
     width = max(map(len, made.ids), default=0)
-    lines = [f"{m.diff}\n" if diff else f"{m.id:<{width}}  {m._change()}" for m in made]
+    lines = [f"{m.diff}\n" if diff else f"{m.id:<{width}}  {m.change()}" for m in made]
     counts = ", ".join(f"{name} {count:,}" for name, count in made.counts.items())
     total = f"{len(made):,} mutant{'s' * (len(made) != 1)} of {made.program.name}"
     return "\n".join([*lines, f"{total}: {counts}" if counts else total])
@@ -24,7 +24,7 @@ def mutants(made: Mutants, *, diff: bool) -> str:
 
 def matrix(result: KillMatrix) -> str:
     parts = [skipped(result), _by_operator(result), _live(result)]
-    return "\n".join([*filter(None, parts), f"{result.mutants.program.name}, {result._summary()}"])
+    return "\n".join([*filter(None, parts), f"{result.mutants.program.name}, {result.summary()}"])
 
 
 def skipped(result: KillMatrix) -> str:
@@ -46,7 +46,7 @@ def _by_operator(result: KillMatrix) -> str:
 def _live(result: KillMatrix) -> str:
     width = max(map(len, result.live.ids), default=0)
     lines = [
-        f"  {mutant.id:<{width}}  {mutant._change()}{'  (not reached)' * (not row.strip('-'))}"
+        f"  {mutant.id:<{width}}  {mutant.change()}{'  (not reached)' * (not row.strip('-'))}"
         for mutant, row in zip(result.mutants, result, strict=True)
         if mutant in result.live
     ]

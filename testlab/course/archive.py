@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from testlab.course import files
-from testlab.errors import LabError
-from testlab.system import replacing
+from testlab.support import locations
+from testlab.support.errors import LabError
+from testlab.support.system import replacing
 
 MANIFEST, KIND, FORMAT = "testlab-backup.json", "testlab backup", 1
 MAX_BYTES = 100_000_000  # both of the zip and of the files in it
@@ -97,7 +97,7 @@ def _limits() -> str:
 
 def _shipped(folder: Path, name: str) -> bytes | None:
     """The course's own version of a file. Whoever works in the originals has none to compare."""
-    original = files.DATA / name[5:] if name.startswith("data/") else files.NOTEBOOKS / name
+    original = locations.DATA / name[5:] if name.startswith("data/") else locations.NOTEBOOKS / name
     if not original.is_file() or original.resolve() == (folder / name).resolve():
         return None
     return original.read_bytes()

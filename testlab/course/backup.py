@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from testlab.course import files
-from testlab.errors import LabError
+from testlab.support.errors import LabError
 
 if TYPE_CHECKING:
     from testlab.course.backup_view import BackupView

@@ -7,7 +7,7 @@ from typing import Any
 import traitlets
 
 from testlab.course import archive
-from testlab.errors import LabError
+from testlab.support.errors import LabError
 from testlab.views import panels
 from testlab.views.widget import View, script, styles
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from testlab.c.compiler import find_compiler
-from testlab.course import files
-from testlab.course.subjects import from_source, subjects
-from testlab.errors import LabError, SetupError
 from testlab.generation.spin.verifier import find_spin
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
-from testlab.system import cores
+from testlab.programs.loading import from_source, subjects
+from testlab.support import locations
+from testlab.support.errors import LabError, SetupError
+from testlab.support.system import cores
 
 _PACKAGES = ("jupyterlab", "ipywidgets", "anywidget", "matplotlib", "pandas", "networkx")
 _PROBE = '#include <stdio.h>\nint half(int n) { printf("%d", n); return n / 2; }'
@@ -65,7 +65,7 @@ def _spin() -> str:
 
 
 def _course() -> str:
-    lessons = len(list(files.NOTEBOOKS.glob("*.ipynb")))
+    lessons = len(list(locations.NOTEBOOKS.glob("*.ipynb")))
     if not (lessons and subjects()):
         raise SetupError("The notebooks or the subjects are missing. Install testlab again.")
     return f"{lessons} notebook{'s' * (lessons != 1)} and {len(subjects())} subjects"

@@ -8,8 +8,8 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from typing import Any, TypeVar
 
-from testlab.errors import LabError, SetupError
-from testlab.system import cores
+from testlab.support.errors import LabError, SetupError
+from testlab.support.system import cores
 
 Name = TypeVar("Name")
 Value = TypeVar("Value")

@@ -8,17 +8,17 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from testlab.course.executors import completed
-from testlab.course.subjects import load
-from testlab.errors import LabError, LabWarning, SetupError
-from testlab.execution.program import Program
-from testlab.execution.suite import to_records
-from testlab.generation.random_pool import pool
-from testlab.mutation.experiment import _named, experiment
+from testlab.generation.search.random_pool import pool
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.mutation.records import program_from, program_record
-from testlab.mutation.selection import whole
-from testlab.system import progress
+from testlab.mutation.studies.experiment import experiment, named_strategies
+from testlab.programs.loading import load
+from testlab.programs.program import Program
+from testlab.suites.suite import to_records
+from testlab.support.arguments import whole
+from testlab.support.errors import LabError, LabWarning, SetupError
+from testlab.support.system import progress
 
 if TYPE_CHECKING:
     import pandas
@@ -40,7 +40,11 @@ def experiments(
     """
     import pandas
 
-    options = _named(strategies), whole("size", size, least=1), whole("seeds", seeds, least=1)
+    options = (
+        named_strategies(strategies),
+        whole("size", size, least=1),
+        whole("seeds", seeds, least=1),
+    )
     jobs: dict[str, tuple[Any, ...]] = {}
     problems: dict[str, str] = {}
     for given in [programs] if isinstance(programs, Program | str | os.PathLike) else programs:
@@ -48,7 +52,7 @@ def experiments(
         name += f" ({len(jobs) + 1})" * (name in jobs)
         try:  # a worker gets the text, since it may not share this machine's files
             program = given if isinstance(given, Program) else load(given)
-            tests = to_records(program.suite()) if program._tests else []
+            tests = to_records(program.suite()) if program.tests_file else []
             jobs[name] = program_record(program), tests, *options
         except SetupError:
             raise

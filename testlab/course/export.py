@@ -10,8 +10,8 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
 from testlab.course import files
-from testlab.errors import LabError, SetupError
-from testlab.system import Scratch, replacing
+from testlab.support.errors import LabError, SetupError
+from testlab.support.system import Scratch, replacing
 from testlab.views import pages
 
 CELL_SECONDS = 600

@@ -1,22 +1,16 @@
-"""Where the notebooks and subjects are, and how a student gets a copy to work in."""
+"""The lessons, and how a student gets a copy of the course to work in."""
 
 import os
 import shutil
 from pathlib import Path
 
-from testlab.errors import SetupError
-
-# A wheel carries the course beside this file; a checkout keeps it at its root.
-_HERE = Path(__file__).resolve().parent
-_HOME = _HERE if (_HERE / "data").is_dir() else _HERE.parents[1]
-
-DATA = _HOME / "data"
-NOTEBOOKS = _HOME / "notebooks"
+from testlab.support import locations
+from testlab.support.errors import SetupError
 
 
 def lessons() -> list[Path]:
     """The notebooks in order. The first is where the course opens."""
-    return sorted(NOTEBOOKS.glob("*.ipynb"))
+    return sorted(locations.NOTEBOOKS.glob("*.ipynb"))
 
 
 def copy_around(folder: Path) -> Path:
@@ -32,13 +26,15 @@ def copy_course(target: Path) -> list[Path]:
 
     A file that is already there may hold a student's work, so it is left alone.
     """
-    for folder in (NOTEBOOKS, DATA):
+    for folder in (locations.NOTEBOOKS, locations.DATA):
         if not folder.is_dir():
             raise SetupError(f"The course's folder {folder} is missing. Install testlab again.")
         if target.resolve().is_relative_to(folder.resolve()):
             raise SetupError(f"{target} is part of the original course. Choose another folder.")
     try:
-        return _copy_folder(NOTEBOOKS, target) + _copy_folder(DATA, target / "data")
+        return _copy_folder(locations.NOTEBOOKS, target) + _copy_folder(
+            locations.DATA, target / "data"
+        )
     except FileExistsError as error:
         raise SetupError(
             f"{error.filename} is not a folder. Move it, or choose another folder for the course."

@@ -9,7 +9,7 @@ from typing import NoReturn
 from urllib.parse import quote
 
 from testlab.course import files
-from testlab.errors import SetupError
+from testlab.support.errors import SetupError
 
 
 def open_lab(target: Path, jupyter_args: Sequence[str]) -> NoReturn:

@@ -13,9 +13,9 @@ from typing import Any, NoReturn
 
 from testlab.c.source import MAX_SOURCE_BYTES, File, Sources
 from testlab.c.unit import translate
-from testlab.course.subjects import _names
-from testlab.errors import CompileError, LabError
-from testlab.execution.program import TOLERANCE, Program
+from testlab.programs.loading import output_names
+from testlab.programs.program import TOLERANCE, Program
+from testlab.support.errors import CompileError, LabError
 
 USAGE = "%%c [NAME] [--entry FUNCTION] [--outputs GLOBAL,GLOBAL] [--tolerance X]"
 MAX_ERRORS = 3  # later ones mostly follow from the first
@@ -83,7 +83,7 @@ class Cells:
             # A comment stands in for the magic's line, so the file's lines are the cell's.
             text = "\n" * self.blank_lines + f"/* %%c {name} */\n{body}"
             sources = Sources((File(f"{name}.c", text),))
-            outputs = _names(options.outputs)
+            outputs = output_names(options.outputs)
             return Program(
                 sources,
                 translate(sources),
@@ -141,7 +141,7 @@ def _short(complaint: str) -> str:
 def _confirmation(program: Program, older: Program | None) -> str:
     name = program.name
     what = "" if name == program.entry else f" {program.entry}"
-    text = f"Compiled{what}. Call it as {name}({', '.join(program._interface.parameters)})."
+    text = f"Compiled{what}. Call it as {name}({', '.join(program.interface.parameters)})."
     if older and older.source != program.source:
         text += " It has changed, so run the cells that use it again."
     if hasattr(builtins, name):

@@ -61,17 +61,17 @@ class FlowGraph:
         return self.nodes[-1]
 
     def successors(self, node: FlowNode) -> tuple[FlowNode, ...]:
-        return tuple(dict.fromkeys(edge.target for edge in self._leaving[node]))
+        return tuple(dict.fromkeys(edge.target for edge in self.leaving[node]))
 
     @cached_property
-    def _leaving(self) -> dict[FlowNode, list[Edge]]:
+    def leaving(self) -> dict[FlowNode, list[Edge]]:
         edges: dict[FlowNode, list[Edge]] = {node: [] for node in self.nodes}
         for edge in self.edges:
             edges[edge.source].append(edge)
         return edges
 
     @cached_property
-    def _arriving(self) -> dict[FlowNode, list[Edge]]:
+    def arriving(self) -> dict[FlowNode, list[Edge]]:
         edges: dict[FlowNode, list[Edge]] = {node: [] for node in self.nodes}
         for edge in self.edges:
             edges[edge.target].append(edge)
@@ -85,7 +85,7 @@ class FlowGraph:
             source: target
             for source, target, _ in self.edges
             if source is not self.entry and target is not self.exit
-            if len(self._leaving[source]) == len(self._arriving[target]) == 1
+            if len(self.leaving[source]) == len(self.arriving[target]) == 1
         }
         followers = set(following.values())
         leaders = [node for node in inner if node not in followers]

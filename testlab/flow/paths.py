@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from testlab.errors import LabError
+from testlab.support.errors import LabError
 
 Edge = TypeVar("Edge", bound=tuple[Any, ...])
 Node = TypeVar("Node", bound=Hashable)

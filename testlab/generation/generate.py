@@ -6,9 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from testlab.errors import LabError, LabWarning, unknown
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite
 from testlab.flow.breakpoints import breakpoints
 from testlab.generation.coverage.criteria import CRITERIA, Function
 from testlab.generation.coverage.goals import (
@@ -22,14 +19,17 @@ from testlab.generation.coverage.measure import Meter
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.coverage.witnesses import STRATEGIES, Combiner
-from testlab.generation.events import Answer
-from testlab.generation.guessing import finish
-from testlab.generation.outcome import Goal, Goals, Row, Status, TruthTable
+from testlab.generation.outcome import Goal, Goals, Status, TruthRow, TruthTable
+from testlab.generation.search import finish
+from testlab.model.events import Answer
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
+from testlab.programs.program import Program
+from testlab.suites.suite import Suite
+from testlab.support.errors import LabError, LabWarning, unknown
 
 if TYPE_CHECKING:
-    from testlab.generation.model.checker import Model
+    from testlab.model.checker import Model
 
 NAMES = (*CRITERIA, *STRATEGIES, "mutation")
 
@@ -96,11 +96,11 @@ def pursue(
 ) -> Goals:
     """Extend a suite until each requirement is met, proved infeasible, or given up."""
     from testlab.generation.coverage.campaign import Campaign
-    from testlab.generation.coverage.pool import Pool
+    from testlab.generation.coverage.pool import TestPool
 
     structure, patterns = Structure(program), patterns_of(requirements)
     meter, model = Meter(program, patterns), model_of(program, assume, seed)
-    campaign = Campaign(pool := Pool(model, meter), requirements, seed)
+    campaign = Campaign(pool := TestPool(model, meter), requirements, seed)
     for pattern in patterns:
         if reason := structure.rules_out(pattern):
             campaign.answers[pattern] = Answer("infeasible", reason=reason)
@@ -120,20 +120,22 @@ def pursue(
 
 
 def model_of(program: Program, assume: str | None, seed: int) -> "Model":
-    from testlab.generation.logic.conditions import assumption
-    from testlab.generation.model.checker import Model
+    from testlab.model.checker import Model
+    from testlab.programs.conditions import assumption
 
-    return Model(program, assumption(program, program._assume if assume is None else assume), seed)
+    return Model(
+        program, assumption(program, program.assumption if assume is None else assume), seed
+    )
 
 
 def requirements_of(structure: Structure, criterion: str, seed: int) -> list[Requirement]:
     program, found = structure.program, list[Requirement]()
-    points = list(breakpoints(program._graphs, program.entry).values())
+    points = list(breakpoints(program.graphs, program.entry).values())
     for name in structure.functions():
         if criterion in STRATEGIES:
             found += Combiner(program, name, points).requirements(criterion, seed)
         else:
-            found += CRITERIA[criterion](Function(name, program._graphs[name]))
+            found += CRITERIA[criterion](Function(name, program.graphs[name]))
     return with_distinct_ids(found)
 
 
@@ -215,7 +217,9 @@ def _joined(answers: Iterable[Answer]) -> str:
 def _truth_table(function: str, table: Table, earners: Mapping[Pattern, list[str]]) -> TruthTable:
     _, expression, conditions = table.predicate
     rows = (
-        Row(tuple(map(row.values.get, conditions)), row.outcome, tuple(earners.get(pattern, ())))
+        TruthRow(
+            tuple(map(row.values.get, conditions)), row.outcome, tuple(earners.get(pattern, ()))
+        )
         for pattern, row in table.rows.items()
     )
     line, texts = expression.origin.extent.line, tuple(map(text_of, conditions))

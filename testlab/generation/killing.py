@@ -9,21 +9,21 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from testlab.errors import LabError, OriginalFailsError
-from testlab.execution.original import run_original
-from testlab.execution.suite import Suite, Test
 from testlab.generation.coverage import measure
-from testlab.generation.events import Answer
-from testlab.generation.guessing import finish, search
-from testlab.generation.model.checker import Model
-from testlab.generation.model.code import ABORTS
 from testlab.generation.outcome import Goal, Goals
-from testlab.mutation.cover import greedy_cover
+from testlab.generation.search import finish, guessing
+from testlab.model.checker import Model
+from testlab.model.events import Answer
+from testlab.model.interpreter.code import ABORTS
 from testlab.mutation.engines import schemata
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
-from testlab.system import progress
+from testlab.programs.original import run_original
+from testlab.suites.suite import Suite, Test
+from testlab.support.errors import LabError, OriginalFailsError
+from testlab.support.set_cover import greedy_cover
+from testlab.support.system import progress
 
 ROUNDS, TESTS_A_ROUND = 4, 150  # of cheap tests, before the solver
 NEIGHBOURS = 40  # of each test that the solver finds
@@ -41,8 +41,8 @@ def kill(
     """With `most_unknown`, the solver gets one round, and stops after so many vain attempts."""
     matrix = _first_matrix(model, mutants, tests)
     # A proof under another assumption says nothing about the inputs that are allowed now.
-    valid = {id: under for id, under in matrix._proofs.items() if under in ("", model.assumed)}
-    matrix = replace(matrix, _proofs=valid)
+    valid = {id: under for id, under in matrix.proofs.items() if under in ("", model.assumed)}
+    matrix = replace(matrix, proofs=valid)
     targets = [m for m in matrix.mutants if matrix.status(m) != "killed" and m not in matrix.proved]
     answers: dict[str, Answer] = {}
     new: list[Test] = []
@@ -54,7 +54,7 @@ def kill(
     if new:
         matrix = matrix.add_tests(suite[len(matrix.suite) :])
     proofs = {id: model.assumed for id, answer in answers.items() if answer.status == "infeasible"}
-    matrix = replace(matrix, suite=suite, _proofs=matrix._proofs | proofs)
+    matrix = replace(matrix, suite=suite, proofs=matrix.proofs | proofs)
     goals = tuple(_goal(matrix, mutant, answers.get(mutant.id)) for mutant in matrix.mutants)
     return Goals(model.program, "mutation", suite, goals, matrix)
 
@@ -64,7 +64,7 @@ def _first_matrix(
 ) -> KillMatrix:
     program = model.program
     if isinstance(given, KillMatrix):
-        matrix = given._current()
+        matrix = given.current()
         if matrix.compare != "output":
             raise LabError(
                 f"This matrix is weak, at {matrix.compare}, and the search and its proofs are "
@@ -77,20 +77,20 @@ def _first_matrix(
         matrix = KillMatrix(mutants, program.suite([]), dict.fromkeys(mutants.ids, ""))
     if matrix.mutants.program is not program:
         raise LabError("These mutants come from another program, or from another load of this one.")
-    known = {(test.name, search.inputs_of(test)) for test in matrix.suite}
-    more = [test for test in tests or () if (test.name, search.inputs_of(test)) not in known]
+    known = {(test.name, guessing.inputs_of(test)) for test in matrix.suite}
+    more = [test for test in tests or () if (test.name, guessing.inputs_of(test)) not in known]
     if more and matrix.mutants:
         return matrix.add_tests(more)
     return replace(matrix, suite=matrix.suite + more)
 
 
 def _goal(matrix: KillMatrix, mutant: Mutant, answer: Answer | None) -> Goal:
-    goal = partial(Goal, mutant.id, mutant.line, mutant._change(), function=mutant.function)
+    goal = partial(Goal, mutant.id, mutant.line, mutant.change(), function=mutant.function)
     if matrix.status(mutant) == "killed":
-        row = matrix._kills[mutant.id]
+        row = matrix.counted_rows[mutant.id]
         return goal("covered", (matrix.suite.names[row.index(min(set(row) & set("KCT")))],))
     if mutant in matrix.proved:
-        assumed = matrix._proofs[mutant.id]
+        assumed = matrix.proofs[mutant.id]
         reason = answer.reason if answer else "proved earlier"
         return goal("infeasible", reason=reason + f", assuming {assumed}" * bool(assumed))
     varies = "a test killed it only once, which points to undefined behaviour"
@@ -106,7 +106,7 @@ class _Hunt:
         self.targets = [mutant.id for mutant in targets]
         self.live = set(self.targets)
         self.found: list[Test] = []
-        self.may_abort = not self.program._interface.library_names.isdisjoint(ABORTS)
+        self.may_abort = not self.program.interface.library_names.isdisjoint(ABORTS)
 
     def kills(self, tests: Sequence[Test], ids: Collection[str]) -> dict[int, set[str]]:
         """Which of `ids` each test kills, for those that are allowed and have no fault."""
@@ -133,7 +133,7 @@ class _Hunt:
         runs = zip(tests, measure.records(self.program, tests, measure.MODEST), strict=True)
         fed = ((test, run) for test, run in runs if not measure.is_starved(run))
         ended = (test for test, run in fed if (run.is_abort if aborting else run.is_normal))
-        return sorted(ended, key=search.size)
+        return sorted(ended, key=guessing.size)
 
     def offer(self, tests: Sequence[Test]) -> bool:
         """Keep those that are needed for new kills, and say if there were any."""
@@ -145,11 +145,11 @@ class _Hunt:
 
     def guess(self, given: Suite) -> None:
         # A few tests kill most mutants, which then need not meet the rest.
-        self.offer(self.quick(search.random_tests(self.program, self.generator, 20)))
+        self.offer(self.quick(guessing.random_tests(self.program, self.generator, 20)))
         for _ in range(ROUNDS):
-            tests = search.random_tests(self.program, self.generator, TESTS_A_ROUND // 3)
+            tests = guessing.random_tests(self.program, self.generator, TESTS_A_ROUND // 3)
             good = [*given, *self.found]
-            tests += search.nearby(self.program, good, self.generator, TESTS_A_ROUND - len(tests))
+            tests += guessing.nearby(self.program, good, self.generator, TESTS_A_ROUND - len(tests))
             if not (self.live and self.offer(self.quick(tests))):
                 break
         if self.live and self.may_abort:  # only for what no normal run has killed
@@ -179,7 +179,7 @@ class _Hunt:
                     if answers[id].status == "infeasible":
                         self.live.remove(id)
                     elif test := answers[id].test:
-                        near = search.nearby(self.program, [test], self.generator, NEIGHBOURS)
+                        near = guessing.nearby(self.program, [test], self.generator, NEIGHBOURS)
                         self.offer([test, *self.quick(near)])
                     vain += id in self.live
                 advance(1)
@@ -191,7 +191,7 @@ class _Hunt:
     def best_tests(self) -> list[Test]:
         kills = self.kills(self.found, set(self.targets))
         chosen = finish.fewest(self.found, [kills.get(n, ()) for n in range(len(self.found))])
-        chosen.sort(key=lambda index: -search.size(self.found[index]))
+        chosen.sort(key=lambda index: -guessing.size(self.found[index]))
         credits = [kills[index] for index in chosen]
         runs = iter(range(SHRINKS))
         tests = [self.found[index] for index in chosen]
@@ -212,4 +212,4 @@ class _Hunt:
         tests = finish.shrink(self.program, tests, first_fit, self.generator)
         kills = self.kills(tests, set(self.targets))
         chosen = finish.fewest(tests, [kills.get(n, ()) for n in range(len(tests))])
-        return sorted((tests[index] for index in chosen), key=search.size)
+        return sorted((tests[index] for index in chosen), key=guessing.size)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
-from testlab.errors import look_up
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite
-from testlab.execution.tracer import Mark
 from testlab.mutation.matrix import KillMatrix
+from testlab.programs.program import Program
+from testlab.running.native.probes.tracer import PathMark
+from testlab.suites.suite import Suite
+from testlab.support.errors import look_up
 
 if TYPE_CHECKING:
     import pandas
@@ -19,7 +19,7 @@ STATUSES: tuple[Status, ...] = ("covered", "infeasible", "unknown", "missed")
 _SHOWN = 10
 
 
-class Row(NamedTuple):
+class TruthRow(NamedTuple):
     values: tuple[bool | None, ...]  # None where short-circuiting skips the condition
     outcome: bool
     tests: tuple[str, ...]  # those that evaluate the predicate in this way
@@ -33,7 +33,7 @@ class TruthTable:
     line: int
     predicate: str
     conditions: tuple[str, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[TruthRow, ...]
 
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
@@ -65,7 +65,7 @@ class Goal:
     witness: str = ""  # for a breakpoint strategy, the goal in LTL
     table: TruthTable | None = None  # for `multiple-condition` and `mcdc`
     rows: tuple[int, ...] = ()  # those of the table that meet the goal, or would
-    _marks: tuple[Mark, ...] = field(default=(), compare=False)  # where it is, for a view
+    _marks: tuple[PathMark, ...] = field(default=(), compare=False)  # where it is, for a view
 
     @property
     def trap(self) -> str:
@@ -136,13 +136,13 @@ class Goals(Sequence[Goal]):
         rows = [[getattr(goal, name) for name in names] for goal in self]
         return pandas.DataFrame(rows, columns=names).set_index("id")
 
-    def _counts(self) -> str:
+    def counts_text(self) -> str:
         counts = Counter(goal.status for goal in self)
         return ", ".join(f"{counts[each]:,} {each}" for each in STATUSES if counts[each]) or "none"
 
     def __repr__(self) -> str:
         tests = f"{len(self.suite):,} test{'s' * (len(self.suite) != 1)}"
-        title = f"Goals of {self.criterion} for {self.program.entry}: {self._counts()}; {tests}"
+        title = f"Goals of {self.criterion} for {self.program.entry}: {self.counts_text()}; {tests}"
         first = sorted(self, key=lambda goal: goal.status == "covered")[:_SHOWN]
         more = [f"... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
         return "\n  ".join([title, *(repr(goal)[len("<Goal ") : -1] for goal in first), *more])

@@ -7,16 +7,17 @@ again with traps on overflow and with other bytes in unset memory. That finds mu
 from collections.abc import Sequence
 from contextlib import suppress
 
-from testlab.errors import LabError
-from testlab.execution import libc, worker
-from testlab.execution.build import build
-from testlab.execution.instrument import Instrumenter
-from testlab.execution.program import Program
-from testlab.execution.result import ENDINGS
-from testlab.execution.suite import Test
-from testlab.generation.model.interpreter import interpret
+from testlab.c import libc
+from testlab.model.interpreter.interpreter import interpret
 from testlab.mutation.engines.separate import writers_of
 from testlab.mutation.mutant import Mutant
+from testlab.programs.program import Program
+from testlab.running.native import worker
+from testlab.running.native.build import build
+from testlab.running.native.instrumenter.instrumenter import Instrumenter
+from testlab.running.result import ENDINGS
+from testlab.suites.suite import Test
+from testlab.support.errors import LabError
 
 _TRAPS = (
     "-fno-wrapv",
@@ -33,17 +34,17 @@ def defined(subject: Program | Mutant, tests: Sequence[Test], limits: worker.Lim
     if not tests:
         return []
     if isinstance(subject, Mutant):
-        program, writers = subject._program, writers_of(subject, Instrumenter)
+        program, writers = subject.program, writers_of(subject, Instrumenter)
     else:
-        program, names = subject, libc.defined_names(subject._units)
-        writers = [Instrumenter(program._sources, unit, names) for unit in program._units]
-    executable = build(writers, program._interface, flags=_TRAPS)
+        program, names = subject, libc.defined_names(subject.units)
+        writers = [Instrumenter(program.sources, unit, names) for unit in program.units]
+    executable = build(writers, program.interface, flags=_TRAPS)
     inputs = program._pack(tests)
     runs = [worker.record(executable, inputs, fill=byte, limits=limits) for byte in worker.FILLS]
     return [test for test, *records in zip(tests, *runs, strict=True) if _is_steady(records)]
 
 
-def _is_steady(records: list[worker.Record]) -> bool:
+def _is_steady(records: list[worker.RunRecord]) -> bool:
     reason = ENDINGS[records[0].ending][1]
     is_meant = reason in _DELIBERATE and records[0].line  # the compiler's traps have no line
     return bool(not reason or is_meant) and len({each.behaviour for each in records}) == 1

@@ -14,16 +14,16 @@ from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from testlab.c.source import printable
-from testlab.errors import LabError
-from testlab.execution.program import Program
-from testlab.execution.tracer import Mark
-from testlab.execution.wording import count
-from testlab.execution.worker import Record
 from testlab.flow.graph import FlowNode
-from testlab.metamorphic.checking import Findings
-from testlab.metamorphic.groups import Groups, named
-from testlab.metamorphic.pairs import Pair, bare
-from testlab.metamorphic.similarity import components
+from testlab.metamorphic.paths.groups import Groups, named
+from testlab.metamorphic.paths.similarity import components
+from testlab.metamorphic.relations.checking import Findings
+from testlab.metamorphic.relations.pairs import Pair, bare
+from testlab.programs.program import Program
+from testlab.running.native.probes.tracer import PathMark
+from testlab.running.native.worker import RunRecord
+from testlab.support.errors import LabError
+from testlab.support.wording import count
 
 if TYPE_CHECKING:
     import pandas
@@ -82,7 +82,7 @@ class Localisation:
 
         return pandas.DataFrame(self.lines, columns=Suspect._fields)
 
-    def _summary(self) -> str:
+    def summary(self) -> str:
         violated = sum(pair.is_violated for pair in self._pairs)
         failing = len({pair.source.name for pair in self._pairs if pair.is_violated})
         pairs = f"{violated:,} of {count(len(self._pairs), 'pair')} violated"
@@ -91,7 +91,7 @@ class Localisation:
     def __repr__(self) -> str:
         groups = ", ".join(f"{name} {s:.2f}" for name, s in list(self.ranking.items())[:6])
         lines = (f"{s.suspicion:.2f}  {s.file}:{s.line}  {s.text}" for s in self.lines[:5])
-        return "\n  ".join([f"{self._summary()}. Suspicion of the groups: {groups}", *lines])
+        return "\n  ".join([f"{self.summary()}. Suspicion of the groups: {groups}", *lines])
 
 
 def localise(findings: Findings) -> Localisation:
@@ -109,14 +109,14 @@ def localise(findings: Findings) -> Localisation:
     pairs = [pair for each in findings.values() for pair in each.pairs]
     if not any(pair.is_violated for pair in pairs):
         raise LabError("No relation was violated, so there is no fault to look for.")
-    runner, groups = findings._runner, _with_follow_ups(findings, pairs)
+    runner, groups = findings.runner, _with_follow_ups(findings, pairs)
     failing = {pair.source.name for pair in pairs if pair.is_violated}
-    runs: dict[str, list[Record]] = defaultdict(list)
+    runs: dict[str, list[RunRecord]] = defaultdict(list)
     for pair in pairs:
         if pair.is_violated or pair.source.name not in failing:
-            runs[pair.source.name] += (record for record, _ in runner.runs(pair._tests))
+            runs[pair.source.name] += (record for record, _ in runner.runs(pair.tests))
 
-    def spectra(covered: Callable[[Record], Iterable[Part]]) -> dict[Part, Spectrum]:
+    def spectra(covered: Callable[[RunRecord], Iterable[Part]]) -> dict[Part, Spectrum]:
         bad, good = Counter[Part](), Counter[Part]()
         for name, records in runs.items():
             parts = dict.fromkeys(part for record in records for part in covered(record))
@@ -126,7 +126,7 @@ def localise(findings: Findings) -> Localisation:
         }
 
     walks, marks = runner.walker.walks, runner.walker.marks
-    owners = {path._edges: each.name for each in groups for path in each.paths}
+    owners = {path.edges: each.name for each in groups for path in each.paths}
     by_group = spectra(lambda record: map(owners.__getitem__, walks(record)))
     for walk, spectrum in spectra(walks).items():  # a fault may lie on just one of a group's paths
         by_group[owners[walk]] = max(by_group[owners[walk]], spectrum)
@@ -138,7 +138,7 @@ def localise(findings: Findings) -> Localisation:
     return Localisation(findings.program, groups, _lines(nodes), ranking, by_node, pairs)
 
 
-def _lines(nodes: dict[Mark, Spectrum]) -> tuple[Suspect, ...]:
+def _lines(nodes: dict[PathMark, Spectrum]) -> tuple[Suspect, ...]:
     """A line is as suspicious as its worst node."""
     lines: dict[tuple[str, int], Suspect] = {}
     for mark in sorted(nodes, key=lambda mark: (-nodes[mark].suspicion, mark.node.line)):
@@ -152,11 +152,11 @@ def _lines(nodes: dict[Mark, Spectrum]) -> tuple[Suspect, ...]:
 
 def _with_follow_ups(findings: Findings, pairs: Sequence[Pair]) -> Groups:
     """The suite's groups keep their names. A new path joins the first that it is connected to."""
-    runner, known = findings._runner, findings.groups
+    runner, known = findings.runner, findings.groups
     later = [bare(test, "follow-up") for pair in pairs for test in pair.follow_ups]
     everything = runner.paths(findings.suite + later)
-    paths = {path._edges: path for path in everything}
-    old = [paths.pop(path._edges) for path in known.paths]
+    paths = {path.edges: path for path in everything}
+    old = [paths.pop(path.edges) for path in known.paths]
     labels = [-1 - number for number, each in enumerate(known) for _ in each.paths]
     joined = components([path.nodes for path in (*old, *paths.values())], runner.threshold)
     first = dict(zip(joined[: len(old)][::-1], labels[::-1], strict=True))

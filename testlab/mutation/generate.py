@@ -5,19 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 
 from testlab.c import tree
-from testlab.c.lexer import scan
+from testlab.c.reading.lexer import scan
 from testlab.c.source import NEWLINE, Span
 from testlab.c.tree import Expression, Node
 from testlab.c.unit import Unit
-from testlab.errors import LabError
-from testlab.execution.program import Program
-from testlab.mutation import text
-from testlab.mutation.code import Code, Site
-from testlab.mutation.fit import fit
-from testlab.mutation.helpers import Helper, helper_in
 from testlab.mutation.mutant import Edit, Mutant, Mutants
-from testlab.mutation.operators import Choice, Operator, choose
-from testlab.mutation.text import Rewrite
+from testlab.mutation.operators import Choice, Operator, choose, text
+from testlab.mutation.operators.fit import fit
+from testlab.mutation.operators.helpers import Helper, helper_in
+from testlab.mutation.operators.sites import Site, Sites
+from testlab.mutation.operators.text import Rewrite
+from testlab.programs.program import Program
+from testlab.support.errors import LabError
 
 MAX_MUTANTS = 500_000
 
@@ -31,11 +30,11 @@ def mutate(program: Program, operators: Choice = "all") -> Mutants:
     if not isinstance(program, Program):
         raise LabError(f"mutate takes a program, such as testlab.load gives, and not {program!r}.")
     chosen = choose(operators)
-    keep_lines = any("__LINE__" in file.text for file in program._sources.files)
+    keep_lines = any("__LINE__" in file.text for file in program.sources.files)
     mutants: list[Mutant] = []
     numbers: Counter[str] = Counter()
     for unit, item in _mutable_items(program):
-        code, seen = Code(unit, item), set()
+        code, seen = Sites(unit, item), set()
         function = code.function.name if code.function else ""
         stem = re.sub(r"\W", "_", unit.file.name.rpartition(".")[0]) + "-"
         for sites in code.sites:
@@ -47,7 +46,7 @@ def mutate(program: Program, operators: Choice = "all") -> Mutants:
                     if not edit or (key := (name, _in_context(edit, sites[0]))) in seen:
                         continue
                     seen.add(key)
-                    place = f"{stem * (len(program._units) > 1)}{name}-{edit.span.line}"
+                    place = f"{stem * (len(program.units) > 1)}{name}-{edit.span.line}"
                     numbers[place] += 1
                     id = f"{place}-{numbers[place]}"
                     trees = {} if sites[0].node.origin.quoted else rewrite.trees
@@ -57,16 +56,16 @@ def mutate(program: Program, operators: Choice = "all") -> Mutants:
                     f"This program has more than the limit of {MAX_MUTANTS:,} mutants. "
                     'Choose fewer operators, such as "sufficient", or a smaller entry.'
                 )
-    order = {file: index for index, file in enumerate(program._sources.units)}
-    return Mutants(program, sorted(mutants, key=lambda m: (order[m._edit.span.file], m.line)))
+    order = {file: index for index, file in enumerate(program.sources.units)}
+    return Mutants(program, sorted(mutants, key=lambda m: (order[m.edit.span.file], m.line)))
 
 
 def _mutable_items(program: Program) -> list[tuple[Unit, Node]]:
     """All of a program with `main` as its entry. Of any other, what the entry can reach."""
-    items = [(unit, item) for unit in program._units for item in unit.items if item.place]
-    if program._interface.is_main:
+    items = [(unit, item) for unit in program.units for item in unit.items if item.place]
+    if program.interface.is_main:
         return items
-    wanted = {program.entry, *program._interface.outputs}
+    wanted = {program.entry, *program.interface.outputs}
     reached: set[Node] = set()
     while new := [item for _, item in items if item not in reached and _names(item) & wanted]:
         reached.update(new)

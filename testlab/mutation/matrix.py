@@ -9,18 +9,20 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from testlab.errors import LabError, LabWarning, SuiteError, unknown
-from testlab.execution.original import run_original
-from testlab.execution.suite import Suite, Test
-from testlab.execution.wording import count
-from testlab.mutation import infection, storage, weak
-from testlab.mutation.checks import with_checks
-from testlab.mutation.cover import smallest_cover
+from testlab.mutation import storage
 from testlab.mutation.engines import ENGINES, Engine, schemata
-from testlab.mutation.explanation import Explanation
+from testlab.mutation.engines.checks import with_checks
+from testlab.mutation.explaining import infection
+from testlab.mutation.explaining.explanation import Explanation
+from testlab.mutation.explaining.weak_explanation import explain_at
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
-from testlab.mutation.weak_explanation import explain_at
-from testlab.system import Pool
+from testlab.mutation.weak import weak_mutation
+from testlab.programs.original import run_original
+from testlab.suites.suite import Suite, Test
+from testlab.support.errors import LabError, LabWarning, SuiteError, unknown
+from testlab.support.set_cover import smallest_cover
+from testlab.support.system import Threads
+from testlab.support.wording import count
 
 if TYPE_CHECKING:
     import numpy
@@ -57,53 +59,53 @@ class KillMatrix:
 
     mutants: Mutants
     suite: Suite
-    _rows: dict[str, str]
-    _marked: frozenset[str] = frozenset()
+    rows: dict[str, str]
+    marked: frozenset[str] = frozenset()
     skipped: dict[str, str] = field(default_factory=dict)  # tests that the original fails, and why
-    _engine: str = field(default="schemata", compare=False)
-    _proofs: dict[str, str] = field(default_factory=dict)  # each under an assumption, or ""
+    engine: str = field(default="schemata", compare=False)
+    proofs: dict[str, str] = field(default_factory=dict)  # each under an assumption, or ""
     compare: str = "output"
     _is_dated: bool = False  # its cells were decided under the rules of format 1
     _captions: dict[str, str] = field(default_factory=dict)  # of columns that are not tests
     _noun: ClassVar[str] = "test"  # what a column is
 
     @property
-    def _legend(self) -> dict[str, str]:
+    def legend(self) -> dict[str, str]:
         """The letters that this matrix can hold, and what they mean."""
         return CELLS if self.compare == "output" else WEAK_CELLS
 
     @property
-    def _weakness(self) -> str:
+    def weakness(self) -> str:
         """What to add to a title or a figure, lest it be taken for strong mutation's."""
         return f" (weak, at {self.compare})" * (self.compare != "output")
 
     def status(self, mutant: Mutant | str) -> str:
         """Killed, live or equivalent. A kill overrides a mark, and a proof overrides `T`."""
-        return self._statuses[self._id(mutant)]
+        return self._statuses[self.id_of(mutant)]
 
     @cached_property
     def _statuses(self) -> dict[str, str]:
-        claimed = self._marked.union(self._proofs)
+        claimed = self.marked.union(self.proofs)
         return {
             id: "killed" if row != row.lower() else "equivalent" if id in claimed else "live"
-            for id, row in self._kills.items()
+            for id, row in self.counted_rows.items()
         }
 
     @cached_property
-    def _kills(self) -> dict[str, str]:
+    def counted_rows(self) -> dict[str, str]:
         """The rows without the `T`s of proved mutants, which are merely slow."""
-        slow = {id for id, assumed in self._proofs.items() if not assumed}
+        slow = {id for id, assumed in self.proofs.items() if not assumed}
         if self._is_dated:  # its proofs have become marks
-            slow = set(self._marked)
-        return self._rows | {id: self._rows[id].replace("T", ".") for id in slow & set(self._rows)}
+            slow = set(self.marked)
+        return self.rows | {id: self.rows[id].replace("T", ".") for id in slow & set(self.rows)}
 
-    def _current(self) -> "KillMatrix":
+    def current(self) -> "KillMatrix":
         """This matrix under today's rules. Old cells are run again, never mixed with new ones."""
         if not self._is_dated:
             return self
         if not (self.suite and self.mutants):
             return replace(self, _is_dated=False)
-        engine, compare = self._engine, self.compare
+        engine, compare = self.engine, self.compare
         new = run(self.mutants, self.suite, engine=engine, compare=compare, skip_failing=True)
         changed = sum(self.status(id) == "killed" for id in new.live.ids)
         changed += sum(self.status(id) != "killed" for id in new.killed.ids)
@@ -114,15 +116,15 @@ class KillMatrix:
             if names := ", ".join(new.skipped):
                 message += f" The original now fails these, so they are set aside: {names}."
             warnings.warn(message, LabWarning, stacklevel=3)
-        return replace(new, _marked=self._marked, skipped=self.skipped | new.skipped)
+        return replace(new, marked=self.marked, skipped=self.skipped | new.skipped)
 
-    def _equivalence(self, id: str) -> str:
+    def equivalence(self, id: str) -> str:
         """How a mutant is known to be equivalent, or "" if it is not."""
         if self._statuses[id] != "equivalent":
             return ""
-        if id not in self._proofs:
+        if id not in self.proofs:
             return "marked equivalent"
-        return "proved equivalent" + f", assuming {self._proofs[id]}" * bool(self._proofs[id])
+        return "proved equivalent" + f", assuming {self.proofs[id]}" * bool(self.proofs[id])
 
     def _having(self, status: str) -> Mutants:
         found = (mutant for mutant in self.mutants if self._statuses[mutant.id] == status)
@@ -143,7 +145,7 @@ class KillMatrix:
 
     @cached_property
     def proved(self) -> Mutants:
-        return Mutants(self.mutants.program, (m for m in self.equivalent if m.id in self._proofs))
+        return Mutants(self.mutants.program, (m for m in self.equivalent if m.id in self.proofs))
 
     @property
     def score(self) -> float:
@@ -153,8 +155,8 @@ class KillMatrix:
 
     def killers(self, mutant: Mutant | str) -> Suite:
         """The tests that kill a mutant."""
-        row = self._kills[self._id(mutant)]
-        return self._tests(index for index, cell in enumerate(row) if cell.isupper())
+        row = self.counted_rows[self.id_of(mutant)]
+        return self.tests_at(index for index, cell in enumerate(row) if cell.isupper())
 
     def mark_equivalent(self, mutants: Mutant | str | Iterable[Mutant | str]) -> "KillMatrix":
         """Take mutants that you judge no test could kill out of the score."""
@@ -162,11 +164,11 @@ class KillMatrix:
             if killers := self.killers(id):
                 where = f" at the point {self.compare}" * (self.compare != "output")
                 raise LabError(f"{id} is not equivalent{where}: test {killers[0].name} kills it.")
-        return replace(self, _marked=self._marked.union(ids))
+        return replace(self, marked=self.marked.union(ids))
 
     def unmark(self, mutants: Mutant | str | Iterable[Mutant | str]) -> "KillMatrix":
         """Undo `mark_equivalent`."""
-        return replace(self, _marked=self._marked.difference(self._ids(mutants)))
+        return replace(self, marked=self.marked.difference(self._ids(mutants)))
 
     def refine(self) -> "KillMatrix":
         """Tell, for each `.`, whether the test infected (`i`) or only reached (`r`) the mutant.
@@ -174,55 +176,55 @@ class KillMatrix:
         A weak matrix stays as it is: its runs stop before anything could propagate.
         """
         if self._is_dated:
-            return self._current().refine()
-        due = [mutant for mutant in self.mutants if "." in self._rows[mutant.id]]
+            return self.current().refine()
+        due = [mutant for mutant in self.mutants if "." in self.rows[mutant.id]]
         if not due or self.compare != "output":
             return self
         program = self.mutants.program
         original = run_original(program, self.suite, skip_failing=False)
-        rows = [self._rows[mutant.id] for mutant in due]
+        rows = [self.rows[mutant.id] for mutant in due]
         rows = infection.refine(infection.Watch(program, due), due, rows, original)
-        return replace(self, _rows=self._rows | {m.id: r for m, r in zip(due, rows, strict=True)})
+        return replace(self, rows=self.rows | {m.id: r for m, r in zip(due, rows, strict=True)})
 
     def explain(self, mutant: Mutant | str, test: Test | str | int | None = None) -> Explanation:
         """Why a test does or does not kill a mutant. The default is the test that gets furthest."""
-        id = self._id(mutant)
+        id = self.id_of(mutant)
         if not self.suite:
             raise LabError(f"{id} lives because there are no tests. Add one.")
         key = test.name if isinstance(test, Test) else test
         name = None if key is None else self.suite[key].name
         if self._is_dated:
             row: KillMatrix = self[[id], [name]] if name else self[[id]]
-            return row._current().explain(id, name)
-        found = explain_at(self.compare, self.mutants[id], self.suite, self._rows[id], name)
-        return replace(found, _equivalence=self._equivalence(id))
+            return row.current().explain(id, name)
+        found = explain_at(self.compare, self.mutants[id], self.suite, self.rows[id], name)
+        return replace(found, equivalence=self.equivalence(id))
 
     def add_tests(self, tests: Any, *, skip_failing: bool = False) -> "KillMatrix":
         """Run more tests. The cells that are already known are not run again."""
         if self._is_dated:
-            return self._current().add_tests(tests, skip_failing=skip_failing)
+            return self.current().add_tests(tests, skip_failing=skip_failing)
         added = (self.suite + tests)[len(self.suite) :]
-        engine, compare = self._engine, self.compare
+        engine, compare = self.engine, self.compare
         new = run(self.mutants, added, engine=engine, compare=compare, skip_failing=skip_failing)
-        rows = {id: row + new._rows[id] for id, row in self._rows.items()}
+        rows = {id: row + new.rows[id] for id, row in self.rows.items()}
         skipped = self.skipped | new.skipped
-        return replace(self, suite=self.suite + new.suite, _rows=rows, skipped=skipped)
+        return replace(self, suite=self.suite + new.suite, rows=rows, skipped=skipped)
 
     def smallest_suite(self) -> Suite:
         """The fewest of these tests that kill every mutant that all of them kill."""
-        rows = set(self._kills.values())
+        rows = set(self.counted_rows.values())
         columns, proved = smallest_cover(int("0" + r[::-1].translate(_AS_BITS), 2) for r in rows)
         if not proved:
             message = "This suite is the smallest found, but the search was too long to finish."
             warnings.warn(message, LabWarning, stacklevel=2)
-        return self._tests(columns)
+        return self.tests_at(columns)
 
     def __len__(self) -> int:
         return len(self.mutants)
 
     def __iter__(self) -> Iterator[str]:
         """The rows."""
-        return iter(self._rows.values())
+        return iter(self.rows.values())
 
     def __getitem__(self, key: Any) -> Any:
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
@@ -234,16 +236,16 @@ class KillMatrix:
             indices = list(map(self.suite.names.index, dict.fromkeys(names)))
 
         def cut(id: str) -> str:
-            return "".join(map(self._rows[id].__getitem__, indices))
+            return "".join(map(self.rows[id].__getitem__, indices))
 
         if isinstance(rows, int | str | Mutant):
-            return cut(self._id(rows))
-        ids = self.mutants.ids[rows] if isinstance(rows, slice) else [*map(self._id, rows)]
+            return cut(self.id_of(rows))
+        ids = self.mutants.ids[rows] if isinstance(rows, slice) else [*map(self.id_of, rows)]
         mutants = Mutants(self.mutants.program, (self.mutants[id] for id in ids))
         cells = {id: cut(id) for id in ids}
-        return replace(self, mutants=mutants, suite=self._tests(indices), _rows=cells)
+        return replace(self, mutants=mutants, suite=self.tests_at(indices), rows=cells)
 
-    def _id(self, mutant: Mutant | str | int) -> str:
+    def id_of(self, mutant: Mutant | str | int) -> str:
         if not isinstance(mutant, Mutant):
             return self.mutants[mutant].id
         if self.mutants[mutant.id].replacement != mutant.replacement:
@@ -251,16 +253,16 @@ class KillMatrix:
         return mutant.id
 
     def _ids(self, mutants: Mutant | str | Iterable[Mutant | str]) -> list[str]:
-        return [*map(self._id, [mutants] if isinstance(mutants, Mutant | str) else mutants)]
+        return [*map(self.id_of, [mutants] if isinstance(mutants, Mutant | str) else mutants)]
 
-    def _tests(self, indices: Iterable[int]) -> Suite:
+    def tests_at(self, indices: Iterable[int]) -> Suite:
         return Suite(self.suite.interface, tuple(self.suite[index] for index in indices))
 
     def to_numpy(self) -> "numpy.typing.NDArray[numpy.bool]":
         """True for each kill."""
         import numpy
 
-        letters = replace(self, _rows=self._kills)._letters()
+        letters = replace(self, rows=self.counted_rows)._letters()
         return numpy.isin(letters, [ord(cell) for cell in CELLS if cell.isupper()])
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -280,11 +282,11 @@ class KillMatrix:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that holds the program, the tests, the cells, the marks and the proofs."""
-        parts = self.mutants, self.suite, self._rows, self._marked, self.skipped, self._engine
-        saved = storage.Saved(*parts, self._proofs, self.compare, self._is_dated)
+        parts = self.mutants, self.suite, self.rows, self.marked, self.skipped, self.engine
+        saved = storage.Saved(*parts, self.proofs, self.compare, self._is_dated)
         storage.write(Path(path).expanduser(), saved)
 
-    def _summary(self) -> str:
+    def summary(self) -> str:
         counts = f"{len(self.killed):,} killed, {len(self.live):,} live"
         kinds = {"proved": len(self.proved), "marked": len(self.equivalent) - len(self.proved)}
         counts += "".join(f", {n:,} {kind} equivalent" for kind, n in kinds.items() if n)
@@ -292,10 +294,10 @@ class KillMatrix:
         tests = f"{len(self.suite):,} {self._noun}{'s' * (len(self.suite) != 1)}"
         # Only a suite that leaves nothing alive may show 100%.
         score = min(self.score, 0.999) if self.live else self.score
-        return f"{mutants} × {tests}{self._weakness}: {counts}, score {score:.1%}"
+        return f"{mutants} × {tests}{self.weakness}: {counts}, score {score:.1%}"
 
     def __repr__(self) -> str:
-        return f"<KillMatrix of {self.mutants.program.name}, {self._summary()}>"
+        return f"<KillMatrix of {self.mutants.program.name}, {self.summary()}>"
 
 
 def run(
@@ -316,8 +318,8 @@ def run(
     """
     if engine not in ENGINES:
         raise LabError(unknown("engine", engine, ENGINES))
-    chosen = ENGINES[engine] if compare == "output" else weak.engine_at(compare, engine)
-    matrix = replace(_filled(chosen, mutants, tests, skip_failing), _engine=engine, compare=compare)
+    chosen = ENGINES[engine] if compare == "output" else weak_mutation.engine_at(compare, engine)
+    matrix = replace(_filled(chosen, mutants, tests, skip_failing), engine=engine, compare=compare)
     return _checked(matrix) if compare == "output" else matrix
 
 
@@ -328,8 +330,8 @@ def run_for_score(mutants: Mutants, tests: Any, *, skip_failing: bool) -> KillMa
 
 
 def _checked(matrix: KillMatrix) -> KillMatrix:
-    rows = with_checks(matrix.mutants, matrix.suite, matrix._rows, matrix._engine)
-    return replace(matrix, _rows=rows)
+    rows = with_checks(matrix.mutants, matrix.suite, matrix.rows, matrix.engine)
+    return replace(matrix, rows=rows)
 
 
 def _filled(
@@ -342,7 +344,7 @@ def _filled(
     if not suite:
         raise SuiteError("There are no tests to run. Give at least one.")
     check_size(len(mutants), len(suite))
-    with Pool(1) as pool:
+    with Threads(1) as pool:
         preparation = pool.submit(engine.prepare, mutants)
         original = run_original(mutants.program, suite, skip_failing=skip_failing)
         wait([preparation])  # the engine meets any error again, and deals with it

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, overload
 from testlab.c.source import BYTE_ORDER_MARK, File, Sources, Span, encode, printable
 from testlab.c.tree import Node
 from testlab.c.unit import translate
-from testlab.errors import LabError, unknown
-from testlab.execution.program import Program
-from testlab.execution.result import Result
-from testlab.execution.values import Value
-from testlab.execution.wording import clipped
-from testlab.mutation.code import Code
-from testlab.system import common, replacing
+from testlab.mutation.operators.sites import Sites
+from testlab.programs.program import Program
+from testlab.running.result import Result
+from testlab.suites.values import Value
+from testlab.support.errors import LabError, unknown
+from testlab.support.system import common, replacing
+from testlab.support.wording import clipped
 
 if TYPE_CHECKING:
     import pandas
@@ -50,41 +50,41 @@ class Mutant:
     id: str
     operator: str
     function: str  # empty for a change outside any function
-    _program: Program
-    _edit: Edit
+    program: Program
+    edit: Edit
     # The same change as trees, for the metamutant. Without them the mutant is compiled alone.
-    _code: Code | None = field(default=None, compare=False)
-    _trees: dict[Node, Node] = field(default_factory=dict, compare=False)
+    sites: Sites | None = field(default=None, compare=False)
+    trees: dict[Node, Node] = field(default_factory=dict, compare=False)
 
     @property
     def file(self) -> str:
-        return self._edit.span.file.name
+        return self.edit.span.file.name
 
     @property
     def line(self) -> int:
-        return self._edit.span.line
+        return self.edit.span.line
 
     @property
     def column(self) -> int:
-        return self._edit.span.column
+        return self.edit.span.column
 
     @property
     def original(self) -> str:
-        return printable(self._edit.span.text)
+        return printable(self.edit.span.text)
 
     @property
     def replacement(self) -> str:
-        return printable(self._edit.text)
+        return printable(self.edit.text)
 
     @property
     def source(self) -> str:
         """The whole changed file."""
-        return printable(self._edit.applied().text)
+        return printable(self.edit.applied().text)
 
     @property
     def diff(self) -> str:
         """The change as a unified diff."""
-        files = self._edit.span.file, Edit(self._edit.span, self._edit.text).applied()
+        files = self.edit.span.file, Edit(self.edit.span, self.edit.text).applied()
         old, new = (file.lines[: -1 if file.lines[-1] == "" else None] for file in files)
         lines = difflib.unified_diff(old, new, self.file, self.id, n=2, lineterm="")
         return printable("\n".join(lines))
@@ -92,31 +92,31 @@ class Mutant:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the changed file, with every other byte as it was."""
         with replacing(Path(path).expanduser()) as draft:
-            draft.write_bytes(encode(self._edit.applied().text))
+            draft.write_bytes(encode(self.edit.applied().text))
 
     def run(self, /, *arguments: Any, **named: Any) -> Result:
-        return self._as_program.run(*arguments, **named)
+        return self.as_program.run(*arguments, **named)
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Value:
-        return self._as_program(*arguments, **named)
+        return self.as_program(*arguments, **named)
 
     @property
-    def _sources(self) -> Sources:
-        return self._program._sources.with_file(self._edit.applied())
+    def sources(self) -> Sources:
+        return self.program.sources.with_file(self.edit.applied())
 
     @cached_property
-    def _as_program(self) -> Program:
-        sources, interface = self._sources, self._program._interface
-        folder, files = self._program._folder, interface.own_files
+    def as_program(self) -> Program:
+        sources, interface = self.sources, self.program.interface
+        folder, files = self.program.folder, interface.own_files
         units = translate(sources)
         return Program(
             sources, units, interface.entry, interface.outputs, folder=folder, files=files
         )
 
-    def _record(self) -> dict[str, Any]:
+    def to_record(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in FIELDS}
 
-    def _change(self, width: int = 44) -> str:
+    def change(self, width: int = 44) -> str:
         """`old → new` on one line."""
         old, new = (" ".join(text.split()) for text in (self.original, self.replacement))
         shared = common(old, new)
@@ -125,7 +125,7 @@ class Mutant:
         return "  →  ".join(clipped(text, width) for text in (old, new))
 
     def __repr__(self) -> str:
-        return f"<Mutant {self.id}: {self._change()}>"
+        return f"<Mutant {self.id}: {self.change()}>"
 
 
 class Mutants(Sequence[Mutant]):
@@ -194,14 +194,14 @@ class Mutants(Sequence[Mutant]):
         """Those with the given values. Letter case in `operator`, and spaces, do not matter."""
         wanted = {"operator": operator and operator.upper(), "function": function, "line": line}
         wanted |= {"original": original, "replacement": replacement}
-        keys = {name: _unspaced(value) for name, value in wanted.items() if value is not None}
-        found = (m for m in self if all(_unspaced(getattr(m, n)) == k for n, k in keys.items()))
+        keys = {name: unspaced(value) for name, value in wanted.items() if value is not None}
+        found = (m for m in self if all(unspaced(getattr(m, n)) == k for n, k in keys.items()))
         return Mutants(self._program, found)
 
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame([m._record() for m in self], columns=FIELDS).set_index("id")
+        return pandas.DataFrame([m.to_record() for m in self], columns=FIELDS).set_index("id")
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write each as `ID.c`."""
@@ -215,7 +215,7 @@ class Mutants(Sequence[Mutant]):
 
     def __repr__(self) -> str:
         lines = [f"{len(self):,} mutant{'s' * (len(self) != 1)} of {self._program.name}"]
-        lines += [f"{mutant.id:<11} {mutant._change()}" for mutant in self._list[:20]]
+        lines += [f"{mutant.id:<11} {mutant.change()}" for mutant in self._list[:20]]
         more = [f"... and {len(self) - 20:,} more"] if len(self) > 20 else []
         return "\n  ".join(lines + more)
 
@@ -226,10 +226,10 @@ def as_mutants(mutants: Mutant | Iterable[Mutant]) -> Mutants:
     items = list(mutants) if isinstance(mutants, Iterable) else [mutants]
     if not items or not all(isinstance(each, Mutant) for each in items):
         raise LabError("Give one or more mutants, as testlab.mutate(program) makes them.")
-    if any(each._program is not items[0]._program for each in items):
+    if any(each.program is not items[0].program for each in items):
         raise LabError("These mutants come from different programs, or from two loads of one.")
-    return Mutants(items[0]._program, items)
+    return Mutants(items[0].program, items)
 
 
-def _unspaced(value: object) -> str:
+def unspaced(value: object) -> str:
     return "".join(str(value).split())

@@ -8,24 +8,24 @@ from typing import Any
 
 from testlab.c.source import File, Sources, Span
 from testlab.c.unit import translate
-from testlab.execution.files import checked_files
-from testlab.execution.program import Program
 from testlab.mutation.generate import mutate
 from testlab.mutation.mutant import Edit, Mutant, Mutants
 from testlab.mutation.operators import OPERATORS
+from testlab.programs.program import Program
+from testlab.suites.data_files import checked_files
 
 
 def program_record(program: Program) -> dict[str, Any]:
     record = {
-        "units": {file.name: file.text for file in program._sources.units},
-        "headers": {file.name: file.text for file in program._sources.headers},
+        "units": {file.name: file.text for file in program.sources.units},
+        "headers": {file.name: file.text for file in program.sources.headers},
         "entry": program.entry,
-        "outputs": list(program._interface.outputs),
-        "tolerance": program._tolerance,
+        "outputs": list(program.interface.outputs),
+        "tolerance": program.tolerance,
     }
-    if program._assume:
-        record["assume"] = program._assume
-    if files := program._interface.own_files:
+    if program.assumption:
+        record["assume"] = program.assumption
+    if files := program.interface.own_files:
         record["files"] = dict(files)
     return record
 
@@ -51,10 +51,10 @@ def mutant_record(mutant: Mutant) -> dict[str, Any]:
         "operator": mutant.operator,
         "function": mutant.function,
         "file": mutant.file,
-        "start": mutant._edit.span.start,
-        "end": mutant._edit.span.end,
-        "text": mutant._edit.text,
-        "prelude": mutant._edit.prelude,
+        "start": mutant.edit.span.start,
+        "end": mutant.edit.span.end,
+        "text": mutant.edit.text,
+        "prelude": mutant.edit.prelude,
     }
 
 
@@ -64,14 +64,14 @@ def mutants_from(program: Program, records: Sequence[Mapping[str, Any]]) -> Muta
     One that today's operators make too can be switched at run time. Any other is compiled alone.
     """
     operators = {each["operator"] for each in records} & set(OPERATORS)
-    known = {mutant._edit: mutant for mutant in (mutate(program, operators) if operators else ())}
-    files, mutants = {file.name: file for file in program._sources.units}, []
+    known = {mutant.edit: mutant for mutant in (mutate(program, operators) if operators else ())}
+    files, mutants = {file.name: file for file in program.sources.units}, []
     for each in records:
         span = Span(files[each["file"]], int(each["start"]), int(each["end"]))
         edit = Edit(span, each["text"], each["prelude"])
         mutant = Mutant(each["id"], each["operator"], each["function"], program, edit)
         if twin := known.get(edit):
-            mutant = replace(mutant, _code=twin._code, _trees=twin._trees)
+            mutant = replace(mutant, sites=twin.sites, trees=twin.trees)
         if not re.fullmatch(r"[-\w]+", mutant.id):
             raise ValueError
         mutants.append(mutant)

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from testlab.errors import LabError
-from testlab.execution.suite import Suite, make_suite, to_records
 from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutant_record, mutants_from, program_from, program_record
-from testlab.mutation.weak import POINTS
-from testlab.system import replacing
+from testlab.mutation.weak.weak_mutation import POINTS
+from testlab.suites.suite import Suite, make_suite, to_records
+from testlab.support.errors import LabError
+from testlab.support.system import replacing
 
 KIND, FORMAT = "testlab kill matrix", 2
 
@@ -73,7 +73,7 @@ def _migrated(data: dict[str, Any]) -> dict[str, Any]:
 
 def _restored(data: dict[str, Any]) -> Saved:
     program = program_from(data)
-    suite = make_suite(program._interface, list(data["tests"]))
+    suite = make_suite(program.interface, list(data["tests"]))
     mutants = mutants_from(program, data["mutants"])
     rows = {each["id"]: each["cells"] for each in data["mutants"]}
     if not all(_is_row(row, len(suite)) for row in rows.values()):

@@ -10,17 +10,18 @@ from typing import Any
 import numpy
 import pandas
 
-from testlab.errors import LabError
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite
-from testlab.execution.wording import count
 from testlab.generation.generate import generate
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
-from testlab.mutation.selection import sample, whole
+from testlab.mutation.sampling import sample
 from testlab.oracle.table import Observations, Truths, killed_by_first, ranked
-from testlab.system import progress
+from testlab.programs.program import Program
+from testlab.suites.suite import Suite
+from testlab.support.arguments import whole
+from testlab.support.errors import LabError
+from testlab.support.system import progress
+from testlab.support.wording import count
 
 METHODS = ("random", "output-base", "mutation-based", "idealized")
 CRITERIA = ("branch", "mcdc")
@@ -127,14 +128,14 @@ class OracleComparison:
             improvement=own / base.where(base > 0) - 1, distance=ideal / own.where(own > 0) - 1
         )
 
-    def _summary(self) -> str:
+    def summary(self) -> str:
         suites = len(self.trials.groupby(["criterion", "suite"]))
         variables = count(int(self.trials["size"].max()), "variable")
         sizes = f"{count(len(self.mutants), 'mutant')}, {count(suites, 'suite')}"
         outputs = count(self.outputs, "output")
         return f"{self.mutants.program.name}: {sizes}, {variables} with {outputs}"
 
-    def _excerpt(self) -> pandas.DataFrame:
+    def excerpt(self) -> pandas.DataFrame:
         """A few telling sizes, in percent."""
         table, most = self.to_pandas(), self.trials["size"].max()
         sizes = {1, 2, 3, self.outputs, 2 * self.outputs, 20, most}
@@ -142,4 +143,4 @@ class OracleComparison:
         return shown.map(lambda share: "" if numpy.isnan(share) else f"{share:.1%}")
 
     def __repr__(self) -> str:
-        return f"{self._summary()}\n{self._excerpt().to_string()}"
+        return f"{self.summary()}\n{self.excerpt().to_string()}"

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from testlab.errors import LabError, LabWarning, look_up, unknown
-from testlab.execution.last_values.variables import Variable
-from testlab.execution.suite import Suite, Test
-from testlab.execution.wording import count
-from testlab.mutation.cover import cheapest_cover
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.oracle import recording
 from testlab.oracle.table import Observations, Truths, killed_by_first, ranked
+from testlab.suites.suite import Suite, Test
+from testlab.suites.variables import Variable
+from testlab.support.errors import LabError, LabWarning, look_up, unknown
+from testlab.support.set_cover import cheapest_cover
+from testlab.support.wording import count
 
 if TYPE_CHECKING:
     import pandas
@@ -64,7 +64,7 @@ def _matrix(mutants: Any, tests: Any, skip_failing: bool) -> KillMatrix:
         raise LabError("A kill matrix brings its own tests. Give its .mutants to use others.")
     if mutants.compare != "output":
         raise LabError("A weak matrix stops its runs early. Give its .mutants and its .suite.")
-    mutants = mutants._current()
+    mutants = mutants.current()
     if not (mutants.suite and (mutants.killed or mutants.live)):
         raise LabError("This matrix has no tests, or no mutants that a test could kill.")
     killable: KillMatrix = mutants[[m for m in mutants.mutants if m not in mutants.equivalent]]
@@ -130,7 +130,7 @@ class Ranking:
         """The variables that are left out, and why."""
         unsteady = (each.name for each in self._seen.variables if each.name not in self._variables)
         reasons = dict.fromkeys(unsteady, "it differs between two runs of the original")
-        return self.mutants.program._interface.variables.unwatched | reasons
+        return self.mutants.program.interface.variables.unwatched | reasons
 
     @property
     def counts(self) -> dict[str, int]:
@@ -205,11 +205,11 @@ class Ranking:
         self, mutant: Mutant | str, test: Test | str | int | None
     ) -> tuple[Test, int, list[recording.Difference]]:
         """The test, the number of calls that the mutant finishes, and what differs in them."""
-        id = self._seen.matrix._id(mutant)
+        id = self._seen.matrix.id_of(mutant)
         key = test.name if isinstance(test, Test) else test
         followed = self.suite[self._telling(id) if key is None else key]
         ours, theirs = self._seen.watcher.values(followed, self.mutants[id])
-        tolerance = self.mutants.program._tolerance
+        tolerance = self.mutants.program.tolerance
         return (
             followed,
             len(theirs),
@@ -218,7 +218,7 @@ class Ranking:
 
     def _telling(self, id: str) -> int:
         """The test in which the most variables differ, or else the first that gets furthest."""
-        watcher, row = self._seen.watcher, self._seen.matrix._kills[id]
+        watcher, row = self._seen.watcher, self._seen.matrix.counted_rows[id]
         spread = numpy.zeros(len(row), int)
         for block, found in watcher.differences(self.suite, {id: row}):
             for bits in found.values():
@@ -230,9 +230,9 @@ class Ranking:
         """A row for each variable, in the order of the ranking."""
         import pandas
 
-        return pandas.DataFrame(self._records()).set_index("variable")
+        return pandas.DataFrame(self.records()).set_index("variable")
 
-    def _records(self) -> list[dict[str, Any]]:
+    def records(self) -> list[dict[str, Any]]:
         counts, total = self.counts, len(self.mutants)
         return [
             {"variable": name, "kind": self._variables[name].kind, "cost": self._costs[column]}
@@ -261,7 +261,7 @@ class Ranking:
         numbers = {name: number for number, name in enumerate(self._variables)}
         return [look_up("variable", name, numbers) for name in dict.fromkeys(names)]
 
-    def _summary(self) -> str:
+    def summary(self) -> str:
         sizes = f"{count(len(self.mutants), 'mutant')} × {count(len(self.suite), 'test')}"
         if not self._table.any():
             crashed = f", except the {self._killed[0]:,} that crash or do not end" * bool(
@@ -274,8 +274,8 @@ class Ranking:
             return f"{text}. There are no internal variables to check."
         return f"{text}, and checking the outputs {self.effectiveness(self.outputs):.1%}."
 
-    def _lines(self, most: int) -> list[str]:
-        records = self._records()[:most]
+    def lines(self, most: int) -> list[str]:
+        records = self.records()[:most]
         width = max(len("variable"), *(len(each["variable"]) for each in records))
         lines = [f"      {'variable':<{width}}  kind     kills   adds  effectiveness"]
         lines.append(
@@ -288,4 +288,4 @@ class Ranking:
         return lines + [f"      and {rest:,} more"] * (rest > 0)
 
     def __repr__(self) -> str:
-        return "\n".join([self._summary(), *self._lines(_SHOWN)])
+        return "\n".join([self.summary(), *self.lines(_SHOWN)])

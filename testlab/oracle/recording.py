@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from testlab.errors import LabError
-from testlab.execution import worker
-from testlab.execution.last_values.reading import Calls, last_values
-from testlab.execution.last_values.unset import agrees
-from testlab.execution.last_values.variables import Variable
-from testlab.execution.original import watch_twice
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite, Test
-from testlab.execution.values import Value
-from testlab.system import batched
+from testlab.programs.original import watch_twice
+from testlab.programs.program import Program
+from testlab.running.last_values import Calls, last_values
+from testlab.running.native import worker
+from testlab.suites.suite import Suite, Test
+from testlab.suites.unset import agrees
+from testlab.suites.values import Value
+from testlab.suites.variables import Variable
+from testlab.support.errors import LabError
+from testlab.support.system import batched
 
 if TYPE_CHECKING:
     import pandas
@@ -38,7 +38,7 @@ def watch(program: Program, tests: Any = None) -> "pandas.DataFrame":
 
     if not isinstance(program, Program):
         raise LabError(f"Give a program, such as testlab.load gives, not {reprlib.repr(program)}.")
-    suite, variables = program.suite(tests), list(program._interface.variables.watched.values())
+    suite, variables = program.suite(tests), list(program.interface.variables.watched.values())
     records = worker.record(program._guarded, program._pack(suite)) if suite else []
     rows = {
         (test.name, number): values

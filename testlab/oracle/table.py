@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import numpy
 
-from testlab.errors import LabError, LabWarning
-from testlab.mutation.cover import greedy_cover
+from testlab.mutation.engines.watching import Watcher
 from testlab.mutation.matrix import KillMatrix
-from testlab.mutation.watching import Watcher
+from testlab.support.errors import LabError, LabWarning
+from testlab.support.set_cover import greedy_cover
 
 Truths: TypeAlias = "numpy.typing.NDArray[numpy.bool]"
 
@@ -18,7 +18,7 @@ class Observations:
     """A table has a row for each mutant and a column for each variable that can be ranked."""
 
     def __init__(self, matrix: KillMatrix) -> None:
-        self.matrix, self.watcher = matrix, Watcher(matrix.mutants, matrix._engine)
+        self.matrix, self.watcher = matrix, Watcher(matrix.mutants, matrix.engine)
         self._columns = [n for n, v in enumerate(self.watcher.variables) if v.kind != "idle"]
         self.variables = [self.watcher.variables[n] for n in self._columns]
         if not self.variables:
@@ -34,7 +34,7 @@ class Observations:
         matrix, width = self.matrix, self.watcher.width
         position = {id: index for index, id in enumerate(matrix.mutants.ids)}
         waiting, packed = list(parts)[::-1], numpy.zeros((len(matrix), width), numpy.uint8)
-        for block, found in self.watcher.differences(matrix.suite, matrix._kills):
+        for block, found in self.watcher.differences(matrix.suite, matrix.counted_rows):
             rows = [position[id] for id in found]
             cells = numpy.frombuffer(b"".join(found.values()), numpy.uint8)
             cube = cells.reshape(len(rows), len(block), width)
@@ -50,7 +50,7 @@ class Observations:
     def _unpacked(
         self, packed: "numpy.typing.NDArray[numpy.uint8]", part: range
     ) -> tuple[Truths, Truths]:
-        cut = (row[part.start : part.stop] for row in self.matrix._kills.values())
+        cut = (row[part.start : part.stop] for row in self.matrix.counted_rows.values())
         crashed = numpy.array(["C" in row or "T" in row for row in cut])
         table = numpy.unpackbits(packed, axis=1, bitorder="little").astype(bool)
         table[crashed] = table[:, list(self.watcher.unsteady)] = False

@@ -6,15 +6,15 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from testlab.errors import unknown
-from testlab.execution.graphs import graph
-from testlab.execution.wording import count
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
+from testlab.generation.coverage.trees import Breakpoints, BreakpointTree, breakpoints
 from testlab.generation.coverage.witnesses import MAX_FORMULAS, STRATEGIES, Combiner
-from testlab.generation.trees import Breakpoints, BreakpointTree, breakpoints
+from testlab.programs.graphs import graph
+from testlab.support.errors import unknown
+from testlab.support.wording import count
 from testlab.views import panel_markup as html
 from testlab.views.graph_breakpoints import Places
-from testlab.views.graph_marks import Layer, Mark, Style
+from testlab.views.graph_marks import Highlight, Layer, Style
 from testlab.views.graph_view import GraphView
 from testlab.views.panel import Panel
 from testlab.views.widget import Pictured, SettingError
@@ -90,10 +90,10 @@ class BreakpointsView(Pictured, ipywidgets.Box):  # type: ignore[misc]
         if flow.function.name != self._shown.function or self.selected not in self._places.of:
             return Layer()
         parents = {name: up for tree in self._shown.trees for name, up in tree.parents.items()}
-        marks = [Mark(part, CHOSEN) for part in self._places.parts(self.selected)]
+        marks = [Highlight(part, CHOSEN) for part in self._places.parts(self.selected)]
         above = parents.get(self.selected)
         while above:
-            marks += [Mark(part, ABOVE) for part in self._places.parts(above)]
+            marks += [Highlight(part, ABOVE) for part in self._places.parts(above)]
             above = parents[above]
         return Layer(marks)
 

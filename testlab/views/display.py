@@ -7,26 +7,26 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from testlab.errors import LabError, unknown
-from testlab.execution.graphs import Graph, graph
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite
-from testlab.execution.trace import Trace
-from testlab.mutation.explanation import Explanation
+from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.operators import Choice
+from testlab.programs.graphs import Graph, graph
+from testlab.programs.program import Program
+from testlab.programs.trace import Trace
+from testlab.suites.suite import Suite
+from testlab.support.errors import LabError, unknown
 
 if TYPE_CHECKING:
+    from testlab.generation.coverage.trees import Breakpoints
+    from testlab.generation.ltl.verdict import Verdict
     from testlab.generation.outcome import Goals, TruthTable
-    from testlab.generation.trees import Breakpoints
-    from testlab.generation.verdict import Verdict
-    from testlab.metamorphic.groups import Groups
     from testlab.metamorphic.localisation import Localisation
-    from testlab.metamorphic.matrix import RelationMatrix
-    from testlab.mutation.experiment import Experiment
-    from testlab.mutation.subsumption import Subsumption
+    from testlab.metamorphic.paths.groups import Groups
+    from testlab.metamorphic.relations.matrix import RelationMatrix
+    from testlab.mutation.studies.experiment import Experiment
+    from testlab.mutation.studies.subsumption import Subsumption
     from testlab.oracle.comparison import OracleComparison
     from testlab.oracle.ranking import Ranking
     from testlab.views.formula_builder import FormulaBuilder
@@ -119,7 +119,7 @@ def workbench(
         raise LabError("There are no mutants to work on. Choose other operators, or another entry.")
     if isinstance(subject, Mutants):
         subject = KillMatrix(subject, subject.program.suite([]), dict.fromkeys(subject.ids, ""))
-    return Workbench(subject._current(), tests)
+    return Workbench(subject.current(), tests)
 
 
 def register() -> None:
@@ -150,7 +150,7 @@ def register() -> None:
 
 
 def _study(value: "Experiment | Subsumption") -> str:
-    from testlab.mutation.experiment import Experiment
+    from testlab.mutation.studies.experiment import Experiment
     from testlab.views import experiment_view, markup, subsumption_view
 
     if isinstance(value, Experiment):

@@ -7,8 +7,8 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from testlab.c.source import printable
-from testlab.execution.wording import clipped
-from testlab.mutation.experiment import Experiment, percent
+from testlab.mutation.studies.experiment import Experiment, percent
+from testlab.support.wording import clipped
 from testlab.views.heatmap import DPI, INK, Picture
 from testlab.views.panel_markup import code, prose
 
@@ -33,10 +33,10 @@ def render(experiment: Experiment) -> str:
     )
     notes = [
         "Columns headed `random` give the mean for a sample of the same size.",
-        *experiment._notes(),
+        *experiment.notes(),
     ]
     return (
-        f'<div class="tl-caption">{code(experiment._summary())}</div>'
+        f'<div class="tl-caption">{code(experiment.summary())}</div>'
         f'<div class="tl-figures" tabindex="0"><table><thead><tr>{top}</tr>'
         f"<tr><th>{'</th><th>'.join(heads)}</th></tr></thead>"
         f"<tbody>{''.join(rows)}</tbody></table></div>"
@@ -80,7 +80,7 @@ def draw(experiment: Experiment) -> Picture:
     ]
     panels[0].set_yticks(range(len(groups)), labels, parse_math=False)
     panels[0].set(ylim=(len(groups) - 0.5, -0.5), ylabel="strategy")
-    figure.suptitle(plain(experiment._summary(), 100), fontsize=9, parse_math=False)
+    figure.suptitle(plain(experiment.summary(), 100), fontsize=9, parse_math=False)
     handles = {line.get_label(): line for line in panels[0].get_legend_handles_labels()[0]}
     figure.legend(
         handles=list(handles.values()), loc="outside lower center", ncols=3, fontsize=8

@@ -4,8 +4,8 @@ from typing import Any
 
 import ipywidgets
 
-from testlab.execution.graphs import graph
-from testlab.mutation.explanation import Explanation
+from testlab.mutation.explaining.explanation import Explanation
+from testlab.programs.graphs import graph
 from testlab.views.graph_view import GraphView
 from testlab.views.why import WhyView
 from testlab.views.widget import Pictured

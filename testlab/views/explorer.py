@@ -5,10 +5,10 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from testlab.execution.graphs import graph
-from testlab.mutation.explanation import Explanation
+from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
+from testlab.programs.graphs import graph
 from testlab.views.graph_view import GraphView
 from testlab.views.matrix_view import MatrixView
 from testlab.views.why import WhyView
@@ -75,7 +75,7 @@ class Explorer(Pictured, ipywidgets.VBox):  # type: ignore[misc]
                 if mutant and (matrix := self._without(off)).suite:
                     explanation = matrix.explain(mutant, test or None)
             finally:  # an error must not leave the last mutant on show
-                self._why._show(explanation, mutant, id and self.matrix._equivalence(id))
+                self._why._show(explanation, mutant, id and self.matrix.equivalence(id))
                 self._draw_paths(explanation, mutant)
 
     def _without(self, off: set[str]) -> KillMatrix:

@@ -3,8 +3,8 @@
 import reprlib
 from typing import TYPE_CHECKING
 
-from testlab.errors import LabError
 from testlab.mutation.matrix import KillMatrix
+from testlab.support.errors import LabError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,13 +15,13 @@ def plot(value: object, /) -> "Figure":
 
     The figure shows itself in a notebook, and `savefig` writes it to a file.
     """
-    from testlab.metamorphic.groups import Groups
-    from testlab.metamorphic.matrix import RelationMatrix
-    from testlab.metamorphic.paths import Paths
-    from testlab.metamorphic.searching import Search
-    from testlab.metamorphic.zones import ZoneMap
-    from testlab.mutation.experiment import Experiment
-    from testlab.mutation.subsumption import Subsumption
+    from testlab.metamorphic.paths.groups import Groups
+    from testlab.metamorphic.paths.paths import Paths
+    from testlab.metamorphic.paths.searching import Search
+    from testlab.metamorphic.relations.matrix import RelationMatrix
+    from testlab.metamorphic.relations.zones import ZoneMap
+    from testlab.mutation.studies.experiment import Experiment
+    from testlab.mutation.studies.subsumption import Subsumption
     from testlab.oracle.comparison import OracleComparison
     from testlab.oracle.ranking import Ranking
     from testlab.views import (

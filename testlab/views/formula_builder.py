@@ -6,23 +6,23 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from testlab.errors import LabError
-from testlab.execution.graphs import graph
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite
-from testlab.execution.trace import trace_test
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
-from testlab.generation.check import check
+from testlab.generation.coverage.trees import breakpoints
 from testlab.generation.coverage.witnesses import witness
-from testlab.generation.guessing import finish
-from testlab.generation.guessing.search import inputs_of
-from testlab.generation.logic.atoms import Atoms
-from testlab.generation.logic.ltl import Formula, parse
-from testlab.generation.trees import breakpoints
-from testlab.generation.verdict import Verdict
+from testlab.generation.ltl.atoms import Atoms
+from testlab.generation.ltl.check import check
+from testlab.generation.ltl.formulas import Formula, parse
+from testlab.generation.ltl.verdict import Verdict
+from testlab.generation.search import finish
+from testlab.generation.search.guessing import inputs_of
+from testlab.programs.graphs import graph
+from testlab.programs.program import Program
+from testlab.programs.trace import trace_test
+from testlab.suites.suite import Suite
+from testlab.support.errors import LabError
 from testlab.views import panel_markup as html
 from testlab.views.graph_breakpoints import Places
-from testlab.views.graph_marks import Layer, Mark, Style
+from testlab.views.graph_marks import Highlight, Layer, Style
 from testlab.views.graph_view import GraphView
 from testlab.views.panel import Panel
 from testlab.views.verdict_view import card, show_run
@@ -82,7 +82,7 @@ class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         self._show_atoms()
         for name in ("formula", "assume"):
             traitlets.link((self, name), (self._form, name))
-        self.formula, self.assume = formula, program._assume
+        self.formula, self.assume = formula, program.assumption
 
     @property
     def suite(self) -> Suite:
@@ -182,7 +182,7 @@ class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
     def _marks(self, flow: FlowGraph) -> Layer:
         places, chain = Places(flow, self._graph._breakpoints.values()).of, self._chain or ()
         wanted = ((places[name], n) for n, name in enumerate(chain, 1) if name in places)
-        return Layer([Mark(place, WANTED, instead=str(number)) for place, number in wanted])
+        return Layer([Highlight(place, WANTED, instead=str(number)) for place, number in wanted])
 
     def _picture(self) -> dict[str, Any]:
         top = f"<p><b>Formula:</b> {html.code(self.formula or '(none yet)')}</p>"

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from itertools import zip_longest
 
-from testlab.execution import tracer
-from testlab.execution.program import Program
-from testlab.execution.suite import Test
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
 from testlab.generation.coverage.measure import run_paths
 from testlab.generation.outcome import Goal, Goals
-from testlab.views.graph_marks import Layer, Mark, Style
+from testlab.programs.program import Program
+from testlab.running.native.probes import tracer
+from testlab.suites.suite import Test
+from testlab.views.graph_marks import Highlight, Layer, Style
 from testlab.views.graph_overlays import node_at
 
 GOAL = Style("the goal", "orange", "bold", "◎")
@@ -19,12 +19,12 @@ ROUTE = Style("the goal's edges", "orange", "bold")
 
 def parts_of(goals: Goals, goal: Goal) -> list[FlowNode | Edge]:
     """In the order in which a run must pass them. A condition stands at its node."""
-    flow = goals.program._graphs.get(goal.function)
+    flow = goals.program.graphs.get(goal.function)
     if goals.matrix is not None:
-        return [node_at(flow, goals.matrix.mutants[goal.id]._edit.span)] if flow else []
+        return [node_at(flow, goals.matrix.mutants[goal.id].edit.span)] if flow else []
     parts: list[FlowNode | Edge] = []
     for function, node, label, condition in goal._marks:
-        edges = goals.program._graphs[function]._leaving[node] if label and not condition else ()
+        edges = goals.program.graphs[function].leaving[node] if label and not condition else ()
         part = next((edge for edge in edges if edge.label == label), node)
         if not (condition and parts):
             parts.append(part)
@@ -37,12 +37,12 @@ def layer(parts: list[FlowNode | Edge], flow: FlowGraph, *, is_path: bool) -> La
     numbers, style = defaultdict(list), STOP if stops[1:] else GOAL
     for number, part in enumerate(stops, 1):
         numbers[part].append(str(number) * (len(stops) > 1))
-    marks = [Mark(part, style, instead=",".join(texts)) for part, texts in numbers.items()]
+    marks = [Highlight(part, style, instead=",".join(texts)) for part, texts in numbers.items()]
     for part, following in zip_longest(parts, parts[1:]) if is_path else ():
         if isinstance(part, Edge):
-            marks.append(Mark(part, ROUTE))
+            marks.append(Highlight(part, ROUTE))
         elif isinstance(following, FlowNode):
-            marks.append(Mark(Edge(part, following, ""), ROUTE))
+            marks.append(Highlight(Edge(part, following, ""), ROUTE))
     here = {*flow.nodes, *flow.edges}
     return Layer([mark for mark in marks if mark.on in here])
 
@@ -54,7 +54,7 @@ def step_of(program: Program, goal: Goal, test: Test) -> int:
         split = sum(value is not None for value in goal.table.rows[goal.rows[0]].values)
         wanted = [set(goal._marks[:split]), set(goal._marks[split:])]
     ((_, events),) = run_paths(program, [test])
-    step, latest = -1, dict[int, tuple[int, set[tracer.Mark]]]()  # by frame
+    step, latest = -1, dict[int, tuple[int, set[tracer.PathMark]]]()  # by frame
     for event in events or ():
         if not event.mark.label:
             latest[event.frame] = (step := step + 1), set()

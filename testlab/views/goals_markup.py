@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from testlab.execution.wording import clipped, count
 from testlab.generation.outcome import STATUSES, Goal, Goals, TruthTable
+from testlab.support.wording import clipped, count
 from testlab.views import markup, truth_markup
 from testlab.views import panel_markup as html
 from testlab.views.truth_markup import Pair

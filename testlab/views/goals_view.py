@@ -5,11 +5,11 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from testlab.errors import unknown
-from testlab.execution.graphs import graph
-from testlab.execution.trace import trace_test
 from testlab.flow.graph import FlowGraph, FlowNode
 from testlab.generation.outcome import STATUSES, Goal, Goals
+from testlab.programs.graphs import graph
+from testlab.programs.trace import trace_test
+from testlab.support.errors import unknown
 from testlab.views import goal_marks, goals_markup, panel_markup
 from testlab.views.goals_markup import PAGE
 from testlab.views.graph_marks import Layer
@@ -119,7 +119,7 @@ class GoalsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             self._draw_run(goal)
             if goal and (parts := goal_marks.parts_of(self._goals, goal)):
                 first = parts[0] if isinstance(parts[0], FlowNode) else parts[0].source
-                if first in self._goals.program._graphs[goal.function].nodes:
+                if first in self._goals.program.graphs[goal.function].nodes:
                     self._graph.function = goal.function
                     self._graph._select([first])
             self._graph._draw()

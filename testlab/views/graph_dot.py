@@ -5,7 +5,7 @@ from collections import defaultdict
 import graphviz
 
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
-from testlab.views.graph_marks import Layer, Mark
+from testlab.views.graph_marks import Highlight, Layer
 from testlab.views.graph_svg import PRINTED
 from testlab.views.layout import edges_between, groups_of, one_line
 
@@ -14,7 +14,7 @@ LINES = {"bold": "bold", "band": "bold", "dashed": "dashed", "dotted": "dotted"}
 
 
 def to_dot(flow: FlowGraph, blocks: bool, layer: Layer) -> str:
-    marks: dict[FlowNode | Edge, list[Mark]] = defaultdict(list)
+    marks: dict[FlowNode | Edge, list[Highlight]] = defaultdict(list)
     for mark in layer.marks:
         marks[mark.on].append(mark)
 
@@ -41,7 +41,7 @@ def to_dot(flow: FlowGraph, blocks: bool, layer: Layer) -> str:
     return str(dot.source)
 
 
-def _look(marks: list[Mark]) -> dict[str, str]:
+def _look(marks: list[Highlight]) -> dict[str, str]:
     if not marks:
         return {}
     lines = dict.fromkeys(LINES.get(mark.style.line, "solid") for mark in marks)

@@ -7,9 +7,9 @@ import warnings
 
 from testlab.c import types
 from testlab.c.source import decode, printable
-from testlab.errors import SuiteError
-from testlab.execution.interface import Interface
-from testlab.execution.suite import Test, make_call
+from testlab.suites.interface import Interface
+from testlab.suites.suite import Test, make_call
+from testlab.support.errors import SuiteError
 
 MAX_TYPED = 10_000  # characters
 NAMES = {"NULL": None, "null": None, "true": True, "false": False}

@@ -18,7 +18,7 @@ class Style(NamedTuple):
     symbol: str = ""
 
 
-class Mark(NamedTuple):
+class Highlight(NamedTuple):
     """A style on a node or an edge. An edge that the graph lacks is drawn as an extra link."""
 
     on: FlowNode | Edge
@@ -33,7 +33,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Layer:
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[Highlight] = field(default_factory=list)
     summary: str = ""  # a sentence under the graph
     notes: dict[str, list[str]] = field(default_factory=dict)  # lists beside it, by heading
     shades: dict[int, float] = field(default_factory=dict)  # of source lines, from 0 to 1

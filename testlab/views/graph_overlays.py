@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from testlab.c.source import Span
-from testlab.execution.suite import Suite
-from testlab.execution.wording import count
 from testlab.flow.breakpoints import Breakpoint
 from testlab.flow.defuse import accesses, du_pairs
 from testlab.flow.dominators import dominators, post_dominators
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
 from testlab.mutation.matrix import KillMatrix
+from testlab.suites.suite import Suite
+from testlab.support.wording import count
 from testlab.views.graph_breakpoints import Places
-from testlab.views.graph_marks import Layer, Mark, Style
+from testlab.views.graph_marks import Highlight, Layer, Style
 
 MAX_LINKS = 12  # du-pairs drawn when no node is selected
 MAX_NOTES = 200
@@ -54,7 +54,8 @@ def coverage_overlay(scene: Scene) -> Layer:
     parts: list[FlowNode | Edge] = [*statements, *outcomes]
     numbers: dict[FlowNode | Edge, str] = {node: f"{tests.get(node, 0):,}" for node in statements}
     marks = [
-        Mark(p, COVERED, numbers.get(p, "")) if tests.get(p) else Mark(p, MISSED) for p in parts
+        Highlight(p, COVERED, numbers.get(p, "")) if tests.get(p) else Highlight(p, MISSED)
+        for p in parts
     ]
     nodes, edges = (sum(bool(tests.get(p)) for p in each) for each in (statements, outcomes))
     return Layer(
@@ -72,7 +73,7 @@ def dominators_overlay(scene: Scene) -> Layer:
     last = scene.selected[-1] if tuple(scene.selected) in scene.flow.blocks else node
     before, after = dominators(scene.flow).get(node), post_dominators(scene.flow).get(last)
     marks = [
-        Mark(other, style, "immediate" if distance == 0 else "")
+        Highlight(other, style, "immediate" if distance == 0 else "")
         for chain, style in ((before, DOMINATOR), (after, POST_DOMINATOR))
         for distance, other in enumerate(chain[1:] if chain else ())
     ]
@@ -87,9 +88,9 @@ def def_use_overlay(scene: Scene) -> Layer:
     marks = []
     for node, found in accesses(scene.flow).items():
         if any(variable.name == scene.variable for variable in found.uses):
-            marks.append(Mark(node, USE))
+            marks.append(Highlight(node, USE))
         marks += [
-            Mark(node, DEFINITION if kind == "whole" else WEAK_DEFINITION)
+            Highlight(node, DEFINITION if kind == "whole" else WEAK_DEFINITION)
             for variable, kind in found.defines.items()
             if variable.name == scene.variable
         ]
@@ -100,7 +101,7 @@ def def_use_overlay(scene: Scene) -> Layer:
         links, summary = own, f"{summary} Those of the selection are drawn."
     elif len(links) > MAX_LINKS:
         links, summary = [], f"{summary} Select a definition or a use to see its own."
-    return Layer(marks + [Mark(link, DU_PAIR) for link in links], summary)
+    return Layer(marks + [Highlight(link, DU_PAIR) for link in links], summary)
 
 
 def mutants_overlay(scene: Scene) -> Layer:
@@ -109,10 +110,13 @@ def mutants_overlay(scene: Scene) -> Layer:
     live: dict[FlowNode, list[str]] = defaultdict(list)
     mutants = [m for m in scene.matrix.mutants if m.function == scene.flow.function.name]
     for mutant in mutants:
-        here = live[node_at(scene.flow, mutant._edit.span)]
+        here = live[node_at(scene.flow, mutant.edit.span)]
         if scene.matrix.status(mutant) == "live":
-            here.append(f"{mutant.id}\n" + mutant._change().replace("  →", "\n→", 1))
-    marks = [Mark(n, LIVE, f"{len(at):,}") if at else Mark(n, NONE_LIVE) for n, at in live.items()]
+            here.append(f"{mutant.id}\n" + mutant.change().replace("  →", "\n→", 1))
+    marks = [
+        Highlight(n, LIVE, f"{len(at):,}") if at else Highlight(n, NONE_LIVE)
+        for n, at in live.items()
+    ]
     total = sum(map(len, live.values()))
     where = f" at the point {scene.matrix.compare}" * (scene.matrix.compare != "output")
     summary = f"Live in this function{where}: {total:,} of {count(len(mutants), 'mutant')}."
@@ -126,7 +130,7 @@ def mutants_overlay(scene: Scene) -> Layer:
 
 def breakpoints_overlay(scene: Scene) -> Layer:
     places = Places(scene.flow, scene.breakpoints).of
-    return Layer([Mark(place, BREAKPOINT, instead=name) for name, place in places.items()])
+    return Layer([Highlight(place, BREAKPOINT, instead=name) for name, place in places.items()])
 
 
 OVERLAYS: dict[str, Callable[[Scene], Layer]] = {

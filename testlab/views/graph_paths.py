@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
-from testlab.execution.trace import Trace
 from testlab.flow.graph import Edge, FlowNode
+from testlab.programs.trace import Trace
 
 
 class Path:
@@ -19,18 +19,18 @@ class Path:
         self.passes: dict[str, Counter[FlowNode | Edge]] = defaultdict(Counter)
         labels = {
             (edge.source, edge.target): edge.label
-            for flow in trace.program._graphs.values()
+            for flow in trace.program.graphs.values()
             for edge in flow.edges
         }
         latest: dict[int, int] = {}  # by depth
         for index, step in enumerate(self.steps):
-            before = None if step._node.kind == "entry" else latest.get(step.depth)
+            before = None if step.node.kind == "entry" else latest.get(step.depth)
             self.previous.append(before)
             self.caller.append(latest.get(step.depth - 1))
             latest[step.depth] = index
-            self.passes[step.function][step._node] += 1
+            self.passes[step.function][step.node] += 1
             if before is not None and (last := self.steps[before]).function == step.function:
-                ends = last._node, step._node
+                ends = last.node, step.node
                 label = (last.outcome or labels[ends]) if ends in labels else ""
                 self.passes[step.function][Edge(*ends, label)] += 1
 
@@ -44,7 +44,7 @@ class Path:
         return names if at is None else ["…", *names]
 
     def places(self) -> list[tuple[FlowNode, int]]:
-        return [(step._node, step.depth) for step in self.steps]
+        return [(step.node, step.depth) for step in self.steps]
 
 
 def align(first: Sequence[Hashable], second: Sequence[Hashable]) -> list[tuple[int, int]]:

@@ -8,8 +8,8 @@ from html import escape
 
 from testlab.flow.graph import Edge, FlowNode
 from testlab.views import layout as sizes
-from testlab.views.graph_marks import Layer, Line, Mark, Style
-from testlab.views.layout import FONT, SMALL_FONT, Box, Layout, Point, Route, text_width
+from testlab.views.graph_marks import Highlight, Layer, Line, Style
+from testlab.views.layout import FONT, SMALL_FONT, Box, GraphLayout, Point, Route, text_width
 
 Palette = dict[str, str]
 PRINTED: Palette = {
@@ -34,12 +34,12 @@ FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 BORDER = 24
 
 
-def widget_svg(layout: Layout, layer: Layer) -> str:
+def widget_svg(layout: GraphLayout, layer: Layer) -> str:
     drawing = _Drawing(layout, layer, THEMED)
     return _svg(drawing.width, drawing.height, drawing.markup)
 
 
-def standalone_svg(layout: Layout, layer: Layer, captions: list[str]) -> str:
+def standalone_svg(layout: GraphLayout, layer: Layer, captions: list[str]) -> str:
     """With its legend, and with no style sheet, so that any program draws it alike."""
     drawing = _Drawing(layout, layer, PRINTED)
     rows = [(swatch(style, PRINTED), style.meaning) for style in layer.legend]
@@ -72,9 +72,9 @@ def _swatch_width(style: Style) -> float:
 
 
 class _Drawing:
-    def __init__(self, layout: Layout, layer: Layer, palette: Palette) -> None:
+    def __init__(self, layout: GraphLayout, layer: Layer, palette: Palette) -> None:
         self.layout, self.palette = layout, palette
-        self.marks: dict[FlowNode | Edge, list[Mark]] = defaultdict(list)
+        self.marks: dict[FlowNode | Edge, list[Highlight]] = defaultdict(list)
         for mark in layer.marks:
             self.marks[mark.on].append(mark)
         self.labels: list[str] = []  # drawn last, so that no line crosses them
@@ -154,7 +154,7 @@ class _Drawing:
         self.left = min(self.left, x)
         return self.arrow(Route(curve, tip, tip), self.marks[link], is_link=True)
 
-    def arrow(self, route: Route, marks: list[Mark], is_link: bool = False) -> str:
+    def arrow(self, route: Route, marks: list[Highlight], is_link: bool = False) -> str:
         path = f"M{_points(route.curve[:1])}C{_points(route.curve[1:])}"
         lines = [mark.style for mark in marks if mark.style.line not in ("band", "none")]
         colour = self.palette[lines[-1].colour if lines else "faint"]
@@ -175,7 +175,7 @@ class _Drawing:
         self.labels.append(_tag("path", d=backing, fill=self.palette["paper"], opacity=0.8))
         self.labels.append(_text(words, (x, y), self.palette["ink"], SMALL_FONT))
 
-    def badges(self, marks: list[Mark], at: Point) -> None:
+    def badges(self, marks: list[Highlight], at: Point) -> None:
         badges = [(mark.badge, mark.style) for mark in marks if mark.badge]
         self.labels.append(_badges(badges, at, self.palette))
         self.right = max(self.right, at[0] + sum(_badge_width(text) for text, _ in badges) - 12)

@@ -10,15 +10,15 @@ import traitlets
 from traitlets import observe, validate
 
 from testlab.c.source import printable
-from testlab.errors import LabError, unknown
-from testlab.execution.graphs import Graph
-from testlab.execution.suite import Suite, Test
-from testlab.execution.trace import Trace, coverage, trace_test
 from testlab.flow.breakpoints import breakpoints
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
-from testlab.mutation.explanation import Explanation
+from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.matrix import KillMatrix
-from testlab.system import replacing
+from testlab.programs.graphs import Graph
+from testlab.programs.trace import Trace, coverage, trace_test
+from testlab.suites.suite import Suite, Test
+from testlab.support.errors import LabError, unknown
+from testlab.support.system import replacing
 from testlab.views import graph_source as source
 from testlab.views.graph_dot import to_dot
 from testlab.views.graph_input import as_typed, typed_test
@@ -69,14 +69,14 @@ class GraphView(View):
         self._lay_out, self._listing = cache(lay_out), cache(source.listing)
         self._walk: Walk | None = None
         self._layer = Layer()
-        self._breakpoints = breakpoints(program._graphs, program.entry)
+        self._breakpoints = breakpoints(program.graphs, program.entry)
         # A view that holds this one may add marks, and hear of each click on a node or an outcome.
         self._own_marks: Callable[[FlowGraph], Layer] = lambda flow: Layer()
         self._on_press: Callable[[FlowNode | Edge], None] = lambda part: None
         if matrix is not None and not isinstance(matrix, KillMatrix):
             raise LabError(f"matrix must be a KillMatrix, not {type(matrix).__name__}.")
         if tests is None:
-            tests = matrix.suite if matrix is not None else program._tests or []
+            tests = matrix.suite if matrix is not None else program.tests_file or []
         self.overlay, self.blocks = str(overlay), bool(blocks)
         self._set_suite(program.suite(tests), matrix)
         self.function = graph.function
@@ -104,7 +104,7 @@ class GraphView(View):
 
     @property
     def _flow(self) -> FlowGraph:
-        return self._program._graphs[self.function]
+        return self._program.graphs[self.function]
 
     @property
     def _nodes(self) -> list[FlowNode]:
@@ -136,7 +136,7 @@ class GraphView(View):
     @validate("function", "overlay", "variable")
     def _check_name(self, proposal: Any) -> Any:
         what, name = proposal.trait.name, proposal.value
-        choices = list(OVERLAYS if what == "overlay" else self._program._graphs)
+        choices = list(OVERLAYS if what == "overlay" else self._program.graphs)
         if what == "variable":
             choices = variables(self._flow) or [""]
         if name not in choices:
@@ -158,9 +158,9 @@ class GraphView(View):
 
     @observe("function")
     def _open_function(self, change: Any) -> None:
-        flow, interface = self._flow, self._program._interface
+        flow, interface = self._flow, self._program.interface
         names, lines = variables(flow), source.extent(flow)
-        last = self._program._graphs.get(change.old, flow)
+        last = self._program.graphs.get(change.old, flow)
         with self.hold_sync(), self.hold_trait_notifications():
             if source.file_of(last) is not source.file_of(flow):
                 self.selected_lines = []
@@ -169,9 +169,7 @@ class GraphView(View):
                 self.variable = names[0] if names else ""
             self._source = self._listing(flow)
             self._choices = {
-                "functions": [
-                    [n, source.file_of(f).name] for n, f in self._program._graphs.items()
-                ],
+                "functions": [[n, source.file_of(f).name] for n, f in self._program.graphs.items()],
                 "overlays": [*OVERLAYS],
                 "variables": names,
                 "lines": [lines.start, lines.stop - 1],
@@ -188,7 +186,7 @@ class GraphView(View):
         if lines == source.lines_of(self._flow, self._nodes):
             return
         with self.hold_sync():
-            for flow in (self._flow, *self._program._graphs.values()):
+            for flow in (self._flow, *self._program.graphs.values()):
                 is_here = source.file_of(flow) is source.file_of(self._flow)
                 if is_here and any(line in source.extent(flow) for line in lines):
                     self.function = flow.function.name
@@ -214,7 +212,7 @@ class GraphView(View):
             "caption": walk.caption,
             "landmarks": [*walk.landmarks.items()],
             "isComparison": isinstance(walk, Comparison),
-            "typed": as_typed(self._program._interface, test),
+            "typed": as_typed(self._program.interface, test),
             "test": listed.index(test) if test in listed else "",
         }
 
@@ -258,8 +256,8 @@ class GraphView(View):
                 case {"press": {"edge": int(number)}} if number < len(self._flow.edges):
                     self._on_press(self._flow.edges[number])
                 case {"arguments": str(arguments), "stdin": str(stdin)}:
-                    test = typed_test(self._program._interface, arguments, stdin)
-                    (test,) = self._program._gatherer().complete([test])
+                    test = typed_test(self._program.interface, arguments, stdin)
+                    (test,) = self._program.gatherer().complete([test])
                     self.trace = trace_test(self._program, test)
                 case {"test": int(index)} if index < len(self._suite):
                     self.trace = trace_test(self._program, self._suite[index])

@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from testlab.c.source import printable
-from testlab.execution.trace import Step, Trace, show
-from testlab.execution.wording import count
 from testlab.flow.graph import Edge, FlowGraph
-from testlab.mutation.explanation import Explanation
-from testlab.views.graph_marks import Layer, Mark, Style
+from testlab.mutation.explaining.explanation import Explanation
+from testlab.programs.trace import Step, Trace, show
+from testlab.support.wording import count
+from testlab.views.graph_marks import Highlight, Layer, Style
 from testlab.views.graph_overlays import node_at
 from testlab.views.graph_paths import Path, align
 
@@ -42,7 +42,7 @@ class Walk:
     def layer(self, flow: FlowGraph) -> Layer:
         passes = self.runs[0].path.passes[flow.function.name]
         marks = [
-            Mark(part, PATH, f"×{times:,}" * (times > 1 and isinstance(part, Edge)))
+            Highlight(part, PATH, f"×{times:,}" * (times > 1 and isinstance(part, Edge)))
             for part, times in passes.items()
         ]
         marks = [_jump(mark, flow) for mark in marks]
@@ -57,7 +57,7 @@ class Walk:
     def state(self, moment: int) -> dict[str, Any]:
         """What the page shows at a moment."""
         pairs = zip(self.runs, self.moments[moment], strict=True)
-        return {"lead": self.leader(moment)._node.number, "runs": [_state(*p) for p in pairs]}
+        return {"lead": self.leader(moment).node.number, "runs": [_state(*p) for p in pairs]}
 
 
 class Comparison(Walk):
@@ -66,16 +66,16 @@ class Comparison(Walk):
         self.mutant = mutant = explanation.mutant
         original, mutated = self.runs[0].path, Path(explanation.mutated)
         self.runs = [Run("original", "▶", original)]
-        self.caption = f"{mutant.id}: {mutant._change()}"
+        self.caption = f"{mutant.id}: {mutant.change()}"
         self.parting: Step | None = None
         if mutated.steps and original.steps:
             self.runs.append(Run("mutant", "◆", mutated))
             self.moments = [*align(original.places(), mutated.places())]
-        flow = explanation.original.program._graphs.get(mutant.function)
-        self.changed = flow and node_at(flow, mutant._edit.span)
+        flow = explanation.original.program.graphs.get(mutant.function)
+        self.changed = flow and node_at(flow, mutant.edit.span)
         for moment, indices in enumerate(self.moments):
             steps = [run.path.steps[index] for run, index in zip(self.runs, indices, strict=True)]
-            if steps[0]._node is self.changed:
+            if steps[0].node is self.changed:
                 self.landmarks.setdefault("change", moment)
             if explanation.infected_at and indices[0] == explanation.infected_at[0]:
                 self.landmarks.setdefault("infection", moment)
@@ -89,18 +89,18 @@ class Comparison(Walk):
         if not all(trace.is_complete for trace in stopped):
             return False  # the record ends here, but the run went on
         outcomes = {run.path.steps[moment - 1].outcome for run in self.runs} - {""}
-        return bool(stopped) or len(outcomes) > 1 or steps[0]._node is not steps[-1]._node
+        return bool(stopped) or len(outcomes) > 1 or steps[0].node is not steps[-1].node
 
     def layer(self, flow: FlowGraph) -> Layer:
         marks = [
-            _jump(Mark(part, style), flow)
+            _jump(Highlight(part, style), flow)
             for run, style in zip(self.runs, (ORIGINAL, MUTATED), strict=False)
             for part in run.path.passes[flow.function.name]
         ]
         if self.changed in flow.nodes:
-            marks.append(Mark(self.changed, CHANGE))
-        if self.parting and self.parting._node in flow.nodes:
-            marks.append(Mark(self.parting._node, PARTING))
+            marks.append(Highlight(self.changed, CHANGE))
+        if self.parting and self.parting.node in flow.nodes:
+            marks.append(Highlight(self.parting.node, PARTING))
         return Layer(marks, self._verdict())
 
     def _verdict(self) -> str:
@@ -112,9 +112,9 @@ class Comparison(Walk):
         return f"Both take the same path{'' if is_whole else ', as far as it was recorded'}."
 
 
-def _jump(mark: Mark, flow: FlowGraph) -> Mark:
-    is_missing = isinstance(mark.on, Edge) and mark.on not in flow._leaving[mark.on.source]
-    return Mark(mark.on, JUMP) if is_missing else mark
+def _jump(mark: Highlight, flow: FlowGraph) -> Highlight:
+    is_missing = isinstance(mark.on, Edge) and mark.on not in flow.leaving[mark.on.source]
+    return Highlight(mark.on, JUMP) if is_missing else mark
 
 
 def _ending(trace: Trace) -> str:
@@ -132,7 +132,7 @@ def _state(run: Run, index: int) -> dict[str, Any]:
         "name": run.name,
         "pointer": run.pointer,
         "function": step.function,
-        "node": step._node.number,
+        "node": step.node.number,
         "line": step.line,
         "stack": run.path.stack(index, MAX_CALLS),
         "outcome": step.outcome,

@@ -6,16 +6,16 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from testlab.errors import unknown
-from testlab.execution.graphs import graph
-from testlab.execution.wording import clipped, count
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
-from testlab.metamorphic.groups import Group, Groups, cluster, group
-from testlab.metamorphic.paths import Path
+from testlab.metamorphic.paths.groups import Group, Groups, cluster, group
+from testlab.metamorphic.paths.paths import Path
+from testlab.programs.graphs import graph
+from testlab.support.errors import unknown
+from testlab.support.wording import clipped, count
 from testlab.views import metamorphic_figures as figures
 from testlab.views import panel_markup as html
 from testlab.views.embedding import embed
-from testlab.views.graph_marks import Layer, Mark, Style
+from testlab.views.graph_marks import Highlight, Layer, Style
 from testlab.views.graph_view import GraphView
 from testlab.views.metamorphic_markup import more
 from testlab.views.panel import Panel
@@ -67,7 +67,7 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             [
                 html.button("group", g.name),
                 _buttons(g),
-                html.code(g.prefix._numbers(40)),
+                html.code(g.prefix.numbers(40)),
                 f"{len(g.suite):,}",
             ]
             for g in groups[:MAX_ROWS]
@@ -75,7 +75,7 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         table = html.listed(["group", "paths", "nodes of the shared prefix", "tests"], rows)
         rest = more(len(groups) - MAX_ROWS, "group")
         hint = html.hint("Select a group or a path to see it on the graph.")
-        left = f"<p><b>{html.prose(groups._summary())}</b></p>{table}{rest}<p>{hint}</p>"
+        left = f"<p><b>{html.prose(groups.summary())}</b></p>{table}{rest}<p>{hint}</p>"
         picture = embed(figures.heat_map(groups)) if 0 < len(groups.paths) <= MAX_PICTURED else ""
         self._panel.show(
             groups=f'<div class="tl-columns"><div>{left}</div><div>{picture}</div></div>'
@@ -105,7 +105,7 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             self._graph._draw()
 
     def _marks(self, flow: FlowGraph) -> Layer:
-        if flow is not self.groups.paths.program._graphs[self.groups.paths.function]:
+        if flow is not self.groups.paths.program.graphs[self.groups.paths.function]:
             return Layer()
         if not self.selected:
             return _overview(self.groups, flow)
@@ -113,10 +113,13 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         paths = chosen.paths if self.selected == chosen.name else [chosen.paths[self.selected]]
         prefix = _parts(chosen.prefix)
         rest = {part: None for path in paths for part in _parts(path) if part not in prefix}
-        marks = [*(Mark(part, PREFIX) for part in prefix), *(Mark(part, REST) for part in rest)]
-        marks += [Mark(edge.target, END) for edge in chosen.prefix._edges[-1:]]
+        marks = [
+            *(Highlight(part, PREFIX) for part in prefix),
+            *(Highlight(part, REST) for part in rest),
+        ]
+        marks += [Highlight(edge.target, END) for edge in chosen.prefix.edges[-1:]]
         nodes = (part for part in (*prefix, *rest) if isinstance(part, FlowNode))
-        marks += [Mark(node, NUMBER, instead=f"#{node.number}") for node in nodes]
+        marks += [Highlight(node, NUMBER, instead=f"#{node.number}") for node in nodes]
         sizes = count(len(chosen.paths), "path"), count(len(chosen.prefix.nodes), "node")
         return Layer(marks, "Group {} has {}, and a prefix of {}.".format(chosen.name, *sizes))
 
@@ -125,14 +128,14 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
 
 def _buttons(shown: Group) -> str:
-    buttons = (html.button("group", p.name, title=p._numbers()) for p in shown.paths[:8])
+    buttons = (html.button("group", p.name, title=p.numbers()) for p in shown.paths[:8])
     return " ".join(buttons) + html.hint(f" and {len(shown.paths) - 8:,} more") * (
         len(shown.paths) > 8
     )
 
 
 def _parts(path: Path) -> dict[FlowNode | Edge, None]:
-    return dict.fromkeys([*path._edges, *path._nodes])
+    return dict.fromkeys([*path.edges, *path._nodes])
 
 
 def _overview(groups: Groups, flow: FlowGraph) -> Layer:
@@ -142,7 +145,7 @@ def _overview(groups: Groups, flow: FlowGraph) -> Layer:
         for node in {node for path in each.paths for node in path._nodes}:
             passing[node][each.name] = None
     marks = [
-        Mark(node, OWN if len(names) == 1 else SHARED, instead=clipped(" ".join(names), 14))
+        Highlight(node, OWN if len(names) == 1 else SHARED, instead=clipped(" ".join(names), 14))
         for node, names in ((block[0], passing[block[0]]) for block in flow.blocks)
         if names and (len(names) < len(groups) or len(groups) == 1)
     ]

@@ -15,9 +15,9 @@ from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
-from testlab.execution.wording import clipped
 from testlab.mutation.matrix import CELLS, KillMatrix
 from testlab.mutation.mutant import Mutant
+from testlab.support.wording import clipped
 from testlab.views.table import PAINTS
 
 COLOURS = {letter: paint.fill for letter, paint in PAINTS.items()}
@@ -45,7 +45,7 @@ class Picture(Figure):
 def draw(matrix: KillMatrix, dpi: int = DPI) -> Picture:
     groups: dict[str, Sequence[Mutant]] = {
         "live": matrix.live,
-        "marked equivalent": [m for m in matrix.equivalent if m.id not in matrix._proofs],
+        "marked equivalent": [m for m in matrix.equivalent if m.id not in matrix.proofs],
         "proved equivalent": matrix.proved,
         "killed": matrix.killed,
     }
@@ -73,7 +73,7 @@ def draw(matrix: KillMatrix, dpi: int = DPI) -> Picture:
     figure = Picture(figsize=(full_width, full_height), dpi=dpi, facecolor="white")
     program = matrix.mutants.program
     subject = program.name if program.entry == "main" else program.entry
-    title = f"{subject}\n{matrix._summary()}"
+    title = f"{subject}\n{matrix.summary()}"
     figure.suptitle(title, y=1 - 0.1 / full_height, size=10, color=INK, parse_math=False)
 
     top, is_blended = full_height - 0.6, False
@@ -82,7 +82,7 @@ def draw(matrix: KillMatrix, dpi: int = DPI) -> Picture:
         axes = figure.add_axes(
             (left / full_width, top / full_height, width / full_width, height / full_height)
         )
-        is_blended |= _draw_cells(axes, [matrix._rows[row.id] for row in rows], width, height)
+        is_blended |= _draw_cells(axes, [matrix.rows[row.id] for row in rows], width, height)
         heading = f"{name}: {len(rows):,}"
         axes.set_title(heading, loc="left", y=1, pad=4, size=9, weight="bold", color=INK)
         is_each_row = height / len(rows) >= LABEL
@@ -99,7 +99,7 @@ def draw(matrix: KillMatrix, dpi: int = DPI) -> Picture:
         last.set_xlabel(f"{matrix._noun}{blended}", size=9, color=INK)
         middle = (top + full_height - 0.6 - HEADING) / 2 / full_height
         figure.supylabel("mutant", x=0.1 / full_width, y=middle, size=9, color=INK)
-    _draw_legend(figure, matrix._legend)
+    _draw_legend(figure, matrix.legend)
     return figure
 
 
@@ -107,7 +107,7 @@ def _row_labels(rows: Sequence[Mutant], height: float) -> dict[float, str]:
     """Each row's change if there is room, else where the rows of each source line start."""
     step = height / len(rows)
     if step >= LABEL:
-        return {i + 0.5: f"{clipped(m.id, 24):<10} {m._change(22)}" for i, m in enumerate(rows)}
+        return {i + 0.5: f"{clipped(m.id, 24):<10} {m.change(22)}" for i, m in enumerate(rows)}
     labels: dict[float, str] = {}
     several_files = rows[0].file != rows[-1].file
     start, free = 0, 0.0

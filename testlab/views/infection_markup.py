@@ -2,14 +2,14 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from testlab.execution.last_values.unset import UNSET
-from testlab.execution.result import brief
-from testlab.execution.suite import Test
-from testlab.execution.values import Value
-from testlab.execution.wording import count
 from testlab.mutation.mutant import Mutant
 from testlab.oracle.ranking import Ranking
 from testlab.oracle.recording import Difference
+from testlab.running.result import brief
+from testlab.suites.suite import Test
+from testlab.suites.unset import UNSET
+from testlab.suites.values import Value
+from testlab.support.wording import count
 from testlab.views import panel_markup as html
 from testlab.views.metamorphic_markup import more
 
@@ -42,7 +42,7 @@ def infection(
     differences: Sequence[Difference],
 ) -> str:
     words = list(stages(finished, differences, ranking.outputs))
-    title = f"<b>{html.code(mutant.id)}</b> {html.code(mutant._change())}"
+    title = f"<b>{html.code(mutant.id)}</b> {html.code(mutant.change())}"
     story = f"<p>{title}</p><p>{html.prose(_story(test, cell, words))}</p>"
     if not differences:
         return story

@@ -51,7 +51,7 @@ class Route(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     flow: FlowGraph
     width: float
     height: float
@@ -95,7 +95,7 @@ def margin(group: Group) -> float:
     return text_width(f"{max(node.line for node in group)} ", SMALL_FONT) if group[0].syntax else 0
 
 
-def lay_out(flow: FlowGraph, blocks: bool) -> Layout:
+def lay_out(flow: FlowGraph, blocks: bool) -> GraphLayout:
     groups = groups_of(flow, blocks)
     edges = edges_between(flow, groups)
     source = _skeleton(groups, edges).source
@@ -125,12 +125,12 @@ def lay_out(flow: FlowGraph, blocks: bool) -> Layout:
         elif edge.label not in ("", "true", "false"):  # beside its edge, it would be near another's
             label_at = label_at[0] - _room_for(edge.label) / 2, label_at[1]
         routes[edge] = Route(curve, tip, label_at, post)
-    return Layout(flow, width, height, boxes, nodes, routes)
+    return GraphLayout(flow, width, height, boxes, nodes, routes)
 
 
 def _is_in_a_fan(flow: FlowGraph, edge: Edge) -> bool:
     """Among the many cases of a switch, Graphviz can put a label over the next case's box."""
-    return len(flow._leaving[edge.source]) > 4 and len(flow._arriving[edge.target]) == 1
+    return len(flow.leaving[edge.source]) > 4 and len(flow.arriving[edge.target]) == 1
 
 
 def _skeleton(groups: list[Group], edges: list[Edge]) -> graphviz.Digraph:

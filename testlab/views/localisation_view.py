@@ -5,12 +5,12 @@ from typing import Any
 import ipywidgets
 
 from testlab.c.source import printable
-from testlab.execution.graphs import graph
-from testlab.execution.wording import clipped
 from testlab.flow.graph import FlowGraph
 from testlab.metamorphic.localisation import Localisation, Suspect
+from testlab.programs.graphs import graph
+from testlab.support.wording import clipped
 from testlab.views import panel_markup as html
-from testlab.views.graph_marks import Layer, Mark, Style
+from testlab.views.graph_marks import Highlight, Layer, Style
 from testlab.views.graph_source import file_of
 from testlab.views.graph_view import GraphView
 from testlab.views.panel import Panel
@@ -46,7 +46,7 @@ class LocalisationView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         lines = (_row(index, each) for index, each in enumerate(found.lines[:most]))
         counts = ["suspicion", "failing", "passing"]
         return (
-            f'<p><b>{html.prose(found._summary())}</b></p><div class="tl-columns">'
+            f'<p><b>{html.prose(found.summary())}</b></p><div class="tl-columns">'
             f'<div class="tl-pane-suite">{html.table(["group", *counts], groups)}</div>'
             f"{html.listed(['rank', 'line', 'code', *counts], lines)}</div>"
         )
@@ -62,7 +62,9 @@ class LocalisationView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         scores = {node: each.suspicion for node, each in self._found._nodes.items()}
         top = max(scores.values(), default=0)
         marks = [
-            Mark(node, WORST if score == top else HIGH if score >= top / 2 else LOW, f"{score:.2f}")
+            Highlight(
+                node, WORST if score == top else HIGH if score >= top / 2 else LOW, f"{score:.2f}"
+            )
             for node in flow.nodes
             if (score := scores.get(node))
         ]

@@ -9,11 +9,11 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from testlab.c.source import NEWLINE
-from testlab.execution.program import Program
-from testlab.execution.result import brief
-from testlab.execution.suite import Suite, to_records
-from testlab.execution.wording import clipped, count
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.programs.program import Program
+from testlab.running.result import brief
+from testlab.suites.suite import Suite, to_records
+from testlab.support.wording import clipped, count
 from testlab.views.panel_markup import code, escaped
 
 Shown = Program | Mutant | Mutants | Suite
@@ -59,7 +59,7 @@ def _program(program: Program) -> str:
 
 
 def _mutant(mutant: Mutant) -> str:
-    span = mutant._edit.span
+    span = mutant.edit.span
     lines = span.file.lines[: -1 if span.file.lines[-1] == "" else None]
     before = lines[span.line - 1][: span.column - 1]
     after = NEWLINE.split(span.file.text[span.end :], maxsplit=1)[0]
@@ -77,7 +77,7 @@ def _mutant(mutant: Mutant) -> str:
     rows = [
         *context(span.line - CONTEXT, span.line - 1),
         *changed(span.text, "del", "−"),
-        *changed(mutant._edit.text, "ins", "+"),
+        *changed(mutant.edit.text, "ins", "+"),
         *context(span.last_line + 1, span.last_line + CONTEXT),
     ]
     return _caption(f"Mutant {mutant.id} of {mutant.file}") + _listing(rows)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy
 import traitlets
 
-from testlab.errors import unknown
 from testlab.mutation.matrix import KillMatrix
+from testlab.support.errors import unknown
 from testlab.views import heatmap
 from testlab.views.table import kill_table
 from testlab.views.widget import SettingError, View, script, styles
@@ -41,7 +41,7 @@ class MatrixView(View):
         """The score of the tests that are on."""
         is_on = ~numpy.isin(self.matrix.suite.names, self.tests_off)
         killed = self.matrix.to_numpy()[:, is_on].any(axis=1)
-        claimed = numpy.isin(self.matrix.mutants.ids, [*self.matrix._marked, *self.matrix._proofs])
+        claimed = numpy.isin(self.matrix.mutants.ids, [*self.matrix.marked, *self.matrix.proofs])
         killable = (killed | ~claimed).sum()
         return float(killed.sum() / killable) if killable else 1.0
 
@@ -92,4 +92,4 @@ class MatrixView(View):
         return {"image/png": base64.b64encode(png).decode()}
 
     def __repr__(self) -> str:
-        return f"<MatrixView of {self.matrix.mutants.program.name}, {self.matrix._summary()}>"
+        return f"<MatrixView of {self.matrix.mutants.program.name}, {self.matrix.summary()}>"

@@ -5,12 +5,12 @@ from itertools import accumulate, cycle, pairwise
 import numpy
 from matplotlib.patches import Rectangle
 
-from testlab.errors import LabError
-from testlab.execution.wording import count
-from testlab.metamorphic.groups import Groups, similarity
-from testlab.metamorphic.paths import Paths
-from testlab.metamorphic.searching import Search
-from testlab.metamorphic.zones import ZONES, ZoneMap
+from testlab.metamorphic.paths.groups import Groups, similarity
+from testlab.metamorphic.paths.paths import Paths
+from testlab.metamorphic.paths.searching import Search
+from testlab.metamorphic.relations.zones import ZONES, ZoneMap
+from testlab.support.errors import LabError
+from testlab.support.wording import count
 from testlab.views.experiment_view import plain
 from testlab.views.heatmap import DPI, INK, Picture
 
@@ -90,10 +90,10 @@ def convergence(search: Search) -> Picture:
 
 
 def zone_map(zones: ZoneMap) -> Picture:
-    table, (across, up) = zones.to_pandas().to_numpy(), zones._grid.axes
+    table, (across, up) = zones.to_pandas().to_numpy(), zones.grid.axes
     figure = Picture((6.4, 4.4), DPI, layout="constrained")
     axes = figure.subplots()
-    cell = min(240 / max(map(len, zones._grid.axes.values())), 18)  # in points
+    cell = min(240 / max(map(len, zones.grid.axes.values())), 18)  # in points
     for zone, (marker, colour, share) in zip(ZONES, MARKERS, strict=True):
         if len(points := table[table[:, 2] == zone]):
             style = {"marker": marker, "color": colour, "markersize": cell * share}
@@ -101,7 +101,7 @@ def zone_map(zones: ZoneMap) -> Picture:
             label = f"{zone} ({len(points):,})"
             axes.plot(points[:, 0], points[:, 1], ls="", fillstyle=fill, label=label, **style)  # type: ignore[arg-type]
     fixed = "".join(
-        f", {name} = {plain(str(value), 24)}" for name, value in zones._grid.fixed.items()
+        f", {name} = {plain(str(value), 24)}" for name, value in zones.grid.fixed.items()
     )
     title = f"{plain(', '.join(zones.relations))} against {count(zones._mutants, 'mutant')}{fixed}"
     axes.set_title(title, size=10, parse_math=False)

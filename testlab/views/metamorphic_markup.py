@@ -1,11 +1,11 @@
 """Paths, searches, findings and pairs as HTML. All of the user's text is escaped."""
 
-from testlab.execution.wording import clipped, count
-from testlab.metamorphic.checking import Findings
-from testlab.metamorphic.pairs import Pair
-from testlab.metamorphic.paths import Paths
-from testlab.metamorphic.searching import Search
-from testlab.metamorphic.zones import ZoneMap
+from testlab.metamorphic.paths.paths import Paths
+from testlab.metamorphic.paths.searching import Search
+from testlab.metamorphic.relations.checking import Findings
+from testlab.metamorphic.relations.pairs import Pair
+from testlab.metamorphic.relations.zones import ZoneMap
+from testlab.support.wording import clipped, count
 from testlab.views import metamorphic_figures as figures
 from testlab.views import panel_markup as html
 from testlab.views.embedding import embed
@@ -36,14 +36,14 @@ def _paths(paths: Paths) -> str:
     rows = (
         [
             html.code(p.name),
-            html.code(p._numbers()),
+            html.code(p.numbers()),
             html.status(p.status),
             html.few(p.tests, 2) or html.prose(p.reason),
         ]
         for p in first[:shown]
     )
     table = html.table(["path", "nodes", "status", "tests, or why there are none"], rows)
-    return f"<p><b>{html.prose(paths._summary())}</b></p>{table}{more(len(paths) - shown, 'path')}"
+    return f"<p><b>{html.prose(paths.summary())}</b></p>{table}{more(len(paths) - shown, 'path')}"
 
 
 def _search(search: Search) -> str:
@@ -61,7 +61,7 @@ def _search(search: Search) -> str:
     table = html.table(["target", "found", "mean generations", "mean runs", "mean ms"], rows)
     plot = "" if search.method == "solver" else embed(figures.convergence(search))
     rest = more(len(targets) - MAX_ROWS, "target")
-    return f"<p><b>{html.prose(search._summary())}</b></p>{table}{rest}{plot}"
+    return f"<p><b>{html.prose(search.summary())}</b></p>{table}{rest}{plot}"
 
 
 def _findings(findings: Findings) -> str:
@@ -71,12 +71,12 @@ def _findings(findings: Findings) -> str:
             '<span class="tl-status tl-{}">{} {}</span>'.format(*_SIGNS[each.status], each.status),
             f"{len(each.pairs):,}",
             f"{len(each.violated):,}",
-            html.code(clipped(each._rule.relation._change, 90)),
+            html.code(clipped(each.rule.relation.follow_up_text, 90)),
         ]
         for name, each in findings.items()
     )
     parts = [
-        f"<p><b>{html.prose(findings._summary())}</b></p>",
+        f"<p><b>{html.prose(findings.summary())}</b></p>",
         html.table(
             ["relation", "status", "applied", "violated", "follow-up, and what must hold"], rows
         ),
@@ -101,7 +101,7 @@ def pair(shown: Pair) -> str:
     )
     return (
         f'<div class="tl-card tl-{kind}"><p>{html.code(shown.relation)} '
-        f'<span class="tl-status">{words}</span></p>{"".join(lines)}{html.hint(shown._note)}</div>'
+        f'<span class="tl-status">{words}</span></p>{"".join(lines)}{html.hint(shown.note)}</div>'
     )
 
 

@@ -50,7 +50,7 @@ def curves(comparison: OracleComparison) -> Picture:
         axes.set_title(plain(f"{criterion} suites"), fontsize=9, parse_math=False)
         _label(axes)
         axes.label_outer()
-    figure.suptitle(plain(comparison._summary(), 100), fontsize=9, parse_math=False)
+    figure.suptitle(plain(comparison.summary(), 100), fontsize=9, parse_math=False)
     handles, labels = panels[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=5, fontsize=8, frameon=False)
     return figure
@@ -66,7 +66,7 @@ def _label(axes: Axes) -> None:
 
 
 def render(comparison: OracleComparison) -> str:
-    excerpt = comparison._excerpt().reset_index()
+    excerpt = comparison.excerpt().reset_index()
     rows = ([html.code(str(name)), *map(str, rest)] for name, *rest in excerpt.to_numpy())
     note = (
         "Mean shares of the evaluation half. `improvement` is that of mutation-based over "
@@ -74,7 +74,7 @@ def render(comparison: OracleComparison) -> str:
         "`to_pandas()` has every size."
     )
     return markup.styled(
-        f'<div class="tl-caption">{html.code(comparison._summary())}</div>'
+        f'<div class="tl-caption">{html.code(comparison.summary())}</div>'
         f'<div class="tl-figures" tabindex="0">{html.table(list(excerpt.columns), rows)}</div>'
         f'<div class="tl-note">{html.prose(note)}</div>'
     )

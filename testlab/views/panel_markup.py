@@ -7,8 +7,8 @@ from html import escape
 from pathlib import Path
 
 from testlab.c.source import printable
-from testlab.execution.suite import Suite
-from testlab.execution.wording import count
+from testlab.suites.suite import Suite
+from testlab.support.wording import count
 from testlab.views.table import describe
 
 MAX_TESTS = 200

@@ -6,10 +6,10 @@ import ipywidgets
 import numpy
 import traitlets
 
-from testlab.execution.suite import Suite, Test
-from testlab.execution.wording import count
 from testlab.mutation.matrix import CELLS, KillMatrix
 from testlab.oracle.ranking import Ranking
+from testlab.suites.suite import Suite, Test
+from testlab.support.wording import count
 from testlab.views import panel_markup as html
 from testlab.views.embedding import embed
 from testlab.views.infection_markup import infection
@@ -43,7 +43,7 @@ class _Table(KillMatrix):
 
 def _table(ranking: Ranking) -> KillMatrix:
     letters, rows = numpy.where(ranking._table[:, ranking._order], b"K", b"."), {}
-    for (id, own), cells in zip(ranking._seen.matrix._kills.items(), letters, strict=True):
+    for (id, own), cells in zip(ranking._seen.matrix.counted_rows.items(), letters, strict=True):
         ending = next((letter for letter in "CT" if letter in own), "")
         rows[id] = ending + "-" * len(cells) if ending else "-" + cells.tobytes().decode()
     captions = {ANY: "a crash or an endless run fails any test"}
@@ -175,7 +175,7 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         ranking, mutant = self.ranking, self.ranking.mutants[self.selected_mutant]
         with self._follow._reporting():
             test, finished, differences = ranking._follow(mutant, self.selected_test or None)
-            row = ranking._seen.matrix._kills[mutant.id]
+            row = ranking._seen.matrix.counted_rows[mutant.id]
             cells = dict(zip(ranking.suite.names, row, strict=True))
             names = [name for name, cell in cells.items() if cell != "-"][:MAX_TESTS]
             tests = "".join(html.button("test", name) for name in names)

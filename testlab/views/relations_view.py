@@ -6,10 +6,10 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from testlab.execution.wording import count
-from testlab.metamorphic.checking import check_relations
-from testlab.metamorphic.matrix import RelationMatrix
+from testlab.metamorphic.relations.checking import check_relations
+from testlab.metamorphic.relations.matrix import RelationMatrix
 from testlab.mutation.mutant import Mutant
+from testlab.support.wording import count
 from testlab.views import markup, metamorphic_markup
 from testlab.views import panel_markup as html
 from testlab.views.matrix_view import MatrixView
@@ -56,7 +56,7 @@ class RelationsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         relation, cell, row = matrix.relations[name], cells[name], matrix._rows[mutant.id]
         own = matrix._spans[name]
         before = [matrix._pairs[index] for index in own if row[index] == cell]
-        title = f"<p><b>{html.code(name)}</b>: {html.code(relation._text)}</p>"
+        title = f"<p><b>{html.code(name)}</b>: {html.code(relation.text)}</p>"
         if not own:
             return f"{title}<p>It has no pair that holds on the original.</p>"
         if cell == "-":
@@ -66,7 +66,7 @@ class RelationsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         pairs = check_relations(mutant, anywhere, [pair.source for pair in tried])[name].pairs
         changed = [new for old, new in zip(tried, pairs, strict=True) if new._runs != old._runs]
         if cell != ".":
-            meaning = matrix._table._legend[cell].capitalize()
+            meaning = matrix._table.legend[cell].capitalize()
             why = f"{meaning} on {len(before):,} of {count(len(own), 'test')}."
         elif changed:
             why = "The mutant's results are not the original's, but they keep to the relation."

@@ -4,13 +4,13 @@ import os
 import reprlib
 from pathlib import Path
 
-from testlab.errors import LabError
 from testlab.mutation.matrix import KillMatrix
-from testlab.system import replacing
+from testlab.support.errors import LabError
+from testlab.support.system import replacing
 from testlab.views.report_json import as_json
 
 
-def save_report(matrix: KillMatrix, path: str | os.PathLike[str]) -> None:
+def report(matrix: KillMatrix, path: str | os.PathLike[str]) -> None:
     """Write one self-contained .html page, or .json in the mutation-testing-report-schema."""
     if not isinstance(matrix, KillMatrix):
         shown = reprlib.repr(matrix)

@@ -30,7 +30,7 @@ def as_json(matrix: KillMatrix) -> str:
         "framework": {"name": "testlab", "version": version("testlab")},
         "config": {
             "entry": program.entry,
-            "engine": matrix._engine,
+            "engine": matrix.engine,
             "compare": matrix.compare,
             "skipped": matrix.skipped,
         },
@@ -41,32 +41,32 @@ def as_json(matrix: KillMatrix) -> str:
 
 
 def _mutant(matrix: KillMatrix, mutant: Mutant) -> dict[str, Any]:
-    row, names, span = matrix._rows[mutant.id], matrix.suite.names, mutant._edit.span
+    row, names, span = matrix.rows[mutant.id], matrix.suite.names, mutant.edit.span
     status, reason = _status(matrix, mutant.id)
     known = OPERATORS.get(mutant.operator)
     return {
         "id": mutant.id,
         "mutatorName": mutant.operator,
-        "description": known.description if known else mutant._change(),
+        "description": known.description if known else mutant.change(),
         "replacement": mutant.replacement,
         "location": {"start": _place(span.file, span.start), "end": _place(span.file, span.end)},
         "status": status,
         "statusReason": reason,
         "coveredBy": list(compress(names, map("-".__ne__, row))),
-        "killedBy": list(compress(names, map(str.isupper, matrix._kills[mutant.id]))),
+        "killedBy": list(compress(names, map(str.isupper, matrix.counted_rows[mutant.id]))),
     }
 
 
 def _status(matrix: KillMatrix, id: str) -> tuple[str, str]:
     """A crash is `Killed`, since the schema's `RuntimeError` is left out of the score."""
-    row, status = matrix._kills[id], matrix.status(id)
-    legend, where = matrix._legend, matrix._weakness
+    row, status = matrix.counted_rows[id], matrix.status(id)
+    legend, where = matrix.legend, matrix.weakness
     if status == "killed":
         kills = [letter for letter in legend if letter.isupper() and letter in row]
         reason = "; ".join(legend[letter] for letter in kills)
         return "Timeout" if kills == ["T"] else "Killed", reason + where
     if status == "equivalent":
-        return "Ignored", matrix._equivalence(id)
+        return "Ignored", matrix.equivalence(id)
     return "NoCoverage" if fate(row) == "-" else "Survived", legend[fate(row)] + where
 
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from string import Template
 
 from testlab.c.source import File, printable
-from testlab.errors import LabError, LabWarning
-from testlab.execution.program import Program
-from testlab.execution.wording import count
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.operators import OPERATORS
-from testlab.mutation.weak import POINTS
+from testlab.mutation.weak.weak_mutation import POINTS
+from testlab.programs.program import Program
+from testlab.support.errors import LabError, LabWarning
+from testlab.support.wording import count
 from testlab.views import markup, panel_markup
 from testlab.views.panel_markup import escaped
 from testlab.views.table import by_file, fate, kill_table
@@ -39,7 +39,7 @@ def page(title: str, program: Program, matrix: KillMatrix | None, first: str = "
     if matrix is not None:
         matrix = _refined(matrix)
         kind = "mutation score" if matrix.compare == "output" else f"weak score at {matrix.compare}"
-        counts = matrix._summary().rpartition(", score")[0] + "."
+        counts = matrix.summary().rpartition(", score")[0] + "."
         score = f"<strong>{_score(len(matrix.killed), len(matrix.live))}</strong> {kind}"
         body = _body(matrix)
     return _filled(
@@ -87,7 +87,7 @@ def _score(killed: int, live: int) -> str:
 
 def _by_operator(matrix: KillMatrix) -> str:
     counts = Counter(
-        (mutant.operator, matrix._equivalence(mutant.id).partition(",")[0] or matrix.status(mutant))
+        (mutant.operator, matrix.equivalence(mutant.id).partition(",")[0] or matrix.status(mutant))
         for mutant in matrix.mutants
     )
     statuses = ["killed", "live", *sorted({status for _, status in counts} - {"killed", "live"})]
@@ -103,13 +103,13 @@ def _by_operator(matrix: KillMatrix) -> str:
 
 
 def _by_fate(matrix: KillMatrix) -> str:
-    counts = Counter(fate(matrix._rows[id]) for id in matrix.live.ids)
+    counts = Counter(fate(matrix.rows[id]) for id in matrix.live.ids)
     fates = FATES
     if when := POINTS.get(matrix.compare):
         same = f"Tests run the change, but no difference shows {when}."
         fates = {"-": FATES["-"], ".": same}
     rows = [
-        [f'{matrix._legend[letter]}<div class="tl-hint">{meaning}</div>', f"{counts[letter]:,}"]
+        [f'{matrix.legend[letter]}<div class="tl-hint">{meaning}</div>', f"{counts[letter]:,}"]
         for letter, meaning in fates.items()
         if counts[letter] or letter != "."
     ]
@@ -149,13 +149,13 @@ def _survivors(matrix: KillMatrix, mutants: Sequence[Mutant]) -> str:
     """The unkilled mutants of one line, under a summary that opens."""
     if not mutants:
         return ""
-    fates = {m.id: matrix._legend[fate(matrix._rows[m.id])] for m in mutants}
-    reasons = [escaped(matrix._equivalence(id) or fates[id]) for id in fates]
+    fates = {m.id: matrix.legend[fate(matrix.rows[m.id])] for m in mutants}
+    reasons = [escaped(matrix.equivalence(id) or fates[id]) for id in fates]
     live = count(sum(matrix.status(mutant) == "live" for mutant in mutants), "live mutant")
     tally = "; ".join(f"{n:,} {reason}" for reason, n in Counter(reasons).most_common())
     body = "".join(
         f'<div class="survivor" id="{escaped(m.id)}" tabindex="-1"><code>{escaped(m.id)}</code> '
-        f"<strong>{reason}</strong> {_evidence(matrix._rows[m.id])}{markup.render(m)}</div>"
+        f"<strong>{reason}</strong> {_evidence(matrix.rows[m.id])}{markup.render(m)}</div>"
         for m, reason in zip(mutants, reasons, strict=True)
     )
     is_open = len(matrix) - len(matrix.killed) <= MAX_OPEN

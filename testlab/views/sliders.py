@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from testlab.errors import LabError
+from testlab.support.errors import LabError
 from testlab.views import panel_markup
 from testlab.views.embedding import embed
 from testlab.views.panel import Panel

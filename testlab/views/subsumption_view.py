@@ -15,9 +15,9 @@ from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 from matplotlib.path import Path
 from matplotlib.ticker import LogFormatter
 
-from testlab.execution.wording import count
 from testlab.mutation.mutant import Mutants
-from testlab.mutation.subsumption import Subsumption
+from testlab.mutation.studies.subsumption import Subsumption
+from testlab.support.wording import count
 from testlab.views import markup
 from testlab.views.embedding import embed
 from testlab.views.experiment_view import plain
@@ -30,9 +30,11 @@ Edges = list[tuple[int, int]]
 
 
 def render(found: Subsumption) -> str:
-    tops = [(key, members) for key, members in found._classes.items() if key in found._minimal]
+    tops = [
+        (key, members) for key, members in found._classes.items() if key in found.minimal_classes
+    ]
     rows = (
-        [members[0].id, members[0]._change(32), f"{key.bit_count():,}", f"{len(members):,}"]
+        [members[0].id, members[0].change(32), f"{key.bit_count():,}", f"{len(members):,}"]
         for key, members in tops[:MAX_DOMINATORS]
     )
     return (
@@ -43,9 +45,9 @@ def render(found: Subsumption) -> str:
 
 
 def draw(found: Subsumption) -> Picture:
-    edges = list(found._edges())
+    edges = list(found.edges())
     figure = (len(found._classes) <= MAX_BOXES and _boxes(found, edges)) or _dots(found, edges)
-    title = f"{plain(found.matrix.mutants.program.name)}: {found._summary()}"
+    title = f"{plain(found.matrix.mutants.program.name)}: {found.summary()}"
     figure.suptitle(title, fontsize=9, parse_math=False)
     return figure
 
@@ -62,7 +64,7 @@ def _label(key: int, members: Mutants) -> list[str]:
 def _boxes(found: Subsumption, edges: Edges) -> Picture | None:
     """None if they do not fit the page."""
     labels = {key: _label(key, members) for key, members in found._classes.items()}
-    layout = _lay_out(labels, edges, found._minimal)
+    layout = _lay_out(labels, edges, found.minimal_classes)
     width, height = _point(layout["bb"])
     if width > MAX_WIDTH:
         return None
@@ -73,7 +75,7 @@ def _boxes(found: Subsumption, edges: Edges) -> Picture | None:
     axes.set_axis_off()
     nodes = {node["name"]: node for node in layout["objects"]}
     for place, (key, lines) in enumerate(labels.items()):
-        _box(axes, nodes[str(place)], lines, key in found._minimal)
+        _box(axes, nodes[str(place)], lines, key in found.minimal_classes)
     for edge in layout.get("edges", []):
         tip, *curve = map(_point, edge["pos"].split())
         codes = [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1), Path.LINETO]
@@ -131,7 +133,7 @@ def _dots(found: Subsumption, edges: Edges) -> Picture:
     axes.add_collection(LineCollection(lines, colors=shade, linewidths=0.5, alpha=alpha))
     area = min(16, 8000 / len(found.matrix.killed))
     for is_top, marker, colour in ((False, "o", "#6fa3d6"), (True, "D", "#f0a030")):
-        if keys := [key for key in found._classes if (key in found._minimal) == is_top]:
+        if keys := [key for key in found._classes if (key in found.minimal_classes) == is_top]:
             x, y = zip(*map(points.__getitem__, keys), strict=True)
             sizes = [area * len(found._classes[key]) for key in keys]
             style: Any = {"marker": marker, "edgecolors": INK, "linewidths": 0.4, "zorder": 2}
@@ -152,7 +154,7 @@ def _heights(found: Subsumption, edges: Edges) -> dict[int, float]:
     parents = defaultdict(list)
     for inner, outer in edges:
         parents[outer].append(inner)
-    tops = sorted(found._minimal, key=lambda key: (found._classes[key][0].line, key))
+    tops = sorted(found.minimal_classes, key=lambda key: (found._classes[key][0].line, key))
     heights = {key: -float(place) for place, key in enumerate(tops)}
     for key in found._classes:  # the smaller sets come first
         if key not in heights:

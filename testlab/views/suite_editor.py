@@ -7,8 +7,8 @@ from typing import Any
 import traitlets
 
 from testlab.c.source import printable
-from testlab.execution.result import Result, brief
-from testlab.execution.suite_files.records import Layout
+from testlab.running.result import Result, brief
+from testlab.suites.files.records import SuiteColumns
 from testlab.views.suite_sheet import Sheet
 from testlab.views.widget import View, script, styles
 
@@ -73,7 +73,7 @@ class SuiteEditor(View):
             self._deleted = sheet.deleted[-1].name if sheet.deleted else ""
 
 
-def _hint(layout: Layout, key: str) -> str:
+def _hint(layout: SuiteColumns, key: str) -> str:
     if key == layout.test:
         return "name"
     if key not in layout.interface.parameters:
@@ -83,7 +83,7 @@ def _hint(layout: Layout, key: str) -> str:
     return str(layout.type_of(key))
 
 
-def _result(layout: Layout, result: Result, index: int) -> str:
+def _result(layout: SuiteColumns, result: Result, index: int) -> str:
     """What one call of the original gave, leaving out what goes without saying."""
     parts = dict(result.calls[index]) if index < len(result.calls) else {}
     if layout.interface.is_main:

@@ -7,17 +7,17 @@ from itertools import count
 
 import numpy
 
-from testlab.errors import LabError, OriginalFailsError, SuiteError
-from testlab.execution.result import Result
-from testlab.execution.suite import Call, Suite, Test
-from testlab.execution.suite_files import records, tables
 from testlab.mutation.matrix import KillMatrix, run
+from testlab.running.result import Result
+from testlab.suites.files import records, tables
+from testlab.suites.suite import Call, Suite, Test
+from testlab.support.errors import LabError, OriginalFailsError, SuiteError
 
 Cells = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     """One call. As in a suite file, rows that share a name are the calls of one test."""
 
     key: int  # stays the same through edits
@@ -47,12 +47,12 @@ class Sheet:
 
     def __init__(self, matrix: KillMatrix, more: Sequence[Test] = ()) -> None:
         """There is a column for each variable that the matrix's tests check, or `more` do."""
-        self._gatherer = matrix.mutants.program._gatherer()
-        self.layout = records.Layout(matrix.suite.interface, finder=self._gatherer.finder)
+        self._gatherer = matrix.mutants.program.gatherer()
+        self.layout = records.SuiteColumns(matrix.suite.interface, finder=self._gatherer.finder)
         self.columns = self._columns_for(matrix.suite + more)
         self.problems: dict[int, Problem] = {}  # by the row's key
         self.outcomes: dict[str, Outcome] = {}  # by the test's name
-        self.deleted: list[Row] = []
+        self.deleted: list[SheetRow] = []
         self._keys = count()
         self._calls: dict[Cells, Call | Problem] = {}
         self._with_files: dict[tuple[Cells, ...], tuple[Call, ...]] = {}
@@ -65,10 +65,10 @@ class Sheet:
         layout = self.layout
         calls = (call for test in suite for call in test.calls)
         used = set(layout.keys).union(*(layout.record("", c.arguments, c.expected) for c in calls))
-        return [*filter(used.__contains__, layout.known[1:]), *suite._checked]
+        return [*filter(used.__contains__, layout.known[1:]), *suite.checked_variables]
 
-    def add_row(self, name: str, cells: Iterable[str]) -> Row:
-        row = Row(next(self._keys), name.strip() or self._new_name(), tuple(cells))
+    def add_row(self, name: str, cells: Iterable[str]) -> SheetRow:
+        row = SheetRow(next(self._keys), name.strip() or self._new_name(), tuple(cells))
         self.change([*self.rows, row])
         return row
 
@@ -90,10 +90,10 @@ class Sheet:
             rows += self._rows_of(name, test)
         self.change(rows)
 
-    def edit(self, key: int, name: str, cells: Iterable[str]) -> Row:
+    def edit(self, key: int, name: str, cells: Iterable[str]) -> SheetRow:
         """Renaming the first call renames the whole test. A later call leaves it."""
         old = self.row(key)
-        new = Row(key, name.strip() or self._new_name(), tuple(cells))
+        new = SheetRow(key, name.strip() or self._new_name(), tuple(cells))
         calls = _by_name(self.rows)[old.name]
         is_whole = old is calls[0] and not self.layout.interface.is_main
         changed = {row.key: replace(row, name=new.name) for row in calls if is_whole} | {key: new}
@@ -105,12 +105,12 @@ class Sheet:
         self.change([row for row in self.rows if row is not gone])
         self.deleted.append(gone)
 
-    def undo(self) -> Row:
+    def undo(self) -> SheetRow:
         """Put the last deleted row back in its place."""
         self.change(sorted([*self.rows, self.deleted[-1]], key=lambda row: row.key))
         return self.deleted.pop()
 
-    def row(self, key: int) -> Row:
+    def row(self, key: int) -> SheetRow:
         for row in self.rows:
             if row.key == key:
                 return row
@@ -127,7 +127,7 @@ class Sheet:
         tests = [test for test in self.matrix.suite if test.name not in names]
         return self._matrix_of(tests) if names else self.matrix
 
-    def change(self, rows: list[Row]) -> None:
+    def change(self, rows: list[SheetRow]) -> None:
         """Take these rows, and run the tests that are new. An interrupt changes nothing."""
         problems = dict(self._unreadable(rows))
         groups = _by_name(rows)
@@ -147,7 +147,7 @@ class Sheet:
         self.rows, self._groups, self.problems, self.outcomes = rows, groups, problems, outcomes
         self.matrix = self._matrix_of([self._test(groups[name]) for name in outcomes])
 
-    def _unreadable(self, rows: list[Row]) -> Iterator[tuple[int, Problem]]:
+    def _unreadable(self, rows: list[SheetRow]) -> Iterator[tuple[int, Problem]]:
         for row in rows:
             if row.cells not in self._calls:
                 self._calls[row.cells] = self._read(row.cells)
@@ -161,13 +161,13 @@ class Sheet:
     def _read(self, cells: Cells) -> Call | Problem:
         record = dict(zip(self.columns, cells, strict=True))
         try:
-            values = tables._read_record(self.layout, "Row", record, {"."})
-            return Call(*self.layout.read(records.Row("Row", values, "column"))[1:])
+            values = tables.read_record(self.layout, "Row", record, {"."})
+            return Call(*self.layout.read(records.RawRecord("Row", values, "column"))[1:])
         except SuiteError as error:
             found = re.match(r"Row, column '([^']+)'(.*)", str(error), re.DOTALL)
             return Problem(found[1] + found[2], found[1]) if found else Problem(str(error))
 
-    def _run(self, groups: dict[str, list[Row]]) -> None:
+    def _run(self, groups: dict[str, list[SheetRow]]) -> None:
         if not groups:
             return
         try:
@@ -175,7 +175,7 @@ class Sheet:
             for group, test in zip(groups.values(), completed, strict=True):
                 self._with_files[_text(group)] = test.calls
             tests = Suite(self.layout.interface, tuple(completed))
-            mutants, engine, compare = self.matrix.mutants, self.matrix._engine, self.matrix.compare
+            mutants, engine, compare = self.matrix.mutants, self.matrix.engine, self.matrix.compare
             new = run(mutants, tests, engine=engine, compare=compare, skip_failing=True)
         except OriginalFailsError as error:
             failures = error.failures
@@ -185,12 +185,12 @@ class Sheet:
             failures = dict.fromkeys(groups, f"cannot be run on this. {str(error).rstrip('.')}")
         else:
             failures = new.skipped
-            self._learn(replace(new, _proofs=self.matrix._proofs), groups)
+            self._learn(replace(new, proofs=self.matrix.proofs), groups)
         for name, reason in failures.items():
             column = self.layout.expected if "was expected" in reason else ""
             self._runs[_text(groups[name])] = Problem(f"The original {reason}.", column)
 
-    def _learn(self, matrix: KillMatrix, groups: dict[str, list[Row]]) -> None:
+    def _learn(self, matrix: KillMatrix, groups: dict[str, list[SheetRow]]) -> None:
         results = matrix.mutants.program.results(matrix.suite) if matrix.suite else []
         columns, kills = matrix._letters().T, matrix.to_numpy().sum(axis=0)
         for name, column, n, result in zip(
@@ -206,20 +206,20 @@ class Sheet:
         return replace(
             self.matrix,
             suite=Suite(self.layout.interface, tuple(tests), self._gatherer),
-            _rows=rows,
+            rows=rows,
         )
 
-    def _test(self, group: list[Row]) -> Test:
+    def _test(self, group: list[SheetRow]) -> Test:
         calls = self._with_files.get(_text(group)) or [self._calls[row.cells] for row in group]
         return Test(group[0].name, tuple(call for call in calls if isinstance(call, Call)))
 
-    def _rows_of(self, name: str, test: Test) -> Iterator[Row]:
+    def _rows_of(self, name: str, test: Test) -> Iterator[SheetRow]:
         for call in test.calls:
             record = self.layout.record(name, call.arguments, call.expected) | call.checks
             written = dict(zip(*tables.write(self.layout, [record]), strict=True))
             cells = tuple(str(written.get(column, "")) for column in self.columns)
             self._calls[cells] = call
-            yield Row(next(self._keys), name, cells)
+            yield SheetRow(next(self._keys), name, cells)
 
     def _taken(self) -> set[str]:
         return {row.name for row in (*self.rows, *self.deleted)}
@@ -233,12 +233,12 @@ def _unused(stem: str, first: int, taken: set[str]) -> str:
     return next(name for number in count(first) if (name := f"{stem}{number}") not in taken)
 
 
-def _by_name(rows: list[Row]) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = {}
+def _by_name(rows: list[SheetRow]) -> dict[str, list[SheetRow]]:
+    groups: dict[str, list[SheetRow]] = {}
     for row in rows:
         groups.setdefault(row.name, []).append(row)
     return groups
 
 
-def _text(group: list[Row]) -> tuple[Cells, ...]:
+def _text(group: list[SheetRow]) -> tuple[Cells, ...]:
     return tuple(row.cells for row in group)

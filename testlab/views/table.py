@@ -4,11 +4,11 @@ import zlib
 from typing import Any, NamedTuple
 
 from testlab.c.source import File, printable
-from testlab.execution.result import brief
-from testlab.execution.suite import Test
-from testlab.execution.values import Value
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.running.result import brief
+from testlab.suites.suite import Test
+from testlab.suites.values import Value
 
 MAX_CALLS = 5
 
@@ -52,7 +52,7 @@ def kill_table(matrix: KillMatrix) -> dict[str, Any]:
         "legend": [
             {"letter": letter, "meaning": meaning, "kills": letter.isupper()}
             | PAINTS[letter]._asdict()
-            for letter, meaning in matrix._legend.items()
+            for letter, meaning in matrix.legend.items()
         ],
         "cells": zlib.compress("".join(matrix).encode(), level=1),
     }
@@ -85,16 +85,16 @@ def fate(row: str) -> str:
 def by_file(mutants: Mutants) -> dict[File, list[Mutant]]:
     found: dict[File, list[Mutant]] = {}
     for mutant in mutants:
-        found.setdefault(mutant._edit.span.file, []).append(mutant)
+        found.setdefault(mutant.edit.span.file, []).append(mutant)
     return found
 
 
 def _row(mutant: Mutant, matrix: KillMatrix) -> dict[str, Any]:
-    proof = matrix._proofs.get(mutant.id)
+    proof = matrix.proofs.get(mutant.id)
     return {
         "id": mutant.id,
-        "change": mutant._change(200).split("  →  "),
-        "marked": mutant.id in matrix._marked,
+        "change": mutant.change(200).split("  →  "),
+        "marked": mutant.id in matrix.marked,
         "proof": proof,  # its assumption, "" if it needs none, or None if there is no proof
         "excused": "T" * (proof == ""),  # a letter that is no kill in this row
         "operator": mutant.operator,

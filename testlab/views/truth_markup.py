@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from testlab.generation.outcome import Row, TruthTable, letters
+from testlab.generation.outcome import TruthRow, TruthTable, letters
 from testlab.views import panel_markup as html
 
 KEY = "A dash is not evaluated. Rings mark each condition's pair; a dashed ring has no test."
@@ -30,7 +30,7 @@ def render(table: TruthTable, given: Collection[Pair] = (), chosen: Collection[i
         unmet = "" if table.rows[number].tests else " tl-unmet"
         return f'<td><b class="tl-pair{unmet}">{letters([value])}</b></td>'
 
-    def line(number: int, row: Row) -> str:
+    def line(number: int, row: TruthRow) -> str:
         cells = "".join(cell(number, *each) for each in enumerate(row.values))
         return (
             f'<tr class="{"tl-chosen" * (number in chosen)}"><td class="tl-hint">{number + 1}</td>'

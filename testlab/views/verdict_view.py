@@ -5,11 +5,11 @@ from typing import Any
 
 import ipywidgets
 
-from testlab.execution.graphs import graph
 from testlab.flow.graph import FlowGraph
-from testlab.generation.verdict import Verdict
+from testlab.generation.ltl.verdict import Verdict
+from testlab.programs.graphs import graph
 from testlab.views import panel_markup as html
-from testlab.views.graph_marks import Layer, Mark, Style
+from testlab.views.graph_marks import Highlight, Layer, Style
 from testlab.views.graph_view import GraphView
 from testlab.views.graph_walks import Walk
 from testlab.views.panel import Panel
@@ -74,15 +74,15 @@ class Counterexample(Walk):
         layer, marks = super().layer(flow), []
         if cycle:  # the counts would be those of the budget
             layer = Layer([mark._replace(text="") for mark in layer.marks], layer.summary)
-            taken = {(path.steps[n]._node, path.steps[n].outcome) for n in cycle}
+            taken = {(path.steps[n].node, path.steps[n].outcome) for n in cycle}
             nodes = {node for node, _ in taken}
             edges = [e for e in flow.edges if (e.source, e.label) in taken]
-            marks += [Mark(e, CYCLE) for e in edges if e.target in nodes]
-            marks += [Mark(node, CYCLE) for node in flow.nodes if node in nodes]
+            marks += [Highlight(e, CYCLE) for e in edges if e.target in nodes]
+            marks += [Highlight(node, CYCLE) for node in flow.nodes if node in nodes]
         elif path.trace.result.ending == "crashed" and path.trace.is_complete and path.steps:
-            marks.append(Mark(path.steps[-1]._node, CRASH))
+            marks.append(Highlight(path.steps[-1].node, CRASH))
         if step is not None and not self.is_trap:
-            marks.append(Mark(path.steps[step]._node, VIOLATION))
+            marks.append(Highlight(path.steps[step].node, VIOLATION))
         here = {*flow.nodes, *flow.edges}
         return layer + Layer([mark for mark in marks if mark.on in here])
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import traitlets
 
-from testlab.errors import LabError
-from testlab.mutation.explanation import Explanation
+from testlab.mutation.explaining.explanation import Explanation
+from testlab.mutation.explaining.weak_explanation import explain_at
 from testlab.mutation.mutant import Mutant
-from testlab.mutation.weak_explanation import explain_at
+from testlab.support.errors import LabError
 from testlab.views import why_markup
 from testlab.views.widget import View, script, styles
 
@@ -59,7 +59,7 @@ class WhyView(View):
     def _explain(self, test: str) -> None:
         if shown := self.explanation:
             found = explain_at(shown.compare, shown.mutant, shown._suite, shown.row, test)
-            self._show(replace(found, _equivalence=shown._equivalence))
+            self._show(replace(found, equivalence=shown.equivalence))
 
     def _picture(self) -> dict[str, Any]:
         html = why_markup.render(self.explanation, None) if self.explanation else self._html

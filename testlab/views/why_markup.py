@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from testlab.execution.result import Result, brief
-from testlab.execution.suite import Test
-from testlab.execution.wording import clipped, count
-from testlab.mutation.explanation import Explanation
+from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.mutant import Mutant
+from testlab.running.result import Result, brief
+from testlab.suites.suite import Test
+from testlab.support.wording import clipped, count
 from testlab.views import markup
 from testlab.views.panel_markup import code, prose
 
@@ -42,7 +42,7 @@ MAX_ROWS = 8
 def render(explanation: Explanation, position: int | None) -> str:
     """`position` is the index of the explanation's test in its row, if others can be picked."""
     mutant, test = explanation.mutant, explanation.test
-    if equivalence := explanation._equivalence:
+    if equivalence := explanation.equivalence:
         title = _equivalent(mutant, equivalence)
     elif explanation.cell.isupper():
         title = f"How does {code(test.name)} kill {code(mutant.id)}?"
@@ -166,7 +166,7 @@ def _stages(cell: str, *, is_weak: bool) -> str:
 def _stops(explanation: Explanation, position: int | None) -> str:
     """How many tests stop at each stage. Each count is a button that picks the next of them."""
     row, cell, items = explanation.row, explanation.cell, []
-    stops = STOPS | ({"KCT": "only slower"} if explanation._equivalence and "T" in row else {})
+    stops = STOPS | ({"KCT": "only slower"} if explanation.equivalence and "T" in row else {})
     for letters, name in (stops if explanation.compare == "output" else WEAK_STOPS).items():
         total, is_here = sum(map(row.count, letters)), cell in letters
         if letters == "." and not total and explanation.compare == "output":

@@ -10,7 +10,7 @@ import anywidget
 import ipywidgets
 import traitlets
 
-from testlab.errors import LabError
+from testlab.support.errors import LabError
 
 WEB = Path(__file__).with_name("web")
 _IMPORT = re.compile(r'^import [^;]* from "\./([\w-]+\.js)";\n', re.MULTILINE)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets
 import traitlets
 
-from testlab.errors import CompileError, UnsupportedError
-from testlab.execution.graphs import graph
-from testlab.execution.interface import Interface
-from testlab.execution.suite import Suite
-from testlab.execution.wording import count
 from testlab.mutation.engines import ENGINES
-from testlab.mutation.explanation import Explanation
+from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
+from testlab.programs.graphs import graph
+from testlab.suites.interface import Interface
+from testlab.suites.suite import Suite
+from testlab.support.errors import CompileError, UnsupportedError
+from testlab.support.wording import count
 from testlab.views.explorer import Explorer
 from testlab.views.graph_view import GraphView
 from testlab.views.suite_editor import SuiteEditor
@@ -46,7 +46,7 @@ class Workbench(Explorer):
         suite = program.suite([] if tests is None else tests)
         # Compile now, so that the first test is as quick as the rest.
         with contextlib.suppress(CompileError, UnsupportedError):  # the engine has a fallback
-            ENGINES[matrix._engine].prepare(matrix.mutants)
+            ENGINES[matrix.engine].prepare(matrix.mutants)
         _ = program._executable
         self._sheet = Sheet(matrix, suite)
         self._sheet.add_tests(suite)
@@ -104,7 +104,7 @@ class Workbench(Explorer):
         goals = generate(before.mutants.program, "mutation", mutants=before)
         assert goals.matrix is not None
         self._sheet.add_tests(added := goals.suite[len(before.suite) :])
-        self._sheet.take(replace(self.matrix, _proofs=goals.matrix._proofs))
+        self._sheet.take(replace(self.matrix, proofs=goals.matrix.proofs))
         proofs = len(goals.matrix.proved) - len(before.proved)
         self._update(f"Added {count(len(added), 'test')} and {count(proofs, 'proof')}")
         self._bar._notice = f"{hunt_report(before, goals)} {self._bar._notice}".strip()
@@ -124,7 +124,7 @@ class Workbench(Explorer):
         (self.mark_equivalent if is_equivalent else self.unmark)(id)
 
     def _take_marks(self, matrix: KillMatrix, event: str) -> None:
-        changed = sorted(matrix._marked ^ self.matrix._marked)
+        changed = sorted(matrix.marked ^ self.matrix.marked)
         self._sheet.matrix = matrix
         self._update(event.format(changed[0] if len(changed) == 1 else f"{len(changed)} mutants"))
 
@@ -164,7 +164,7 @@ class Workbench(Explorer):
         more = f" and {len(ids) - 3} more" if ids[3:] else ""
         if not ids:
             return ""
-        how = before._equivalence(ids[0])
+        how = before.equivalence(ids[0])
         claim, which = ("mark", "you") if how.startswith("marked") else ("proof", "was")
         return f"{', '.join(kills)}{more}, which {which} {how}. A kill overrides a {claim}."
 

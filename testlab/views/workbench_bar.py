@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import traitlets
 
-from testlab.errors import LabError
-from testlab.execution.wording import count
 from testlab.mutation.matrix import KillMatrix
+from testlab.support.errors import LabError
+from testlab.support.wording import count
 from testlab.views.widget import View, script, styles
 
 if TYPE_CHECKING:

@@ -111,7 +111,7 @@ def test_killing_and_proving_in_the_workbench(lab):
     for letter, counts in [("T", "6 killed, 0 live, 1 proved equivalent"), ("C", "7 killed")]:
         output = lab.run(
             "(id,) = bench.matrix.proved.ids\n"
-            f"rows = bench.matrix._rows | {{id: '{letter}' * len(bench.suite)}}\n"
-            "dataclasses.replace(bench.matrix, _rows=rows)"
+            f"rows = bench.matrix.rows | {{id: '{letter}' * len(bench.suite)}}\n"
+            "dataclasses.replace(bench.matrix, rows=rows)"
         )
         expect(output.locator(".tl-matrix-total")).to_contain_text(counts)

@@ -3,7 +3,6 @@
 from playwright.sync_api import expect
 
 import testlab as tl
-from testlab.views.report import save_report
 
 SET_UP = r"""
 import testlab as tl
@@ -132,7 +131,7 @@ def test_keys_reach_python_and_python_reaches_the_page(lab):
 
 def test_a_report_needs_no_other_file(browser, tmp_path):
     matrix = tl.run(tl.mutate(tl.load("triangle"), "ROR"), [(3, 4, 5), (2, 2, 2)])
-    save_report(matrix, tmp_path / "report.html")
+    tl.report(matrix, tmp_path / "report.html")
     events = []
     with browser.new_page() as page:
         page.on("request", lambda request: events.append(request.url))

@@ -9,15 +9,15 @@ from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
 
-from testlab.errors import LabError
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite, Test
-from testlab.execution.suite_files.disk import read_bytes, write_bytes
+from testlab.export.writing import refuse_source
 from testlab.generation.outcome import Goals
-from testlab.metamorphic.checking import Findings
+from testlab.metamorphic.relations.checking import Findings
 from testlab.mutation.matrix import KillMatrix
-from testlab.oracle.export.writing import refuse_source
 from testlab.oracle.ranking import Ranking
+from testlab.programs.program import Program
+from testlab.suites.files.disk import read_bytes, write_bytes
+from testlab.suites.suite import Suite, Test
+from testlab.support.errors import LabError
 from testlab.views.table import describe
 
 _SHOWN = 5

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from testlab.course.analysis.analysis import Analysis
-from testlab.errors import LabError
-from testlab.execution.trace import coverage
-from testlab.execution.wording import count
 from testlab.oracle.ranking import Ranking
+from testlab.programs.trace import coverage
+from testlab.support.errors import LabError
+from testlab.support.wording import count
 from testlab.views import goals_markup, markup, metamorphic_markup, report_page
 from testlab.views import panel_markup as html
 from testlab.views.graph_overlays import Scene, coverage_overlay
@@ -75,9 +75,9 @@ def _sections(analysis: Analysis) -> Iterator[str]:
 def _graphs(analysis: Analysis) -> Iterator[str]:
     program, suite = analysis.program, analysis.suite
     covered = cache(partial(coverage, program, suite))
-    names = sorted(program._graphs, key=lambda name: name != program.entry)
+    names = sorted(program.graphs, key=lambda name: name != program.entry)
     for name in names[:MAX_GRAPHS]:
-        flow = program._graphs[name]
+        flow = program.graphs[name]
         try:
             if len(flow.nodes) > MAX_NODES:
                 raise LabError(f"It has over {MAX_NODES} nodes, so draw it with testlab.graph.")
@@ -100,7 +100,7 @@ def _oracle(ranking: Ranking) -> str:
             *(html.code(each["variable"]), each["kind"], f"{each['kills']:,}"),
             *(f"{each['added']:,}", f"{each['effectiveness']:.1%}"),
         ]
-        for each in ranking._records()[: min(ranking.size, MAX_ROWS)]
+        for each in ranking.records()[: min(ranking.size, MAX_ROWS)]
     ]
     heads = ["variable to check", "kind", "kills alone", "adds", "effectiveness"]
     return html.static(html.table(heads, rows))

@@ -10,24 +10,25 @@ from typing import Any
 
 from testlab.c import tree
 from testlab.course.analysis.analysis import Analysis, Stage
-from testlab.errors import LabError, LabWarning, OriginalFailsError
-from testlab.execution.original import run_original
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite, Test
-from testlab.execution.wording import count
+from testlab.export.writing import exported
 from testlab.generation.coverage import measure
 from testlab.generation.generate import generate, model_of
-from testlab.generation.guessing import finish, search
-from testlab.generation.guessing.hints import hints
 from testlab.generation.killing import kill
-from testlab.metamorphic.checking import check_relations
-from testlab.metamorphic.relation import as_relations
+from testlab.generation.search import finish, guessing
+from testlab.generation.search.hints import hints
+from testlab.metamorphic.relations.checking import check_relations
+from testlab.metamorphic.relations.relation import as_relations
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.mutation.operators import Choice, choose
-from testlab.mutation.selection import sample, whole
-from testlab.oracle.export.writing import exported
+from testlab.mutation.sampling import sample
 from testlab.oracle.ranking import rank
+from testlab.programs.original import run_original
+from testlab.programs.program import Program
+from testlab.suites.suite import Suite, Test
+from testlab.support.arguments import whole
+from testlab.support.errors import LabError, LabWarning, OriginalFailsError
+from testlab.support.wording import count
 
 OPERATORS = "sufficient,SDL"
 MIN_MUTANTS, MAX_MUTANTS = 10, 2_000  # in a sample
@@ -59,10 +60,10 @@ def analyse(
         raise LabError(f"analyse takes a program, such as testlab.load gives, and not {shown}.")
     # A slip in an argument is an error, and not a stage that failed.
     choose(operators)
-    assume = program._assume if assume is None else assume
+    assume = program.assumption if assume is None else assume
     model_of(program, assume, whole("seed", seed))
     given = program.suite(() if tests is None else tests)
-    if relations is not None or program._beside("relations.toml"):
+    if relations is not None or program.subject_file("relations.toml"):
         relations = list(as_relations(program, relations).values())
     program._executable  # noqa: B018  # and so is C that does not link
     steps = _Pipeline(Analysis(program, given), assume, seed)
@@ -103,7 +104,7 @@ class _Pipeline:
         self.found, self.program, self.assume, self.seed = found, found.program, assume, seed
 
     def graph(self) -> str:
-        graphs = self.program._graphs.values()
+        graphs = self.program.graphs.values()
         kinds = [node.kind for each in graphs for node in each.nodes]
         sizes = (count(kinds.count(kind), kind) for kind in ("statement", "decision"))
         return f"{count(len(graphs), 'function')}, with {' and '.join(sizes)}"
@@ -123,7 +124,7 @@ class _Pipeline:
                 reason = reason or next((why for _, why in found.crashes), "did not end")
                 raise LabError(f"No input was found that makes a test: the program {reason}.")
         sizes = f"{given:,} given and {count(len(found.suite) - given, 'new test')}"
-        goals = f"Branch goals: {found.goals._counts()}"
+        goals = f"Branch goals: {found.goals.counts_text()}"
         return f"{sizes}. {goals}" if given else f"{count(len(found.suite), 'test')}. {goals}"
 
     def _passed(self, suite: Suite) -> tuple[Suite, dict[str, str]]:
@@ -136,8 +137,8 @@ class _Pipeline:
     def _guess(self) -> tuple[list[tuple[Test, str]], list[Test]]:
         """The smallest guess for each way to crash, and the guesses that do not crash."""
         allows = model_of(self.program, self.assume, self.seed).allows
-        guesses = search.random_tests(self.program, Random(self.seed), GUESSES)
-        guesses = sorted(filter(allows, guesses), key=search.size)
+        guesses = guessing.random_tests(self.program, Random(self.seed), GUESSES)
+        guesses = sorted(filter(allows, guesses), key=guessing.size)
         crashes: dict[str, Test] = {}
         others = []
         runs = measure.records(self.program, guesses, measure.MODEST)
@@ -165,7 +166,7 @@ class _Pipeline:
             message = f"These mutants are a random sample of {total:,}{why}."
             warnings.warn(message, LabWarning, stacklevel=1)
         self.found.matrix = run(mutants, self.found.suite)
-        return self.found.matrix._summary()
+        return self.found.matrix.summary()
 
     def survivors(self) -> str:
         if (before := self.found.matrix) is None:
@@ -182,15 +183,15 @@ class _Pipeline:
         self.found.survivors, self.found.matrix, self.found.suite = goals, goals.matrix, goals.suite
         assert goals.matrix is not None
         added = count(len(goals.suite) - len(before.suite), "more test")
-        return f"{added}. Now {goals.matrix._summary()}"
+        return f"{added}. Now {goals.matrix.summary()}"
 
     def _takes_input(self) -> bool:
         program, known = self.program, hints(self.program)
-        entry = program._graphs[program.entry].function
+        entry = program.graphs[program.entry].function
         names = (node.symbol for node in entry.body.walk() if isinstance(node, tree.Name))
         has_parameters = any(symbol in entry.parameters for symbol in names)
         return has_parameters or (
-            known.reads_input if program._interface.is_main else known.has_state
+            known.reads_input if program.interface.is_main else known.has_state
         )
 
     def relations(self, relations: Any) -> str:
@@ -199,7 +200,7 @@ class _Pipeline:
         if not self.found.suite:
             raise _SkippedError("There are no tests")
         self.found.findings = check_relations(self.program, relations, self.found.suite)
-        return self.found.findings._summary().partition(", ")[2]
+        return self.found.findings.summary().partition(", ")[2]
 
     def oracle(self) -> str:
         if self.found.matrix is None:
@@ -207,7 +208,7 @@ class _Pipeline:
         self.found.ranking = ranking = rank(self.found.matrix)
         if internal := [name for name in ranking.chosen if name not in ranking.outputs]:
             self.found.suite = ranking.record(internal)
-        return ranking._summary().removesuffix(".")
+        return ranking.summary().removesuffix(".")
 
     def export(self) -> str:
         if not self.found.suite:

@@ -11,8 +11,8 @@ from testlab.course.assignments.key import Key
 from testlab.course.assignments.marking import Answer, subject_of
 from testlab.course.assignments.submissions import Entry, members
 from testlab.course.assignments.tasks.suites import SuiteTask
-from testlab.execution.files import is_name
-from testlab.execution.wording import clipped
+from testlab.suites.data_files import is_name
+from testlab.support.wording import clipped
 
 MAX_ANSWER, MAX_ZIP = 500_000, 20_000_000  # bytes
 MAX_DATA = 5_000_000  # bytes, in all the files that a student's tests may read

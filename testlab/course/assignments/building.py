@@ -18,8 +18,8 @@ from testlab.course.assignments.plan import read_plan
 from testlab.course.assignments.results import points
 from testlab.course.assignments.subject import write_program
 from testlab.course.assignments.submissions import Submission, opened
-from testlab.errors import LabError, ModelFailsError
-from testlab.system import Scratch, progress
+from testlab.support.errors import LabError, ModelFailsError
+from testlab.support.system import Scratch, progress
 
 SOLUTION, BUILD = "solution", "build"
 _MODEL_ID = "model answer"

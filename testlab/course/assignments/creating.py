@@ -16,11 +16,11 @@ from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import write_program
 from testlab.course.assignments.tasks import KINDS
 from testlab.course.assignments.tasks.suites import MAX_BUDGET, SuiteTask
-from testlab.course.subjects import _about, load
-from testlab.errors import LabError, SetupError
-from testlab.execution.program import TOLERANCE, Program
-from testlab.mutation.selection import whole
-from testlab.system import Scratch
+from testlab.programs.loading import load, subject_settings
+from testlab.programs.program import TOLERANCE, Program
+from testlab.support.arguments import whole
+from testlab.support.errors import LabError, SetupError
+from testlab.support.system import Scratch
 
 _COMMENTS = {
     "title": "After any change here, run: testlab assignment build THIS_FOLDER",
@@ -96,10 +96,10 @@ def new_assignment(
 def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], list[Any]]:
     """Copy the program and what goes with it, and give the settings and the tasks."""
     write_program(program, draft / "program")
-    files = [f"program/{file.name}" for file in program._sources.units]
-    own = program._beside("subject.toml")
-    about = _about(own.parent) if own else {}
-    ready = program._beside(FILE)
+    files = [f"program/{file.name}" for file in program.sources.units]
+    own = program.subject_file("subject.toml")
+    about = subject_settings(own.parent) if own else {}
+    ready = program.subject_file(FILE)
     given = tomlkit.parse(ready.read_text("utf-8")).unwrap() if ready else {}
     settings = {
         "format": 1,
@@ -108,11 +108,11 @@ def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], 
         "program": files if files[1:] else files[0],
         "entry": program.entry,
     }
-    if outputs := program._interface.outputs:
+    if outputs := program.interface.outputs:
         settings["outputs"] = list(outputs)
-    if program._tolerance != TOLERANCE:
-        settings["tolerance"] = program._tolerance
-    if tests is not None or program._tests:
+    if program.tolerance != TOLERANCE:
+        settings["tolerance"] = program.tolerance
+    if tests is not None or program.tests_file:
         program.suite(tests).save(draft / "tests.csv")
         settings["tests"] = "tests.csv"
     tasks = given.get("task") or [{"kind": kind} for kind in KINDS]
@@ -121,11 +121,11 @@ def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], 
         ("relations", "model", ("relations.toml",)),
     ]:
         users = [task for task in tasks if task["kind"] == kind]
-        if users and (path := program._beside(*names)):
+        if users and (path := program.subject_file(*names)):
             (shutil.copytree if path.is_dir() else shutil.copyfile)(path, draft / path.name)
             for task in users:
                 task[setting] = path.name
-    return settings | {"assume": given.get("assume", program._assume)}, tasks
+    return settings | {"assume": given.get("assume", program.assumption)}, tasks
 
 
 def _budget(rows: list[Any]) -> int:

@@ -21,9 +21,9 @@ from testlab.course.assignments.marking import Marked
 from testlab.course.assignments.plan import COLUMNS
 from testlab.course.assignments.results import Result
 from testlab.course.assignments.submissions import UNKNOWN, Submission
-from testlab.course.assignments.tasks.task import Mark
-from testlab.errors import LabError
-from testlab.execution.suite_files.disk import read_text, write_bytes
+from testlab.course.assignments.tasks.task import TaskMark
+from testlab.suites.files.disk import read_text, write_bytes
+from testlab.support.errors import LabError
 
 GRADES, DETAILS = "grades.csv", ".details.json"
 Row = dict[str, str]
@@ -77,7 +77,7 @@ class Earlier:
             )
         detail = self.details.students.get(student, Detail(id="", marks=[]))
         known = {marked.task: marked for marked in detail.marks}
-        unknown = Marked(task="", points=0, mark=Mark(share=None, summary=""), status="unknown")
+        unknown = Marked(task="", points=0, mark=TaskMark(share=None, summary=""), status="unknown")
         marks = [
             known.get(name, unknown).model_copy(update={"task": name, "points": _number(row, name)})
             for name in names

@@ -24,9 +24,9 @@ from testlab.course.assignments.results import Result, points
 from testlab.course.assignments.sheets import Sheet, as_csv, inert, read_sheet
 from testlab.course.assignments.submissions import Submission, by_student, opened
 from testlab.course.executors import completed
-from testlab.errors import LabError, LabWarning
-from testlab.execution.suite_files.disk import write_bytes
-from testlab.system import progress
+from testlab.suites.files.disk import write_bytes
+from testlab.support.errors import LabError, LabWarning
+from testlab.support.system import progress
 
 if TYPE_CHECKING:
     import pandas

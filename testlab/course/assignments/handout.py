@@ -13,10 +13,10 @@ from testlab.course.assignments.answers import STUDENT
 from testlab.course.assignments.key import Key, Part, read_key
 from testlab.course.assignments.marking import Answer, Marked, as_text, mark, subject_of
 from testlab.course.assignments.tasks.suites import SuiteTask
-from testlab.errors import LabError, LabWarning, SetupError, look_up
-from testlab.execution.suite import Suite
 from testlab.mutation.mutant import Mutants
-from testlab.system import Scratch, replacing
+from testlab.suites.suite import Suite
+from testlab.support.errors import LabError, LabWarning, SetupError, look_up
+from testlab.support.system import Scratch, replacing
 from testlab.views import display, markup, panels
 
 HANDOUT, ANSWERS = "handout.json", "answers"

@@ -15,11 +15,11 @@ from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks import AnyTask
 from testlab.course.assignments.tasks.task import Question, Task
-from testlab.errors import LabError, SetupError
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite, to_records
-from testlab.execution.suite_files.disk import read_bytes, write_bytes
 from testlab.mutation.records import program_from, program_record
+from testlab.programs.program import Program
+from testlab.suites.files.disk import read_bytes, write_bytes
+from testlab.suites.suite import Suite, to_records
+from testlab.support.errors import LabError, SetupError
 
 KEY, FORMAT = "key.json", 2
 
@@ -104,7 +104,7 @@ def key_for(plan: Plan, folder: Path, *, may_change: bool) -> Key:
     """The folder's key under the plan's present settings, with new questions where it needs any."""
     program, own = plan.load(folder)
     if "assume" not in plan.model_fields_set:
-        plan = plan.model_copy(update={"assume": program._assume})
+        plan = plan.model_copy(update={"assume": program.assumption})
     old = read_key(folder / KEY).reviewed() if (folder / KEY).exists() else None
     known = {part.fingerprint: part.questions for part in old.parts} if old else {}
     study = cache(lambda: Study(program, own, plan.assume, plan.seed, folder))

@@ -15,11 +15,11 @@ from pydantic import BaseModel
 from testlab.c.source import printable
 from testlab.course.assignments.key import Key, Part
 from testlab.course.assignments.subject import Subject
-from testlab.course.assignments.tasks.task import Mark
-from testlab.errors import LabError, SetupError
-from testlab.execution.wording import clipped
+from testlab.course.assignments.tasks.task import TaskMark
 from testlab.mutation.records import program_from
-from testlab.system import Scratch
+from testlab.support.errors import LabError, SetupError
+from testlab.support.system import Scratch
+from testlab.support.wording import clipped
 
 MAX_NOTES = 30
 MAX_WORKBOOK = 5_000_000  # bytes, when unpacked
@@ -34,7 +34,7 @@ class Answer(NamedTuple):
 class Marked(BaseModel):
     task: str
     points: float
-    mark: Mark
+    mark: TaskMark
     status: str = "ok"  # or missing, unreadable, error; unknown if only the points were kept
 
 
@@ -61,7 +61,9 @@ def mark(subject: Subject, part: Part, answer: Answer | None, *, checks: bool = 
     task, question = part.task, part.questions[0]
 
     def nothing(status: str, reason: str) -> Marked:
-        return Marked(task=task.name, points=0, mark=Mark(share=0, summary=reason), status=status)
+        return Marked(
+            task=task.name, points=0, mark=TaskMark(share=0, summary=reason), status=status
+        )
 
     if not (answer and re.sub(rb"(?m)^[ \t]*#.*", b"", answer.data).strip()):
         return nothing(

@@ -10,7 +10,7 @@ from testlab.course.assignments.key import Key
 from testlab.course.assignments.marking import Marked
 from testlab.course.assignments.results import Result, points
 from testlab.course.assignments.tasks.task import Task
-from testlab.execution.wording import count
+from testlab.support.wording import count
 from testlab.views import markup, panels
 from testlab.views.panel_markup import code, escaped, table
 

@@ -10,12 +10,12 @@ from pydantic_core import ErrorDetails
 
 from testlab.c.source import NEWLINE
 from testlab.course.assignments.tasks import KINDS, AnyTask
-from testlab.course.subjects import load
-from testlab.errors import LabError, unknown
-from testlab.execution.program import TOLERANCE, Program
-from testlab.execution.suite import Suite
-from testlab.execution.suite_files.disk import read_text
-from testlab.execution.wording import clipped
+from testlab.programs.loading import load
+from testlab.programs.program import TOLERANCE, Program
+from testlab.suites.files.disk import read_text
+from testlab.suites.suite import Suite
+from testlab.support.errors import LabError, unknown
+from testlab.support.wording import clipped
 
 FILE = "assignment.toml"
 COLUMNS = ("student", "total", "max", "status", "variant", "notes", "feedback")  # of grades.csv

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from testlab.course.assignments.results import Result, points
 from testlab.course.assignments.submissions import UNKNOWN, Submission
-from testlab.errors import LabError, unknown
-from testlab.execution.suite_files.disk import read_text
+from testlab.suites.files.disk import read_text
+from testlab.support.errors import LabError, unknown
 
 Row = list[str]
 _NUMBER = r"-?\d+(?:[.,]\d+)?"

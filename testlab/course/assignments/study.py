@@ -10,22 +10,22 @@ from random import Random
 from typing import TypeVar
 
 from testlab.course.assignments.subject import Subject
-from testlab.errors import LabError, LabWarning
-from testlab.execution.original import run_original
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite, Test
 from testlab.generation.coverage import measure
 from testlab.generation.generate import generate
-from testlab.generation.guessing.finish import extended
-from testlab.generation.guessing.search import inputs_of, size
-from testlab.generation.random_pool import pool
+from testlab.generation.search.finish import extended
+from testlab.generation.search.guessing import inputs_of, size
+from testlab.generation.search.random_pool import pool
 from testlab.generation.undefined import defined, strays
-from testlab.metamorphic.pairs import bare
-from testlab.mutation.cover import bitsets, hardest
+from testlab.metamorphic.relations.pairs import bare
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Mutant
-from testlab.system import Pool, progress
+from testlab.programs.original import run_original
+from testlab.programs.program import Program
+from testlab.suites.suite import Suite, Test
+from testlab.support.errors import LabError, LabWarning
+from testlab.support.set_cover import bitsets, hardest
+from testlab.support.system import Threads, progress
 
 POOL, SAMPLES = 600, 40  # tests
 SURVIVORS = 50
@@ -93,7 +93,7 @@ class Study:
         assert found is not None
         if added := found.suite[len(matrix.suite) :]:
             matrix = matrix.add_tests(added)
-        return replace(matrix, _proofs=found._proofs)
+        return replace(matrix, proofs=found.proofs)
 
     def matrix(self, operators: str) -> KillMatrix:
         if operators not in self._matrices:
@@ -107,12 +107,12 @@ class Study:
         patient = self.subject.limits._replace(steps=20 * self.subject.limits.steps)
 
         def find(mutant: Mutant) -> list[Test]:
-            cells = zip(matrix.suite, matrix._rows[mutant.id], strict=True)
+            cells = zip(matrix.suite, matrix.rows[mutant.id], strict=True)
             killers = [test for test, cell in cells if cell in "KC" and test not in unsound]
             return sorted(defined(mutant, killers, patient), key=size)
 
         due = [mutant for mutant in mutants if mutant not in self._witnesses]
-        with Pool() as threads, progress("Confirming", len(due), "mutants") as advance:
+        with Threads() as threads, progress("Confirming", len(due), "mutants") as advance:
             for mutant, tests in zip(due, threads.map(find, due), strict=True):
                 self._witnesses[mutant] = [] if tests and strays(mutant, tests[0]) else tests
                 advance(1)
@@ -121,7 +121,7 @@ class Study:
     def dominators(self, matrix: KillMatrix) -> Witnesses:
         """Among the mutants that have a witness, one of each class that no other subsumes."""
         killers = dict(zip(matrix.mutants, bitsets(matrix.to_numpy()), strict=True))
-        left = [m for m in matrix.killed if matrix._rows[m.id].strip("-.T")]
+        left = [m for m in matrix.killed if matrix.rows[m.id].strip("-.T")]
         while True:
             firsts = {killers[mutant]: mutant for mutant in reversed(left)}
             tops = [firsts[each] for each in hardest(firsts)]

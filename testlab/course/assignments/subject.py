@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from testlab.c.source import encode
-from testlab.execution.program import Program
-from testlab.execution.suite import Test
-from testlab.execution.worker import Limits
-from testlab.generation.guessing.hints import hints
-from testlab.generation.logic.conditions import assumption
-from testlab.generation.model.interpreter import interpret
+from testlab.generation.search.hints import hints
+from testlab.model.interpreter.interpreter import interpret
 from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutants_from
+from testlab.programs.conditions import assumption
+from testlab.programs.program import Program
+from testlab.running.native.worker import Limits
+from testlab.suites.suite import Test
 
 
 def write_program(program: Program, folder: Path) -> None:
     """Its sources, and the data files that it opens in its own folder."""
-    program._sources.write(folder)
-    home = (folder / program._sources.units[0].name).parent
-    for name, contents in program._interface.own_files.items():
+    program.sources.write(folder)
+    home = (folder / program.sources.units[0].name).parent
+    for name, contents in program.interface.own_files.items():
         if contents is None or name.startswith(("/", "../")):
             continue
         if name.endswith("/"):
@@ -34,7 +34,7 @@ def write_program(program: Program, folder: Path) -> None:
 class Subject:
     def __init__(self, program: Program, assume: str, steps: int) -> None:
         self.program, self.assume = program, assume
-        self.uses_files = program._interface.uses_files
+        self.uses_files = program.interface.uses_files
         self.limits = Limits(steps, output=1 << 20, seconds=2)
         self._assumption = assumption(program, assume)
         self._mutants = lru_cache(64)(lambda text: mutants_from(program, json.loads(text)))

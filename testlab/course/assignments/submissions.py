@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from testlab.c.source import printable
-from testlab.errors import LabError
+from testlab.support.errors import LabError
 
 MAX_ENTRIES, MAX_STUDENTS = 200_000, 10_000
 UNKNOWN = "unknown"  # the platform of a submission of which only the name is left

@@ -11,7 +11,7 @@ import importlib
 
 from testlab.course.exercises.exercise import Exercise, Feedback
 from testlab.course.exercises.puzzles import equivalence_puzzle, kill_puzzle, survivor_puzzle
-from testlab.errors import LabError, unknown
+from testlab.support.errors import LabError, unknown
 
 __all__ = [
     "Exercise",

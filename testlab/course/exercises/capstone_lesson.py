@@ -13,15 +13,15 @@ from testlab.course.exercises.judging import (
     require_expected,
     settled,
 )
-from testlab.course.subjects import from_source, load
-from testlab.errors import LabError, OriginalFailsError
-from testlab.execution.original import run_original
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite
 from testlab.generation.generate import generate, model_of
-from testlab.mutation.faults import faults
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
+from testlab.mutation.studies.faults import faults
+from testlab.programs.loading import from_source, load
+from testlab.programs.original import run_original
+from testlab.programs.program import Program
+from testlab.suites.suite import Suite
+from testlab.support.errors import LabError, OriginalFailsError
 
 RATE = """\
 /* The grade, by the mean mark of the questions that were answered. */

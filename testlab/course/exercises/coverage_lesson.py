@@ -14,11 +14,11 @@ from testlab.course.exercises.judging import (
     settled,
 )
 from testlab.course.exercises.puzzles import call, explained
-from testlab.course.files import DATA
-from testlab.course.subjects import from_source, load
 from testlab.generation.generate import measure
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
+from testlab.programs.loading import from_source, load
+from testlab.support.locations import DATA
 
 CLAMP = """
 int clamp(int n, int low, int high)

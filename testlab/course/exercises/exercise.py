@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from textwrap import dedent
 from typing import Any
 
-from testlab.errors import LabError
+from testlab.support.errors import LabError
 from testlab.views import markup, panels
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from testlab.course.exercises.exercise import Feedback, fields, undecided
-from testlab.course.files import DATA
-from testlab.errors import LabError
-from testlab.execution.program import Program
-from testlab.execution.suite import Suite
 from testlab.generation.generate import generate, measure
 from testlab.generation.outcome import Goal, Goals
+from testlab.programs.program import Program
+from testlab.suites.suite import Suite
+from testlab.support.errors import LabError
+from testlab.support.locations import DATA
 
 MAX_LISTED = 8
 

@@ -6,16 +6,16 @@ from typing import Any
 
 from testlab.course.exercises.exercise import Exercise, Feedback, fields, undecided
 from testlab.course.exercises.judging import cover_or_rule_out, own_program
-from testlab.course.files import DATA
-from testlab.course.subjects import from_source, load
-from testlab.errors import LabError
-from testlab.execution.program import Program
-from testlab.execution.suite import Call
-from testlab.generation.check import check
-from testlab.generation.logic.ltl import parse
-from testlab.generation.verdict import Verdict
+from testlab.generation.ltl.check import check
+from testlab.generation.ltl.formulas import parse
+from testlab.generation.ltl.verdict import Verdict
 from testlab.mutation.generate import mutate
 from testlab.mutation.mutant import Mutants
+from testlab.programs.loading import from_source, load
+from testlab.programs.program import Program
+from testlab.suites.suite import Call
+from testlab.support.errors import LabError
+from testlab.support.locations import DATA
 
 PARCEL = """
 int parcel(int kilos, int express)
@@ -198,7 +198,7 @@ def _property(program: Program) -> Exercise:
     )
 
     def judge(formula: Any) -> Feedback:
-        return _tells_apart(formula, program, {each.id: each._as_program for each in mutants})
+        return _tells_apart(formula, program, {each.id: each.as_program for each in mutants})
 
     return Exercise(
         "Write one formula that holds of `three_way`, and that each of these two mutants breaks.",
@@ -252,7 +252,7 @@ def _own() -> Exercise:
     def judge(answer: object) -> Feedback:
         right, wrong, formula = fields(answer, "program", "faulty", "formula")
         right, wrong = own_program(right), own_program(wrong)
-        if right._interface.parameters.keys() != wrong._interface.parameters.keys():
+        if right.interface.parameters.keys() != wrong.interface.parameters.keys():
             raise LabError("The faulty version must have the same parameters as the original.")
         if TEMPORAL.isdisjoint(part.operator for part in parse(formula).walk()):
             raise LabError("That speaks only of the first state. Use `X`, `F`, `G` or `U`.")

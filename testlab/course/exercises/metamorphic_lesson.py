@@ -6,18 +6,18 @@ from typing import Any
 
 from testlab.course.exercises.exercise import Exercise, Feedback, fields
 from testlab.course.exercises.judging import listed, own_program
-from testlab.course.subjects import from_source, load
-from testlab.errors import LabError, LabWarning
-from testlab.execution.program import Program
-from testlab.metamorphic.checking import Findings, check_relations
-from testlab.metamorphic.groups import group
-from testlab.metamorphic.matrix import RelationMatrix, run_relations
-from testlab.metamorphic.paths import paths
-from testlab.metamorphic.relation import Relation, as_relations, load_relations
-from testlab.mutation.faults import faults
+from testlab.metamorphic.paths.groups import group
+from testlab.metamorphic.paths.paths import paths
+from testlab.metamorphic.relations.checking import Findings, check_relations
+from testlab.metamorphic.relations.matrix import RelationMatrix, run_relations
+from testlab.metamorphic.relations.relation import Relation, as_relations, load_relations
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.mutation.mutant import Mutants
+from testlab.mutation.studies.faults import faults
+from testlab.programs.loading import from_source, load
+from testlab.programs.program import Program
+from testlab.support.errors import LabError, LabWarning
 
 SPREAD = """\
 /* The largest item less the smallest. There is at least one. */
@@ -65,7 +65,7 @@ def _require_passed(findings: Findings) -> None:
             raise LabError(f"The program breaks your relation. {finding.counterexample}")
         if not finding.pairs:
             raise LabError(f"`{name}` applies to none of the tests, so it shows nothing.")
-        if finding._rule.unread:
+        if finding.rule.unread:
             raise LabError(f"`{name}` never looks at a follow-up's result, such as `result2`.")
 
 

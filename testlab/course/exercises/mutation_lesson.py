@@ -17,14 +17,14 @@ from testlab.course.exercises.puzzles import (
     survivor_puzzle,
     survivors,
 )
-from testlab.course.files import DATA
-from testlab.course.subjects import from_source, load
-from testlab.execution.program import Program
 from testlab.generation.generate import generate
 from testlab.generation.outcome import Goals
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.programs.loading import from_source, load
+from testlab.programs.program import Program
+from testlab.support.locations import DATA
 
 PASSES = """
 int passes(int exam, int project)

@@ -6,14 +6,14 @@ from typing import Any
 
 from testlab.course.exercises.exercise import Exercise, Feedback, fields
 from testlab.course.exercises.judging import listed, own_program
-from testlab.course.subjects import from_source, load
-from testlab.errors import LabError
-from testlab.execution.original import run_original
-from testlab.mutation.cover import greedy_cover
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.oracle.ranking import rank
 from testlab.oracle.recording import watch
+from testlab.programs.loading import from_source, load
+from testlab.programs.original import run_original
+from testlab.support.errors import LabError
+from testlab.support.set_cover import greedy_cover
 
 TOLL = """\
 int toll(int axles, int is_night)
@@ -266,7 +266,7 @@ def _own() -> Exercise:
         mutants = mutate(own_program(program))
         suite = run_original(program, program.suite(tests or ()), skip_failing=False).suite
         ranking = rank(mutants, suite)
-        checked = [name for name in suite._checked if name not in ranking.outputs]
+        checked = [name for name in suite.checked_variables if name not in ranking.outputs]
         if not checked:
             return Feedback(False, "No test checks an internal variable. Use `ranking.record()`.")
         if len(checked) > 3:

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
-from testlab.c.lexer import scan, words
+from testlab.c.reading.lexer import scan, words
 from testlab.c.source import NEWLINE, Span
 from testlab.course.exercises.exercise import Exercise, Feedback, fields, undecided
-from testlab.errors import LabError
-from testlab.execution.program import Program
-from testlab.execution.suite import Call, Test
-from testlab.execution.trace import trace_test
 from testlab.generation.generate import generate
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Edit, Mutant, Mutants, as_mutants
+from testlab.programs.program import Program
+from testlab.programs.trace import trace_test
+from testlab.suites.suite import Call, Test
+from testlab.support.errors import LabError
 
 MAX_LISTED = 3
 
@@ -50,7 +50,7 @@ def equivalence_puzzle(
     """The answer is "equivalent", which the prover checks, or a list of tests that kill it."""
     if not isinstance(mutant, Mutant):
         raise LabError("This puzzle takes one mutant, such as `mutants[0]`.")
-    kill, program = kill_puzzle(mutant), mutant._program
+    kill, program = kill_puzzle(mutant), mutant.program
 
     def judge(answer: object) -> Feedback:
         if not isinstance(answer, str):
@@ -121,7 +121,7 @@ def survivor_puzzle(
 def survivors(matrix: KillMatrix) -> str:
     """Which mutants live, and how near the tests came to each."""
     lines = [
-        f"{mutant.id} (`{mutant._change()}`) lives. {why_it_lives(matrix, mutant)}"
+        f"{mutant.id} (`{mutant.change()}`) lives. {why_it_lives(matrix, mutant)}"
         for mutant in matrix.live[:MAX_LISTED]
     ]
     if len(matrix.live) > MAX_LISTED:
@@ -158,28 +158,26 @@ def call(matrix: KillMatrix, test: Test) -> str:
 
 def _how_far(mutant: Mutant, test: Test) -> str:
     """A rewritten line has no probe, so compare the two runs statement by statement."""
-    line, program = mutant.line, mutant._program
-    runs = [trace_test(each, test) for each in (program, mutant._as_program)]
+    line, program = mutant.line, mutant.program
+    runs = [trace_test(each, test) for each in (program, mutant.as_program)]
     if not all(each and each.is_complete and each[-1].variables is not None for each in runs):
         return "gives the original's result"
     old, new = ([(step.line, repr(step.variables), step.stdout) for step in each] for each in runs)
     if old != new:
         return "infects the state, but that does not propagate to the result"
-    nodes = {
-        node for graph in program._graphs.values() for node in graph.nodes if node.line == line
-    }
-    if nodes and nodes.isdisjoint(step._node for step in runs[0]):
+    nodes = {node for graph in program.graphs.values() for node in graph.nodes if node.line == line}
+    if nodes and nodes.isdisjoint(step.node for step in runs[0]):
         return f"does not reach line {line}"
     return "does not infect the state: every variable is as in the original"
 
 
 def _signature(program: Program) -> str:
-    return f"{program.entry}({', '.join(program._interface.parameters)})"
+    return f"{program.entry}({', '.join(program.interface.parameters)})"
 
 
 def _written(program: Program, line: object, code: object, max_tokens: int) -> Mutant:
     """The mutant that has this code in place of a line."""
-    file = program._file
+    file = program.entry_file
     count = len(file.lines) - (file.lines[-1] == "")
     if not (isinstance(line, int) and 1 <= line <= count):
         raise LabError(f"`line` must be a number from 1 to {count}, and not `{line!r}`.")
@@ -197,7 +195,7 @@ def _written(program: Program, line: object, code: object, max_tokens: int) -> M
     edit = Edit(Span(file, start, start + len(old)), code.strip())
     mutant = Mutant("yours", "", "", program, edit)
     # Reading the changed program reports C that does not compile.
-    if _types(mutant._as_program) != _types(program):
+    if _types(mutant.as_program) != _types(program):
         raise LabError(f"Leave the parameters and the result of `{program.entry}` as they are.")
     return mutant
 
@@ -214,5 +212,5 @@ def _tokens(line: str) -> list[str]:
 
 
 def _types(program: Program) -> list[str]:
-    interface = program._interface
+    interface = program.interface
     return [str(type) for type in (*interface.parameters.values(), *interface.direct.values())]

@@ -7,15 +7,15 @@ from typing import Any
 from testlab.course.exercises.exercise import Exercise, Feedback, fields
 from testlab.course.exercises.judging import listed, own_program
 from testlab.course.exercises.puzzles import run_answer
-from testlab.course.files import DATA
-from testlab.course.subjects import from_source, load
-from testlab.errors import LabError
-from testlab.generation.random_pool import pool
-from testlab.mutation.experiment import SMALL_POOL, Experiment, experiment, percent
+from testlab.generation.search.random_pool import pool
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Mutant, Mutants
-from testlab.mutation.subsumption import subsumption
+from testlab.mutation.studies.experiment import SMALL_POOL, Experiment, experiment, percent
+from testlab.mutation.studies.subsumption import subsumption
+from testlab.programs.loading import from_source, load
+from testlab.support.errors import LabError
+from testlab.support.locations import DATA
 
 FARE = """
 int fare(int age)
@@ -88,7 +88,7 @@ def _relate() -> Exercise:
 
 
 def _killers(matrix: KillMatrix, mutant: Mutant | str) -> str:
-    return f"`{matrix._id(mutant)}` is killed by {listed(matrix.killers(mutant).names)}"
+    return f"`{matrix.id_of(mutant)}` is killed by {listed(matrix.killers(mutant).names)}"
 
 
 def _refute() -> Exercise:

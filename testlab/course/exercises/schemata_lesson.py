@@ -9,16 +9,16 @@ from typing import Any
 
 from testlab.course.exercises.exercise import Exercise, Feedback, fields
 from testlab.course.exercises.judging import listed, own_program
-from testlab.course.files import DATA
-from testlab.course.subjects import from_source, load
-from testlab.errors import LabError
-from testlab.execution.program import Program
-from testlab.mutation.cover import greedy_cover
 from testlab.mutation.engines import ENGINES
+from testlab.mutation.engines.refusal import RefusalWarning
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.mutation.mutant import Mutants
-from testlab.mutation.refusal import RefusalWarning
+from testlab.programs.loading import from_source, load
+from testlab.programs.program import Program
+from testlab.support.errors import LabError
+from testlab.support.locations import DATA
+from testlab.support.set_cover import greedy_cover
 
 WAGE = """
 int wage(int hours, int rate)
@@ -78,7 +78,7 @@ def _judge_metamutant(
 ) -> Feedback:
     """Its first argument picks the original with 0, and each mutant with its place from 1."""
     versions = {"the original": mutants.program}
-    versions |= {f"the mutant `{each.replacement}`": each._as_program for each in mutants}
+    versions |= {f"the mutant `{each.replacement}`": each.as_program for each in mutants}
     wrong = []
     for number, (name, version) in enumerate(versions.items()):
         ours = _outcomes(metamutant, [(number, *test) for test in tests])
@@ -100,7 +100,7 @@ def _schema() -> Exercise:
     )
 
     def judge(answer: object) -> Feedback:
-        if not isinstance(answer, Program) or len(answer._interface.parameters) != 3:
+        if not isinstance(answer, Program) or len(answer.interface.parameters) != 3:
             return Feedback(False, "The answer is a program `wage(mutant, hours, rate)`.")
         return _judge_metamutant(answer, mutants, list(product((45, 10, 39, 40, 41), (12, 7, 0))))
 

@@ -2,8 +2,8 @@
 
 from testlab.course.exercises.exercise import Exercise
 from testlab.course.exercises.puzzles import kill_puzzle
-from testlab.course.subjects import from_source
 from testlab.mutation.generate import mutate
+from testlab.programs.loading import from_source
 
 LEAP = """
 int is_leap(int year)

@@ -5,14 +5,14 @@ from typing import Any
 from testlab.course.exercises.exercise import Exercise, Feedback, fields, undecided
 from testlab.course.exercises.judging import listed, own_program, require_expected
 from testlab.course.exercises.puzzles import call, explained, survivors
-from testlab.course.subjects import from_source
-from testlab.errors import LabError, unknown
 from testlab.generation.generate import generate
-from testlab.mutation.explanation import trace
+from testlab.mutation.explaining.explanation import trace
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Mutant, Mutants
-from testlab.mutation.weak import POINTS
+from testlab.mutation.weak.weak_mutation import POINTS
+from testlab.programs.loading import from_source
+from testlab.support.errors import LabError, unknown
 
 EVERYWHERE = (*POINTS, "output")
 GRADE = """\
@@ -215,7 +215,7 @@ def _passes() -> Exercise:
             if given != expected or type(given) is not type(expected):
                 return Feedback(
                     False,
-                    f"For `{mutant._change()}` on `power{test}` your function gives `{given!r}`, "
+                    f"For `{mutant.change()}` on `power{test}` your function gives `{given!r}`, "
                     f"and the answer is `{expected}`.",
                 )
         return Feedback(True, "That is `block-n` for one line, and a result of 1 is `statement`.")

@@ -6,18 +6,18 @@ from functools import partial
 from itertools import islice
 from random import Random
 
-from testlab.execution import worker
-from testlab.execution.suite import Test
-from testlab.execution.worker import Limits
 from testlab.generation.coverage.goals import Option, Requirement
 from testlab.generation.coverage.patterns import Pattern
-from testlab.generation.coverage.pool import Credits, Pool
-from testlab.generation.events import Answer
-from testlab.generation.guessing import finish
-from testlab.generation.guessing.search import inputs_of, nearby, random_tests, size
-from testlab.generation.guessing.sequences import shrink_sequence
-from testlab.generation.model.checker import BUDGET, SPENT
-from testlab.system import progress
+from testlab.generation.coverage.pool import Credits, TestPool
+from testlab.generation.search import finish
+from testlab.generation.search.guessing import inputs_of, nearby, random_tests, size
+from testlab.generation.search.sequences import shrink_sequence
+from testlab.model.checker import BUDGET, SPENT
+from testlab.model.events import Answer
+from testlab.running.native import worker
+from testlab.running.native.worker import Limits
+from testlab.suites.suite import Test
+from testlab.support.system import progress
 
 # Budgets. All are counts, so that the same seed gives the same suite.
 _SHORT, _SHORT_BATCH = Limits(steps=2_000, output=1 << 20), 150
@@ -31,7 +31,7 @@ MAX_UNKNOWN = 40  # answers, after which the solver is asked no more
 
 
 class Campaign:
-    def __init__(self, pool: Pool, requirements: Sequence[Requirement], seed: int) -> None:
+    def __init__(self, pool: TestPool, requirements: Sequence[Requirement], seed: int) -> None:
         self.pool, self.program, self.requirements = pool, pool.program, requirements
         self.random = Random(seed)
         self.answers: dict[Pattern, Answer] = {}  # for patterns that no test was found for
@@ -134,7 +134,7 @@ class Campaign:
     # Falling back on the genetic algorithm
 
     def _evolve(self) -> None:
-        from testlab.generation.evolution.fallback import evolve  # it loads NumPy
+        from testlab.generation.search.fallback import evolve  # it loads NumPy
 
         pool, spent = self.pool, 0
         for requirement in self.requirements if self._limits is _SHORT else ():

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from testlab.errors import LabError
-from testlab.execution.tracer import Mark
 from testlab.flow import decisions, defuse, paths
 from testlab.flow.decisions import Predicate
 from testlab.flow.graph import Edge, FlowGraph, FlowNode, never_returns
@@ -13,6 +11,8 @@ from testlab.flow.lifetimes import addressed
 from testlab.generation.coverage.goals import Option, Requirement, Table, quoted
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.outcome import letters
+from testlab.running.native.probes.tracer import PathMark
+from testlab.support.errors import LabError
 
 MAX_COMBINATIONS = 500  # of the conditions of one predicate
 _PASSES = 3  # a path can end one pass of a loop, take another, and start a third
@@ -23,12 +23,12 @@ class Function:
 
     def __init__(self, name: str, graph: FlowGraph) -> None:
         self.name, self.graph = name, graph
-        self.nodes = frozenset(Mark(name, node) for node in graph.nodes)
+        self.nodes = frozenset(PathMark(name, node) for node in graph.nodes)
 
     def require(self, id: str, line: int, description: str, *options: Option) -> Requirement:
         return Requirement(f"{self.name}:{id}", self.name, line, description, options)
 
-    def point(self, id: str, description: str, mark: Mark) -> Requirement:
+    def point(self, id: str, description: str, mark: PathMark) -> Requirement:
         line = mark.condition.origin.extent.line if mark.condition else mark.node.line
         return self.require(id, line, description, (Pattern((mark,)),))
 
@@ -36,14 +36,16 @@ class Function:
 
     def statements(self) -> Iterator[Requirement]:
         for node in self.graph.nodes[1:-1]:
-            yield self.point(f"{node.line}", f"{quoted(node)} runs", Mark(self.name, node))
+            yield self.point(f"{node.line}", f"{quoted(node)} runs", PathMark(self.name, node))
 
     def branches(self) -> Iterator[Requirement]:
         for node, _, label in self.graph.edges:
             if label:
                 verb = "is" if label in ("true", "false") else "takes"
                 description = f"{quoted(node)} {verb} {label}"
-                yield self.point(f"{node.line}:{label}", description, Mark(self.name, node, label))
+                yield self.point(
+                    f"{node.line}:{label}", description, PathMark(self.name, node, label)
+                )
 
     def edge_pairs(self) -> Iterator[Requirement]:
         return map(self._path, paths.edge_pairs(self.graph.edges))
@@ -56,15 +58,15 @@ class Function:
         short = {"true": "T", "false": "F", "": ""}
         id = "-".join(_where(node) + short.get(label, f":{label}") for node, label in stops)
         described = " → ".join(f"{_where(node)} {label}".strip() for node, label in stops)
-        return self.require(id, path[0].source.line, f"path {described}", (self._walk(path),))
+        return self.require(id, path[0].source.line, f"path {described}", (self.walk(path),))
 
-    def _walk(self, path: Sequence[Edge]) -> Pattern:
+    def walk(self, path: Sequence[Edge]) -> Pattern:
         marks = []
         for node, _, label in path:
-            marks += [Mark(self.name, node), *[Mark(self.name, node, label)] * bool(label)]
+            marks += [PathMark(self.name, node), *[PathMark(self.name, node, label)] * bool(label)]
         # The graph joins a call of `exit` to the exit node, but a run ends at the call.
         if not (path[-1].source.syntax and never_returns(path[-1].source.syntax)):
-            marks.append(Mark(self.name, path[-1].target))
+            marks.append(PathMark(self.name, path[-1].target))
         return Pattern(tuple(marks), self.nodes, _PASSES)
 
     # Conditions
@@ -73,7 +75,7 @@ class Function:
         for predicate in decisions.predicates(self.graph):
             for number, leaf in enumerate(predicate.conditions, 1):
                 for value in ("true", "false"):
-                    mark = Mark(self.name, predicate.node, value, leaf)
+                    mark = PathMark(self.name, predicate.node, value, leaf)
                     id = f"{_line(predicate)}:c{number}:{value}"
                     yield self.point(id, f"{quoted(leaf)} is {value}", mark)
 
@@ -87,7 +89,7 @@ class Function:
                 yield replace(goal, table=table)
 
     def mcdc(self) -> Iterator[Requirement]:
-        yield self.point("entry", f"{self.name} is entered", Mark(self.name, self.graph.entry))
+        yield self.point("entry", f"{self.name} is entered", PathMark(self.name, self.graph.entry))
         for predicate in decisions.predicates(self.graph):
             table = self._table(predicate)
             patterns, rows = list(table.rows), list(table.rows.values())
@@ -102,7 +104,7 @@ class Function:
             if edge.target is self.graph.exit:
                 how = f"{quoted(edge.source)} {edge.label}".strip()
                 id, line = f"exit:{edge.source.line}", edge.source.line
-                yield self.require(id, line, f"{self.name} ends after {how}", (self._walk([edge]),))
+                yield self.require(id, line, f"{self.name} ends after {how}", (self.walk([edge]),))
 
     def _table(self, predicate: Predicate) -> Table:
         node, expression, leaves = predicate
@@ -112,7 +114,7 @@ class Function:
                 f"and the limit is {MAX_COMBINATIONS}. Split the decision, or try condition."
             )
         marks = {
-            (leaf, value): Mark(self.name, node, str(value).lower(), leaf)
+            (leaf, value): PathMark(self.name, node, str(value).lower(), leaf)
             for leaf in leaves
             for value in (True, False)
         }
@@ -147,10 +149,10 @@ class Function:
         for node, accesses in defuse.accesses(self.graph).items():
             for variable, kind in accesses.defines.items():
                 if kind == "whole":
-                    killers[variable].add(Mark(self.name, node))
+                    killers[variable].add(PathMark(self.name, node))
         return {
             pair: Pattern(
-                (Mark(self.name, pair.definition.node), Mark(self.name, pair.use)),
+                (PathMark(self.name, pair.definition.node), PathMark(self.name, pair.use)),
                 frozenset(killers[pair.variable]),
                 _PASSES,
             )

@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, count, pairwise
 
-from testlab.execution import worker
-from testlab.execution.program import Program
-from testlab.execution.result import Result
-from testlab.execution.suite import Suite, Test
-from testlab.execution.trace import MAX_MARKS
-from testlab.execution.tracer import Mark
-from testlab.execution.worker import Input, Limits, Record
 from testlab.generation.coverage.patterns import Pattern
-from testlab.generation.events import Event
-from testlab.system import progress
+from testlab.model.events import Event
+from testlab.programs.program import Program
+from testlab.programs.trace import MAX_MARKS
+from testlab.running.native import worker
+from testlab.running.native.probes.tracer import PathMark
+from testlab.running.native.worker import Input, Limits, RunRecord
+from testlab.running.result import Result
+from testlab.suites.suite import Suite, Test
+from testlab.support.system import progress
 
 MODEST = Limits(steps=10_000, output=1 << 20)
 _BATCH = 200
@@ -23,13 +23,13 @@ _LONGEST_REMEMBERED = 1_000  # marks in one call
 
 def records(
     program: Program, tests: Sequence[Test], limits: Limits, mode: str = "path"
-) -> Iterator[Record]:
+) -> Iterator[RunRecord]:
     return (record for _, record in packed_records(program, tests, limits, mode))
 
 
 def packed_records(
     program: Program, tests: Sequence[Test], limits: Limits, mode: str = "path"
-) -> Iterator[tuple[Input, Record]]:
+) -> Iterator[tuple[Input, RunRecord]]:
     executable = program._traced_with_conditions[1]
     for start in range(0, len(tests), _BATCH):
         inputs = program._pack(tests[start : start + _BATCH])
@@ -42,17 +42,17 @@ def are_steady(program: Program, inputs: Sequence[Input]) -> list[bool]:
     return [(a.is_normal or a.is_abort) and a.behaviour == b.behaviour for a, b in pairs]
 
 
-def is_starved(record: Record) -> bool:
+def is_starved(record: RunRecord) -> bool:
     """Whether a `scanf` or `fgets` failed unnoticed, so that the run may rest on unset memory."""
     return record.probes[-1:] == b"\1"
 
 
-def is_complete(record: Record) -> bool:
+def is_complete(record: RunRecord) -> bool:
     """Whether the whole path was kept."""
     return len(path_of(record)) < MAX_MARKS
 
 
-def path_of(record: Record) -> Sequence[int]:
+def path_of(record: RunRecord) -> Sequence[int]:
     return array("i", record.events)
 
 
@@ -114,7 +114,7 @@ class Meter:
         runs = records(self.program, suite, worker.FULL, "path" if self._chains else "record")
         with progress("Measuring", len(suite), "tests") as advance:
             for test, record in zip(suite, runs, strict=True):
-                counts = record.is_normal or (record.is_abort and test._expects_abort)
+                counts = record.is_normal or (record.is_abort and test.expects_abort)
                 credits.append(self.read(record) if counts else frozenset())
                 if not counts:
                     remarks["These tests do not end normally, so they cover nothing"] += [test.name]
@@ -125,11 +125,11 @@ class Meter:
                 advance(1)
         return credits, remarks
 
-    def may_hold(self, record: Record, patterns: Iterable[Pattern]) -> bool:
+    def may_hold(self, record: RunRecord, patterns: Iterable[Pattern]) -> bool:
         """A quick check that the run passes all of their marks, in whatever order."""
         return all(record.probes[self._numbers[mark]] for each in patterns for mark in each.marks)
 
-    def read(self, record: Record) -> frozenset[Pattern]:
+    def read(self, record: RunRecord) -> frozenset[Pattern]:
         """Single marks are always exact. Longer patterns are sought in the path that was kept."""
         reached = compress(count(), record.probes)
         found = [pattern for number in reached for pattern in self._points.get(number, ())]
@@ -138,9 +138,9 @@ class Meter:
 
     def _calls(self, path: tuple[int, ...]) -> list[tuple[int, ...]]:
         """The path of each call of the entry, or the whole path if the entry is recursive."""
-        graph = self.program._graphs[self.program.entry]
+        graph = self.program.graphs[self.program.entry]
         entry, exit = (
-            self._numbers.get(Mark(self.program.entry, n)) for n in (graph.entry, graph.exit)
+            self._numbers.get(PathMark(self.program.entry, n)) for n in (graph.entry, graph.exit)
         )
         starts = [0]
         for _ in range(path[1:].count(entry)):

@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from testlab.execution.tracer import Mark
-from testlab.generation.events import Event
-from testlab.generation.model.terms import Truth, all_of, any_of, negation
+from testlab.model.events import Event
+from testlab.model.terms import Truth, all_of, any_of, negation
+from testlab.running.native.probes.tracer import PathMark
 
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
     """Marks that one call of a function passes in order, with no breaker between them."""
 
-    marks: tuple[Mark, ...]
-    breakers: frozenset[Mark] = frozenset()
+    marks: tuple[PathMark, ...]
+    breakers: frozenset[PathMark] = frozenset()
     passes: int = 1  # how many passes of any one loop a match can touch
     spans_frames: bool = False  # whether the marks may be anywhere in one call of the entry
     opens_run: bool = False  # whether they can only be the first steps of the outermost call

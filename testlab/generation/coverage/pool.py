@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from testlab.execution.suite import Test
-from testlab.execution.worker import Input, Limits, Record
 from testlab.generation.coverage.measure import (
     Meter,
     are_steady,
@@ -13,14 +11,16 @@ from testlab.generation.coverage.measure import (
     path_of,
 )
 from testlab.generation.coverage.patterns import Pattern
-from testlab.generation.guessing.search import size
-from testlab.generation.model.checker import Model
+from testlab.generation.search.guessing import size
+from testlab.model.checker import Model
+from testlab.running.native.worker import Input, Limits, RunRecord
+from testlab.suites.suite import Test
 
 Credits = frozenset[Pattern]
-Run = tuple[Test, tuple[Input, Record]]
+Run = tuple[Test, tuple[Input, RunRecord]]
 
 
-class Pool:
+class TestPool:
     def __init__(self, model: Model, meter: Meter) -> None:
         self.program, self.model, self.meter = meter.program, model, meter
         self.given: set[Pattern] = set()  # held by the user's tests
@@ -62,12 +62,12 @@ class Pool:
                 self.smallest[credits] = test
                 self.seen |= credits
 
-    def _earned(self, record: Record) -> Credits:
+    def _earned(self, record: RunRecord) -> Credits:
         """A run that aborts earns only what no normal run has."""
         credits = self.meter.read(record)
         return credits - (self.seen - self.after_abort) if record.is_abort else credits
 
-    def _consider(self, test: Test, record: Record, kept: dict[Credits, Test]) -> None:
+    def _consider(self, test: Test, record: RunRecord, kept: dict[Credits, Test]) -> None:
         path, credits = path_of(record), self._earned(record)
         self.marks_read += len(path)
         # As in a fuzzer, passing a mark about twice as often as before is new too.
@@ -96,7 +96,7 @@ class Pool:
         """Whether each holds all of some patterns, on a single run."""
         return (self._holds(duty, test, record) for test, (_, record) in self._run(tests, limits))
 
-    def _holds(self, duty: set[Pattern], test: Test, record: Record) -> bool:
+    def _holds(self, duty: set[Pattern], test: Test, record: RunRecord) -> bool:
         has_ended = record.is_normal or (record.is_abort and not duty.isdisjoint(self.after_abort))
         is_hopeful = has_ended and not is_starved(record) and self.meter.may_hold(record, duty)
         return is_hopeful and duty <= self.meter.read(record) and self.model.allows(test)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from testlab.c import library, tree, types
-from testlab.execution.program import Program
-from testlab.execution.tracer import Mark
 from testlab.flow.graph import Edge, FlowNode
 from testlab.flow.paths import reachable
 from testlab.generation.coverage.patterns import Pattern
+from testlab.programs.program import Program
+from testlab.running.native.probes.tracer import PathMark
 
 _JUMPS = re.compile("jmp|context")  # `longjmp`, `swapcontext` and their kin
 _HANDLERS = re.compile(r"atexit|on_exit|at_quick_exit|signal|sigaction")
@@ -22,15 +22,15 @@ _IMPLICIT = """malloc calloc realloc free memcpy memmove memset memcmp strlen st
 
 class Structure:
     def __init__(self, program: Program) -> None:
-        self.program, graphs = program, program._graphs
+        self.program, graphs = program, program.graphs
         mentions = list(_mentions(program))
         # A function that is named may be called, if only through a pointer.
         used = reachable(mentions, [program.entry, ""])
         self.called = [name for name, graph in graphs.items() if graph.function.name in used]
-        external = [name for unit in program._units for name in unit.external]
+        external = [name for unit in program.units for name in unit.external]
         self._possible = reachable(mentions, [program.entry, "", *_IMPLICIT.split()])
         # Earlier calls may have left any function in a pointer, or with the library.
-        is_open = not program._interface.is_main and (
+        is_open = not program.interface.is_main and (
             any(map(_HANDLERS.fullmatch, external))
             or any(_uses_function_pointer(graphs[name].function) for name in self.called)
         )
@@ -44,18 +44,18 @@ class Structure:
         self.is_one_walk = not (is_open or is_recursive or any(map(_JUMPS.search, external)))
         self._edges = [edge for graph in graphs.values() for edge in graph.edges if _is_open(edge)]
         self._live = reachable(self._edges, [graph.entry for graph in graphs.values()])
-        self._after: dict[Mark, set[FlowNode]] = {}
+        self._after: dict[PathMark, set[FlowNode]] = {}
 
     def functions(self) -> list[str]:
         """Those that have goals: all of a whole program's, or else those that the entry uses."""
-        return list(self.program._graphs) if self.program._interface.is_main else self.called
+        return list(self.program.graphs) if self.program.interface.is_main else self.called
 
     def rules_out(self, pattern: Pattern) -> str:
         """Why no run holds the pattern, or nothing if the graphs cannot tell."""
         if not self._is_reliable:
             return ""
         for function, node, label, condition in pattern.marks:
-            if self.program._graphs[function].function.name not in self._possible:
+            if self.program.graphs[function].function.name not in self._possible:
                 return f"nothing calls {function}"
             if node not in self._live:
                 return f"no path leads to line {node.line}"
@@ -68,7 +68,7 @@ class Structure:
                     return "no path leads from {} to line {}".format(*lines)
         return ""
 
-    def _from(self, mark: Mark) -> set[FlowNode]:
+    def _from(self, mark: PathMark) -> set[FlowNode]:
         """The nodes at which the next mark can be."""
         if mark not in self._after:
             taken = [
@@ -101,7 +101,7 @@ def _is_never(test: tree.Node | None, outcome: str) -> bool:
 def _mentions(program: Program) -> Iterator[tuple[str, str]]:
     """Each function or global, with each name in it. Names in attributes belong to ""."""
     found: dict[str, set[str]] = defaultdict(set)
-    for unit in program._units:
+    for unit in program.units:
         for function in unit.functions:
             may_call = function.header.rpartition("\n")[2].count("(") > 1  # as in `int a[g()]`
             header = _words(function.header) - {function.name} if may_call else set()

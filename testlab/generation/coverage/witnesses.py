@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from random import Random
 
-from testlab.errors import LabError
-from testlab.execution.program import Program
-from testlab.execution.tracer import Mark
 from testlab.flow import breakpoints as flow
 from testlab.flow.breakpoints import Breakpoint
 from testlab.flow.paths import reachable
 from testlab.generation.coverage.goals import Requirement
 from testlab.generation.coverage.patterns import Pattern
+from testlab.programs.program import Program
+from testlab.running.native.probes.tracer import PathMark
+from testlab.support.errors import LabError
 
 STRATEGIES = ("random", "product", "leaves", "per-tree")
 MAX_FORMULAS = 2_000  # for one function
@@ -31,7 +31,7 @@ class Combiner:
     """Builds the witnesses of one function."""
 
     def __init__(self, program: Program, name: str, points: Sequence[Breakpoint]) -> None:
-        self.program, self.name, self.graph = program, name, program._graphs[name]
+        self.program, self.name, self.graph = program, name, program.graphs[name]
         self.points = [each for each in points if each.function == name]
         self.trees = flow.trees(self.graph, self.points)
         self.exits = flow.exit_points(self.graph, self.points)
@@ -104,11 +104,11 @@ class Combiner:
         # `F` includes the present. An outcome that leads to a block holds in the same state as
         # that block, so the block adds nothing if it comes just before.
         marks = [
-            Mark(self.name, each.node, each.label)
+            PathMark(self.name, each.node, each.label)
             for each, following in zip_longest(chain, chain[1:])
             if each.label or self.states.get(following) is not each.node
         ]
-        start = Mark(self.program.entry, self.program._graphs[self.program.entry].entry)
+        start = PathMark(self.program.entry, self.program.graphs[self.program.entry].entry)
         pattern = Pattern(tuple(marks or [start]), passes=len(marks) or 1, spans_frames=True)
         names = [each.name for each in chain]
         return Requirement(

@@ -20,7 +20,7 @@ MACROS = {
 REPEATING = re.compile(r"\bu_(shift|divide)\(")  # nested, these would grow exponentially
 
 
-class Code(NamedTuple):
+class PromelaExpression(NamedTuple):
     """A Promela expression. It has no side effects."""
 
     text: str
@@ -34,27 +34,33 @@ class Code(NamedTuple):
         return self.text if self.precedence >= precedence else f"({self.text})"
 
 
-TRUE, FALSE = Code("true", constant=1), Code("false", constant=0)
+TRUE, FALSE = PromelaExpression("true", constant=1), PromelaExpression("false", constant=0)
 
 
-def literal(value: int) -> Code:
+def literal(value: int) -> PromelaExpression:
     value = INT.wrap(value)
-    return Code("INT_MIN" if value == INT.min else str(value), POSTFIX - (value < 0), value)
+    return PromelaExpression(
+        "INT_MIN" if value == INT.min else str(value), POSTFIX - (value < 0), value
+    )
 
 
-def prefix(operator: str, operand: Code) -> Code:
+def prefix(operator: str, operand: PromelaExpression) -> PromelaExpression:
     if operator == "-" and operand.constant is not None and operand.text.isdigit():
         return literal(-operand.constant)
-    return Code(operator + operand.within(POSTFIX), PREFIX)  # `!!` and `--` are other operators
+    return PromelaExpression(
+        operator + operand.within(POSTFIX), PREFIX
+    )  # `!!` and `--` are other operators
 
 
-def infix(left: Code, operator: str, right: Code) -> Code:
+def infix(left: PromelaExpression, operator: str, right: PromelaExpression) -> PromelaExpression:
     level = PRECEDENCE[operator]
     needed = PREFIX if operator in rules.BITWISE + rules.SHIFTS else level
-    return Code(f"{left.within(needed)} {operator} {right.within(max(needed, level + 1))}", level)
+    return PromelaExpression(
+        f"{left.within(needed)} {operator} {right.within(max(needed, level + 1))}", level
+    )
 
 
-def either(*conditions: Code) -> Code:
+def either(*conditions: PromelaExpression) -> PromelaExpression:
     result = FALSE
     for each in conditions:
         if each.constant != 0:
@@ -62,11 +68,13 @@ def either(*conditions: Code) -> Code:
     return result
 
 
-def choice(condition: Code, then: Code, otherwise: Code) -> Code:
-    return Code(f"({condition} -> {then} : {otherwise})")
+def choice(
+    condition: PromelaExpression, then: PromelaExpression, otherwise: PromelaExpression
+) -> PromelaExpression:
+    return PromelaExpression(f"({condition} -> {then} : {otherwise})")
 
 
-def truth(value: Code) -> Code:
+def truth(value: PromelaExpression) -> PromelaExpression:
     """1 or 0."""
     if value.constant is not None:
         return TRUE if value.constant else FALSE
@@ -74,7 +82,7 @@ def truth(value: Code) -> Code:
     return value if is_test else infix(value, "!=", literal(0))
 
 
-def convert(value: Code, source: Integer, target: Integer) -> Code:
+def convert(value: PromelaExpression, source: Integer, target: Integer) -> PromelaExpression:
     if target.bits == 32 or (target.min <= source.min and source.max <= target.max):
         return value
     if value.constant is not None:
@@ -82,27 +90,33 @@ def convert(value: Code, source: Integer, target: Integer) -> Code:
     if target.name == "_Bool":
         return truth(value)
     if target.signed:
-        return Code(f"to_{'char' if target.bits == 8 else 'short'}({value})")
+        return PromelaExpression(f"to_{'char' if target.bits == 8 else 'short'}({value})")
     return infix(value, "&", literal(target.max))
 
 
-def operate(left: Code, operator: str, right: Code, *, is_signed: bool) -> Code:
+def operate(
+    left: PromelaExpression, operator: str, right: PromelaExpression, *, is_signed: bool
+) -> PromelaExpression:
     if is_signed or operator in ("+", "-", "*", "<<", "==", "!=", *rules.BITWISE):
         return infix(left, operator, right)
     if operator in rules.COMPARISONS:
-        return infix(Code(f"u_order({left})"), operator, Code(f"u_order({right})"))
-    result = Code(f"u_{'shift' if operator == '>>' else 'divide'}({left}, {right})")
+        return infix(
+            PromelaExpression(f"u_order({left})"), operator, PromelaExpression(f"u_order({right})")
+        )
+    result = PromelaExpression(f"u_{'shift' if operator == '>>' else 'divide'}({left}, {right})")
     return infix(left, "-", infix(result, "*", right)) if operator == "%" else result
 
 
-def outside(value: Code, length: int) -> Code:
+def outside(value: PromelaExpression, length: int) -> PromelaExpression:
     """Whether an index or a shift count is out of range."""
     if value.constant is not None:
         return FALSE if 0 <= value.constant < length else TRUE
     return either(infix(value, "<", literal(0)), infix(value, ">=", literal(length)))
 
 
-def crashes(left: Code, operator: str, right: Code, *, is_signed: bool) -> Code:
+def crashes(
+    left: PromelaExpression, operator: str, right: PromelaExpression, *, is_signed: bool
+) -> PromelaExpression:
     """When the operation stops the run."""
     if operator in rules.SHIFTS:
         return outside(right, INT.bits)
@@ -124,6 +138,6 @@ def storage(type: Integer) -> str:
     return "short" if type.bits == 16 and type.signed else "int"
 
 
-def unset(type: Integer) -> Code:
+def unset(type: Integer) -> PromelaExpression:
     """The pattern in a variable that has not been set."""
     return literal(type.wrap(types.UNSIGNED.wrap(0xFEFEFEFE)))

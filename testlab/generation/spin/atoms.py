@@ -4,30 +4,30 @@ from collections.abc import Sequence
 
 from testlab.c import tree, types
 from testlab.c.tree import Expression, Symbol
-from testlab.execution.program import Program
 from testlab.flow.graph import FlowGraph, FlowNode
 from testlab.flow.lifetimes import changeable
-from testlab.generation.logic.atoms import Atoms
-from testlab.generation.logic.ltl import Formula
+from testlab.generation.ltl.atoms import Atoms
+from testlab.generation.ltl.formulas import Formula
 from testlab.generation.spin import arithmetic as pml
-from testlab.generation.spin.arithmetic import Code
+from testlab.generation.spin.arithmetic import PromelaExpression
 from testlab.generation.spin.calls import Condition, result_of
 from testlab.generation.spin.inputs import Inputs
 from testlab.generation.spin.memory import Memory, identity
 from testlab.generation.spin.order import Order
 from testlab.generation.spin.scopes import may_be_unset, may_miss_return
 from testlab.generation.spin.statements import Check, Statement, Writer, flatten
+from testlab.programs.program import Program
 
 
 class Observer:
     def __init__(self, program: Program, formula: Formula, chosen: Sequence[Symbol]) -> None:
         self.atoms = Atoms(program, formula)
-        self._entry = program._graphs[program.entry]
+        self._entry = program.graphs[program.entry]
         self.has_status = program.entry == "main"  # so `exit(3)` gives its result 3
-        names = (name for unit in program._units for name in unit.names)
+        names = (name for unit in program.units for name in unit.names)
         self.memory = Memory(names, _doubts(program, chosen))
         self.inputs = Inputs(program, self.memory, chosen)
-        self.order = Order(program._graphs.values(), self._is_seen)
+        self.order = Order(program.graphs.values(), self._is_seen)
         self.names = {
             atom: self.memory.name(f"is_{_short(atom, number)}")
             for number, atom in enumerate(self.atoms.atoms, 1)
@@ -50,16 +50,16 @@ class Observer:
             for node in graph.nodes
         )
 
-    def _flag(self, key: object, name: str) -> Code:
+    def _flag(self, key: object, name: str) -> PromelaExpression:
         return self.memory.place(("flag", key), name, types.BOOL).code
 
-    def _is_set(self, local: Symbol) -> Code:
+    def _is_set(self, local: Symbol) -> PromelaExpression:
         return self._flag(local, f"{local.name}_is_set")
 
     def translator(self) -> Condition:
         return Condition(self.memory, self.order, "condition", self.inputs)
 
-    def assign(self, name: str, condition: Expression, *needs: Code) -> list[str]:
+    def assign(self, name: str, condition: Expression, *needs: PromelaExpression) -> list[str]:
         """Set a variable to whether a condition holds. One that crashes does not."""
         translator = self.translator()
         value = pml.truth(translator.value(condition))
@@ -107,12 +107,12 @@ class Observer:
             choice += [f":: {guard} ->", *(f"   {line}" for line in body)]
         return [*choice, "fi;"]
 
-    def _previous(self, graph: FlowGraph) -> Code:
+    def _previous(self, graph: FlowGraph) -> PromelaExpression:
         """The number of the function's node that ran last."""
         name = f"{graph.function.name}_previous"
         return self.memory.place(("previous", graph), name, types.INT).code
 
-    def _needs(self, expression: Expression) -> list[Code]:
+    def _needs(self, expression: Expression) -> list[PromelaExpression]:
         unset = self.atoms.locals_of(expression)
         needs = [self._is_set(each) for each in self.atoms.locals if each in unset]
         if not self.has_status and self._reads_result(expression):
@@ -153,7 +153,7 @@ class Observer:
 
 def open_variables(program: Program) -> dict[object, Symbol]:
     """The globals and statics that may hold anything when the entry is called."""
-    symbols = [] if program._interface.is_main else changeable(program._units)
+    symbols = [] if program.interface.is_main else changeable(program.units)
     return {identity(symbol): symbol for symbol in symbols}
 
 
@@ -162,11 +162,11 @@ def _doubts(program: Program, chosen: Sequence[Symbol]) -> dict[object, str]:
     doubts: dict[object, str] = {}
     for key, symbol in open_variables(program).items():
         doubts[key] = f"A run reads {symbol.name}, which a caller or an earlier call may have set."
-        if any(symbol is unit.scopes.globals.get(symbol.name) for unit in program._units):
+        if any(symbol is unit.scopes.globals.get(symbol.name) for unit in program.units):
             doubts[key] += " For a proof, bound it in the assumption."
     for symbol in chosen:
         del doubts[identity(symbol)]
-    for name, graph in program._graphs.items():
+    for name, graph in program.graphs.items():
         for symbol in may_be_unset(graph):
             doubts[symbol] = f"A run reads {symbol.name} before it is set."
         if may_miss_return(graph) and not name == program.entry == "main":

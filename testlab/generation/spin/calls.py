@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from testlab.c import rules, tree, types
+from testlab.c import libc, rules, tree, types
 from testlab.c.tree import Expression
 from testlab.c.types import INT
-from testlab.execution import libc
 from testlab.flow.graph import FlowGraph
 from testlab.generation.spin import arithmetic as pml
-from testlab.generation.spin.arithmetic import Code
+from testlab.generation.spin.arithmetic import PromelaExpression
 from testlab.generation.spin.expressions import Expressions
 from testlab.generation.spin.inputs import Inputs
 from testlab.generation.spin.memory import Memory, Place, refusal
@@ -42,7 +41,7 @@ class Condition(Expressions):
         super().__init__(memory, order, owner)
         self.inputs = inputs
 
-    def call(self, node: tree.Call) -> list[Code]:
+    def call(self, node: tree.Call) -> list[PromelaExpression]:
         match node:
             case _ if graph := self.order.callee(node):
                 raise refusal(f"a condition that calls {graph.function.name}", node)
@@ -62,9 +61,9 @@ class Body(Condition):
 
     is_program = True
     enter: Callable[[FlowGraph], Jump]  # makes a copy of a function, and jumps to it
-    exit: Callable[["Body", Code], None]  # ends the run with a status
+    exit: Callable[["Body", PromelaExpression], None]  # ends the run with a status
 
-    def call(self, node: tree.Call) -> list[Code]:
+    def call(self, node: tree.Call) -> list[PromelaExpression]:
         if graph := self.order.callee(node):
             self._inline(node, graph)
             result = result_of(graph, self.memory)
@@ -86,7 +85,7 @@ class Body(Condition):
             self.store(self.memory.variable(parameter, node), values)
         self.statements.append(self.enter(graph))
 
-    def _scan(self, node: tree.Call, targets: Sequence[Expression]) -> Code:
+    def _scan(self, node: tree.Call, targets: Sequence[Expression]) -> PromelaExpression:
         self.order.unsequenced(node.arguments, node)
         has_more, number, read = self.inputs.next_number()
         count = self.temporary(INT).code
@@ -167,7 +166,7 @@ class Body(Condition):
     def _unused(
         self, whole: Expression, ways: dict[Expression, Callable[[Expression], None]]
     ) -> None:
-        def run(operand: Expression) -> list[Code]:
+        def run(operand: Expression) -> list[PromelaExpression]:
             ways[operand](operand)
             return []
 

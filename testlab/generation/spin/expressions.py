@@ -9,12 +9,12 @@ from testlab.c.arithmetic import constant_value, convert
 from testlab.c.tree import Binary, Expression, Unary
 from testlab.c.types import INT, Array, Integer, Record, Type
 from testlab.generation.spin import arithmetic as pml
-from testlab.generation.spin.arithmetic import Code
+from testlab.generation.spin.arithmetic import PromelaExpression
 from testlab.generation.spin.memory import Memory, Place, fits, integer, refusal
 from testlab.generation.spin.order import OPEN_ORDER, Order
 from testlab.generation.spin.statements import Branch, Check, Statement, flatten
 
-Operand = tuple[Expression, Callable[[], list[Code]]]  # with the way to evaluate it
+Operand = tuple[Expression, Callable[[], list[PromelaExpression]]]  # with the way to evaluate it
 
 
 class Expressions:
@@ -28,7 +28,7 @@ class Expressions:
         self._owner = owner  # two translators whose code can be under way at once must differ
         self._temporaries = 0
 
-    def call(self, node: tree.Call) -> list[Code]:
+    def call(self, node: tree.Call) -> list[PromelaExpression]:
         raise refusal("this call", node)
 
     def discard(self, node: Expression) -> None:
@@ -41,17 +41,19 @@ class Expressions:
         yield self.statements
         self.statements = outer
 
-    def check(self, condition: Code, *, is_undefined: bool = False) -> None:
+    def check(self, condition: PromelaExpression, *, is_undefined: bool = False) -> None:
         if condition.constant != 0:
             self.statements.append(Check(condition, is_undefined=is_undefined and self.is_program))
 
-    def load(self, place: Place) -> list[Code]:
+    def load(self, place: Place) -> list[PromelaExpression]:
         """An object's value. A run that reads an unknown one goes on, but there is no proof."""
         cells = place.cells()
         self.statements += [f"assert({cell.is_known})" for cell in cells if cell.is_known]
         return [cell.code for cell in cells]
 
-    def store(self, place: Place, values: Sequence[Code], *, is_known: bool = True) -> None:
+    def store(
+        self, place: Place, values: Sequence[PromelaExpression], *, is_known: bool = True
+    ) -> None:
         for cell, value in zip(place.cells(), values, strict=True):
             # The flag comes first, since its index may read the cell.
             if cell.is_known:
@@ -63,12 +65,14 @@ class Expressions:
         type = INT if fits(type) else type
         return self.memory.place((self._owner, self._temporaries, type), "tmp", type, where)
 
-    def kept(self, values: Sequence[Code], type: Type) -> list[Code]:
+    def kept(self, values: Sequence[PromelaExpression], type: Type) -> list[PromelaExpression]:
         """The values as they are now, whatever is assigned later."""
         self.store(place := self.temporary(type), values)
         return [cell.code for cell in place.cells()]
 
-    def unsequenced(self, operands: Sequence[Operand], whole: tree.Node) -> list[list[Code]]:
+    def unsequenced(
+        self, operands: Sequence[Operand], whole: tree.Node
+    ) -> list[list[PromelaExpression]]:
         """The values of operands. Those with calls go last, so that no crash hides behind one."""
         calls = [each.calls for each in self.order.unsequenced([e for e, _ in operands], whole)]
         values, has_called = {}, False
@@ -85,10 +89,10 @@ class Expressions:
 
     # Values
 
-    def value(self, node: Expression) -> Code:
+    def value(self, node: Expression) -> PromelaExpression:
         return self.values(node)[0]
 
-    def converted(self, node: Expression, type: Type) -> list[Code]:
+    def converted(self, node: Expression, type: Type) -> list[PromelaExpression]:
         """The value after conversion as by assignment."""
         if isinstance(type, Record | Array):
             return self.values(node)
@@ -97,7 +101,7 @@ class Expressions:
             return [pml.literal(int(known))]
         return [pml.convert(self.value(node), integer(node.type, node), target)]
 
-    def values(self, node: Expression) -> list[Code]:
+    def values(self, node: Expression) -> list[PromelaExpression]:
         if isinstance(node, tree.String):
             raise refusal("a string", node)
         if not (fits(node.type) or isinstance(node.type, Record)):
@@ -142,7 +146,9 @@ class Expressions:
                 return self._braces(node)
         raise refusal("this expression", node)
 
-    def _operate(self, node: Binary, left: Code, operator: str, right: Code) -> Code:
+    def _operate(
+        self, node: Binary, left: PromelaExpression, operator: str, right: PromelaExpression
+    ) -> PromelaExpression:
         sides = [types.promoted(each.type) for each in (node.left, node.right)]
         type = sides[0] if operator in rules.SHIFTS else types.common_type(*sides)
         if operator in rules.COMPARISONS and isinstance(type, Integer) and not fits(type):
@@ -158,11 +164,11 @@ class Expressions:
         self.check(crashes, is_undefined=operator in rules.SHIFTS)
         return pml.operate(left, operator, right, is_signed=is_signed)
 
-    def _brief(self, value: Code) -> Code:
+    def _brief(self, value: PromelaExpression) -> PromelaExpression:
         is_long = len(value.text) > 80 or pml.REPEATING.search(value.text)
         return self.kept([value], INT)[0] if is_long else value
 
-    def _short_circuit(self, node: Binary) -> Code:
+    def _short_circuit(self, node: Binary) -> PromelaExpression:
         left = self.value(node.left)
         with self.aside() as statements:
             right = self.value(node.right)
@@ -179,7 +185,7 @@ class Expressions:
         self.statements.append(Branch([(goes_on, taken)], [skipped]))
         return result
 
-    def _conditional(self, node: tree.Conditional) -> list[Code]:
+    def _conditional(self, node: tree.Conditional) -> list[PromelaExpression]:
         condition = self.value(node.condition)
         with self.aside() as then:
             first = self.converted(node.then, node.type)
@@ -197,7 +203,9 @@ class Expressions:
 
     # Objects
 
-    def locate(self, node: Expression, *others: Operand) -> tuple[Place, list[list[Code]]]:
+    def locate(
+        self, node: Expression, *others: Operand
+    ) -> tuple[Place, list[list[PromelaExpression]]]:
         """An object, and the values of other operands that are not sequenced with its indices."""
         steps: list[tree.Index | tree.Member] = []
         root = node
@@ -220,7 +228,7 @@ class Expressions:
             place = place._replace(offset=self.kept([place.offset], INT)[0])  # a copy may change it
         return place, values
 
-    def _index(self, node: tree.Index) -> list[Code]:
+    def _index(self, node: tree.Index) -> list[PromelaExpression]:
         assert isinstance(node.array.type, Array)
         index = self.value(node.index)
         if "[" in index.text:  # SPIN refuses `a[a[0]]`
@@ -228,7 +236,7 @@ class Expressions:
         self.check(pml.outside(index, node.array.type.length or 0), is_undefined=True)
         return [index]
 
-    def assign(self, node: Binary | Unary, *, is_used: bool) -> list[Code]:
+    def assign(self, node: Binary | Unary, *, is_used: bool) -> list[PromelaExpression]:
         """An assignment, `++` or `--`."""
         target = node.left if isinstance(node, Binary) else node.operand
         self.order.assignment(target, node)
@@ -250,10 +258,10 @@ class Expressions:
         self.store(place, values)
         return before or [cell.code for cell in place.cells()]
 
-    def _braces(self, node: tree.Braces) -> list[Code]:
+    def _braces(self, node: tree.Braces) -> list[PromelaExpression]:
         return self.initial(node, self.temporary(node.type, node))
 
-    def initial(self, node: Expression, place: Place) -> list[Code]:
+    def initial(self, node: Expression, place: Place) -> list[PromelaExpression]:
         """What an initialiser gives to each cell of an object."""
         if not isinstance(node, tree.Braces):
             return self.converted(node, place.type)

@@ -8,11 +8,11 @@ from testlab.c import tree
 from testlab.c.arithmetic import constant_value
 from testlab.c.tree import Expression, Symbol
 from testlab.c.types import INT, Array, Integer, Record, Type
-from testlab.execution.program import Program
-from testlab.execution.suite import Test, make_call
 from testlab.generation.spin import arithmetic as pml
-from testlab.generation.spin.arithmetic import Code
+from testlab.generation.spin.arithmetic import PromelaExpression
 from testlab.generation.spin.memory import Memory, Place, refusal
+from testlab.programs.program import Program
+from testlab.suites.suite import Test, make_call
 
 MAX_WORDS = 100
 _PADDED_NUMBERS = re.compile(r'"(?:%d|\s|\\[nt])*"')
@@ -21,7 +21,7 @@ _PADDED_NUMBERS = re.compile(r'"(?:%d|\s|\\[nt])*"')
 class Input(NamedTuple):
     label: str  # as C writes it
     type: Integer
-    code: Code
+    code: PromelaExpression
 
 
 class Inputs:
@@ -32,8 +32,8 @@ class Inputs:
 
     def __init__(self, program: Program, memory: Memory, chosen: Sequence[Symbol]) -> None:
         self._program, self._memory = program, memory
-        self._function = program._graphs[program.entry].function
-        self._is_main = program._interface.is_main
+        self._function = program.graphs[program.entry].function
+        self._is_main = program.interface.is_main
         self.all: list[Input] = []
         self.set_up: list[str] = []
         self.count: Input | None = None  # argc, which `main` may change
@@ -50,7 +50,7 @@ class Inputs:
             self._given = memory.place("given", "words_given", INT).code
             self.set_up.append(f"{self._given} = {argc}")
 
-    def word(self, call: tree.Call) -> tuple[Code, Code] | None:
+    def word(self, call: tree.Call) -> tuple[PromelaExpression, PromelaExpression] | None:
         """For `atoi(argv[2])`: whether the word is missing, and its value."""
         match call:
             case tree.Call(
@@ -80,12 +80,12 @@ class Inputs:
         is_plain = _PADDED_NUMBERS.fullmatch(text) and text.count("%") == len(pointers)
         return targets if self._is_main and is_plain and len(targets) == len(pointers) else []
 
-    def next_number(self) -> tuple[Code, Code, Code]:
+    def next_number(self) -> tuple[PromelaExpression, PromelaExpression, PromelaExpression]:
         """Whether standard input has another, that number, and the count of those read.
 
         It holds as many as the program's calls of `scanf` have targets, and then ends.
         """
-        calls = (n for g in self._program._graphs.values() for n in g.function.walk())
+        calls = (n for g in self._program.graphs.values() for n in g.function.walk())
         count = sum(len(self.scanned(each)) for each in calls if isinstance(each, tree.Call))
         numbers = self._memory.place("numbers", "numbers", Array(INT, count))
         read = self._memory.place("read", "numbers_read", INT).code
@@ -107,7 +107,7 @@ class Inputs:
         else:
             left = list(given.values())
             arguments = {each.name: _take(each.type, left) for each in self._function.parameters}
-        return Test("counterexample", (make_call(self._program._interface, (), arguments),))
+        return Test("counterexample", (make_call(self._program.interface, (), arguments),))
 
 
 def _inputs(place: Place, name: str) -> list[Input]:

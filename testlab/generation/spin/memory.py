@@ -8,8 +8,8 @@ from testlab.c import tree, types
 from testlab.c.printer import Printer
 from testlab.c.tree import Symbol
 from testlab.c.types import Array, Integer, Record, Type
-from testlab.errors import UnsupportedError
-from testlab.generation.spin.arithmetic import MACROS, Code, infix, literal, storage
+from testlab.generation.spin.arithmetic import MACROS, PromelaExpression, infix, literal, storage
+from testlab.support.errors import UnsupportedError
 
 MAX_CELLS = 1_000
 _PROMELA = """active assert atomic bit bool break byte c_code c_decl c_expr c_state c_track chan
@@ -75,8 +75,8 @@ def _columns(
 class Cell(NamedTuple):
     path: str  # from the whole object, as in `[2].name`
     type: Integer
-    code: Code
-    is_known: Code | None = (
+    code: PromelaExpression
+    is_known: PromelaExpression | None = (
         None  # a flag, if the cell may hold a value that the run did not give it
     )
 
@@ -88,14 +88,14 @@ class Place(NamedTuple):
     type: Type
     flags: dict[str, str]  # of each column, if the variable's values may be unknown
     fields: str = ""
-    offset: Code | None = None
+    offset: PromelaExpression | None = None
 
     def member(self, name: str) -> "Place":
         assert isinstance(self.type, Record)
         (type,) = (each.type for each in self.type.fields() if each.name == name)
         return self._replace(type=type, fields=f"{self.fields}.{name}")
 
-    def element(self, index: Code) -> "Place":
+    def element(self, index: PromelaExpression) -> "Place":
         assert isinstance(self.type, Array)
         length = self.type.length or 0
         if self.offset and self.offset.constant is not None and index.constant is not None:
@@ -108,8 +108,10 @@ class Place(NamedTuple):
         """The integers in it, in order."""
         if isinstance(self.type, Integer):
             index = f"[{self.offset}]" if self.offset else ""
-            is_known = Code(self.flags[self.fields] + index) if self.flags else None
-            return [Cell(path, self.type, Code(self.names[self.fields] + index), is_known)]
+            is_known = PromelaExpression(self.flags[self.fields] + index) if self.flags else None
+            return [
+                Cell(path, self.type, PromelaExpression(self.names[self.fields] + index), is_known)
+            ]
         if isinstance(self.type, Array):
             parts = {f"[{i}]": self.element(literal(i)) for i in range(self.type.length or 0)}
         else:
@@ -118,7 +120,7 @@ class Place(NamedTuple):
         return [cell for step, part in parts.items() for cell in part.cells(path + step)]
 
     @property
-    def code(self) -> Code:
+    def code(self) -> PromelaExpression:
         return self.cells()[0].code
 
 
@@ -156,10 +158,10 @@ class Memory:
         self._taken.add(name)
         return name
 
-    def constant(self, name: str, value: int) -> Code:
+    def constant(self, name: str, value: int) -> PromelaExpression:
         if (name, value) not in self.constants:
             self.constants[name, value] = self.name(name, is_own=True, is_macro=True)
-        return Code(self.constants[name, value], constant=value)
+        return PromelaExpression(self.constants[name, value], constant=value)
 
     def variable(self, symbol: Symbol, where: tree.Node | None) -> Place:
         if symbol in self.aliases:

@@ -7,8 +7,8 @@ Linear Temporal Logic" (1995). SPIN has its own, but as a rule it is built witho
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from testlab.errors import UnsupportedError
-from testlab.generation.logic.ltl import Formula
+from testlab.generation.ltl.formulas import Formula
+from testlab.support.errors import UnsupportedError
 
 MAX_TRANSITIONS = 2_000
 MAX_EXPANSIONS = 200_000
@@ -36,12 +36,12 @@ class Transition(NamedTuple):
     target: int
 
 
-class State(NamedTuple):
+class BuchiState(NamedTuple):
     is_accepting: bool
     transitions: tuple[Transition, ...]
 
 
-def automaton(formula: Formula, names: Mapping[Formula, str]) -> list[State]:
+def automaton(formula: Formula, names: Mapping[Formula, str]) -> list[BuchiState]:
     """The states that accept the formula's negation, from the initial one. Atoms go by `names`."""
     start = _normal(formula, names, is_positive=False)
     untils = sorted(_untils(start))
@@ -62,15 +62,15 @@ def automaton(formula: Formula, names: Mapping[Formula, str]) -> list[State]:
             transitions.append(Transition(tuple(sorted(cover.now)), numbers[target]))
         if (size := size + len(transitions)) > MAX_TRANSITIONS:
             raise _too_large(f"{MAX_TRANSITIONS:,} transitions")
-        states.append(State(met == len(untils), tuple(transitions)))
+        states.append(BuchiState(met == len(untils), tuple(transitions)))
     return states
 
 
-def claim(states: list[State], start: str) -> list[str]:
+def claim(states: list[BuchiState], start: str) -> list[str]:
     """The lines of the claim, which waits until the variable `start` is true."""
     labels = [f"{'accept' if s.is_accepting else 'claim'}_{n}" for n, s in enumerate(states)]
 
-    def options(state: State, *first: str) -> list[str]:
+    def options(state: BuchiState, *first: str) -> list[str]:
         found = []
         for guard, target in state.transitions:
             tests = [*first, *("!" * (not value) + atom for atom, value in guard)]

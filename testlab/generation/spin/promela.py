@@ -4,15 +4,11 @@ import re
 import reprlib
 from collections.abc import Iterator, Sequence
 
-from testlab.c import library, tree
+from testlab.c import libc, library, tree
 from testlab.c.tree import Expression
-from testlab.errors import LabError
-from testlab.execution import libc
-from testlab.execution.program import Program
-from testlab.generation.logic import conditions, ltl
-from testlab.generation.logic.block_ends import names_in
-from testlab.generation.logic.ltl import Formula
-from testlab.generation.model.code import Code
+from testlab.generation.ltl import formulas
+from testlab.generation.ltl.block_ends import names_in
+from testlab.generation.ltl.formulas import Formula
 from testlab.generation.spin import never
 from testlab.generation.spin.arithmetic import MACROS, literal
 from testlab.generation.spin.atoms import Observer, open_variables
@@ -20,6 +16,10 @@ from testlab.generation.spin.inputs import Input
 from testlab.generation.spin.memory import identity, refusal
 from testlab.generation.spin.ranges import domains
 from testlab.generation.spin.steps import Steps, comment
+from testlab.model.interpreter.code import ModelCode
+from testlab.programs import conditions
+from testlab.programs.program import Program
+from testlab.support.errors import LabError
 
 _USE = """\
    To check it, save it as model.pml and run
@@ -52,8 +52,8 @@ def promela(program: Program, formula: str | None = None, *, assume: str | None 
     if not isinstance(program, Program):
         shown = reprlib.repr(program)
         raise LabError(f"promela takes a program, such as testlab.load gives, and not {shown}.")
-    parsed = None if formula is None else ltl.parse(formula)
-    assume = program._assume if assume is None else assume
+    parsed = None if formula is None else formulas.parse(formula)
+    assume = program.assumption if assume is None else assume
     return Export(program, parsed, conditions.assumption(program, assume)).text
 
 
@@ -79,7 +79,7 @@ class Export:
         self._steps = Steps(program, observer).lines()
         self._filter = observer.assign("allowed", assumption) if assumption else ["allowed = true;"]
         self._initial = list(self._initial_values())
-        code: list[tree.Node | None] = [item for unit in program._units for item in unit.items]
+        code: list[tree.Node | None] = [item for unit in program.units for item in unit.items]
         code += observer.atoms.expressions
         self.domains = domains(
             self.inputs, assumption, self._input, filter(None, [assumption, *code])
@@ -115,7 +115,9 @@ class Export:
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def _header(self) -> str:
-        lines = [f"/* {self._program.entry} of {comment(self._program._file.name)}, by testlab."]
+        lines = [
+            f"/* {self._program.entry} of {comment(self._program.entry_file.name)}, by testlab."
+        ]
         if formula := self._formula and comment(str(self._formula)):
             lines.append(f"   The never claim looks for a run that breaks {formula}")
         if partial := [each.label for each in (*self.domains.sampled, *self.inputs.numbers)]:
@@ -150,11 +152,11 @@ class Export:
 
     def _initial_values(self) -> Iterator[str]:
         """Set the globals and statics that are not zero."""
-        units = self._program._units
+        units = self._program.units
         declarators = [each for unit in units for each in libc.unit_variables(unit)]
         declarators += [
             each
-            for graph in self._program._graphs.values()
+            for graph in self._program.graphs.values()
             for each in graph.function.walk()
             if isinstance(each, tree.Declarator) and each.symbol.storage == "static"
         ]
@@ -173,9 +175,9 @@ class Export:
 
 def _refuse_unmodelled(program: Program) -> None:
     """Refuse what may change a program's meaning, though no node of its graphs shows it."""
-    if obstacle := Code(program).obstacle:
+    if obstacle := ModelCode(program).obstacle:
         raise refusal(obstacle, None)
-    for function in (graph.function for graph in program._graphs.values()):
+    for function in (graph.function for graph in program.graphs.values()):
         if function.name in library.NEVER_RETURN:  # the graph takes it for the library's
             raise refusal(f"a function of your own called {function.name}", function)
 

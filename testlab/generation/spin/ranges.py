@@ -10,10 +10,10 @@ from typing import NamedTuple
 from testlab.c import rules, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.tree import Binary, Expression, Unary
-from testlab.errors import LabError
-from testlab.generation.events import UNSATISFIABLE
 from testlab.generation.spin.inputs import MAX_WORDS, Input, Inputs
 from testlab.generation.spin.memory import refusal
+from testlab.model.events import UNSATISFIABLE
+from testlab.support.errors import LabError
 
 MAX_INPUTS = 2_000_000  # combinations
 MAX_SAMPLES = 50_000  # combinations, where some inputs have no bounds

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from testlab.errors import UnsupportedError
-from testlab.generation.spin.arithmetic import Code, either, prefix
+from testlab.generation.spin.arithmetic import PromelaExpression, either, prefix
+from testlab.support.errors import UnsupportedError
 
 MAX_STATEMENTS = 20_000
 
@@ -18,14 +18,14 @@ MAX_STATEMENTS = 20_000
 class Check:
     """The run crashes if the condition holds."""
 
-    condition: Code
+    condition: PromelaExpression
     is_doubtful: bool = False  # C does not say whether some call comes first
     is_undefined: bool = False  # without testlab's checks, the run may go on and do anything
 
 
 @dataclass
 class Branch:
-    options: list[tuple[Code, list["Statement"]]]  # no two hold at once
+    options: list[tuple[PromelaExpression, list["Statement"]]]  # no two hold at once
     otherwise: list["Statement"]
 
 
@@ -95,7 +95,7 @@ class Writer:
 
     def _branch(self, branch: Branch, rest: Sequence[Statement], crash: str) -> list[str]:
         lines = ["if"]
-        for condition, arm in [*branch.options, (Code("else"), branch.otherwise)]:
+        for condition, arm in [*branch.options, (PromelaExpression("else"), branch.otherwise)]:
             body = self.lines([*arm, *rest], crash)
             if len(body) == 1:
                 lines.append(f":: {condition} -> {body[0]}")

@@ -6,15 +6,15 @@ its last state stay as they are for ever.
 
 from testlab.c import tree, types
 from testlab.c.tree import Declarator, Expression, Symbol
-from testlab.execution.program import Program
 from testlab.flow.graph import FlowGraph, FlowNode
 from testlab.generation.spin import arithmetic as pml
-from testlab.generation.spin.arithmetic import Code
+from testlab.generation.spin.arithmetic import PromelaExpression
 from testlab.generation.spin.atoms import Observer
 from testlab.generation.spin.calls import Body, is_pointer, result_of
 from testlab.generation.spin.memory import Place, integer, refusal
 from testlab.generation.spin.scopes import returns_value, unset_on_edges
 from testlab.generation.spin.statements import Branch, Jump, Statement, Writer
+from testlab.programs.program import Program
 
 MAX_STEPS = 1_000
 _STATUS = types.Integer("unsigned char", 8, signed=False)
@@ -23,8 +23,8 @@ _STATUS = types.Integer("unsigned char", 8, signed=False)
 class Steps:
     def __init__(self, program: Program, observer: Observer) -> None:
         self._observer, self._memory = observer, observer.memory
-        self._entry = program._graphs[program.entry]
-        self._is_main = program._interface.is_main
+        self._entry = program.graphs[program.entry]
+        self._is_main = program.interface.is_main
         self._copies: list[tuple[FlowGraph, int]] = []  # each with the number of its entry
         self._unset: dict[FlowGraph, dict[tuple[FlowNode, str], list[Declarator]]] = {}
         self._enter(self._entry)
@@ -51,14 +51,14 @@ class Steps:
         self._copies.append((graph, first))
         return Jump(first, resume=first + graph.exit.number)
 
-    def _exit(self, body: Body, status: Code) -> None:
+    def _exit(self, body: Body, status: PromelaExpression) -> None:
         if self._observer.has_status:
             self._return_status(body, status)
         else:
             body.statements += self._observer.without_result()
         body.statements.append(Jump(1 + self._entry.exit.number))
 
-    def _return_status(self, body: Body, status: Code) -> None:
+    def _return_status(self, body: Body, status: PromelaExpression) -> None:
         status = pml.convert(status, types.INT, _STATUS)
         body.store(result_of(self._entry, self._memory), [status])
 
@@ -139,14 +139,16 @@ class Steps:
             body.store(place, _pattern(place, graph.function), is_known=False)
 
 
-def _pattern(place: Place, where: tree.Node) -> list[Code]:
+def _pattern(place: Place, where: tree.Node) -> list[PromelaExpression]:
     cells = place.cells()
     if any(cell.type.name == "_Bool" and "." in cell.path for cell in cells):
         raise refusal("a struct with a _Bool that is not set", where)
     return [pml.unset(cell.type) for cell in cells]
 
 
-def _cases(graph: FlowGraph, selector: Expression, value: Code) -> dict[str, Code] | None:
+def _cases(
+    graph: FlowGraph, selector: Expression, value: PromelaExpression
+) -> dict[str, PromelaExpression] | None:
     """For a switch, when each case is taken."""
     switches = (each for each in graph.function.walk() if isinstance(each, tree.Switch))
     if not (switch := next((each for each in switches if each.selector is selector), None)):

@@ -11,14 +11,14 @@ from pathlib import Path
 from testlab.c.compiler import find_compiler
 from testlab.c.source import decode, encode
 from testlab.c.tree import Expression
-from testlab.errors import CompileError, LabError, SetupError, UnsupportedError
-from testlab.execution.program import Program
-from testlab.execution.suite import Test
-from testlab.generation.events import UNSATISFIABLE, Answer
-from testlab.generation.logic.ltl import Formula
+from testlab.generation.ltl.formulas import Formula
 from testlab.generation.spin.promela import Export
 from testlab.generation.spin.ranges import MAX_INPUTS
-from testlab.system import Scratch, execute
+from testlab.model.events import UNSATISFIABLE, Answer
+from testlab.programs.program import Program
+from testlab.suites.suite import Test
+from testlab.support.errors import CompileError, LabError, SetupError, UnsupportedError
+from testlab.support.system import Scratch, execute
 
 MAX_DEPTH = 1_000_000  # of pan's search. A state of a run takes two: the model's and the claim's
 MAX_MEGABYTES = 1024

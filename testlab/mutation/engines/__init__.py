@@ -4,9 +4,9 @@ import importlib
 from collections.abc import Callable
 from typing import NamedTuple
 
-from testlab.execution.original import Original
 from testlab.mutation.engines import schemata, separate
 from testlab.mutation.mutant import Mutants
+from testlab.programs.original import Original
 
 Fill = Callable[[Mutants, Original], list[str]]  # gives a row of cells for each mutant
 
@@ -24,5 +24,5 @@ ENGINES = {
     "schemata": Engine(schemata.fill, schemata.prepare),
     "compile": Engine(separate.fill),
     "patch": Engine(_loaded_when_used("testlab.mutation.engines.patch")),
-    "interpret": Engine(_loaded_when_used("testlab.generation.interpretation")),
+    "interpret": Engine(_loaded_when_used("testlab.mutation.engines.interpret")),
 }

@@ -9,20 +9,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 
-from testlab.c import tree, types
+from testlab.c import libc, tree, types
+from testlab.c.rewriting import changed
 from testlab.c.tree import FunctionDefinition, Statement
 from testlab.c.unit import Unit
-from testlab.errors import UnsupportedError
-from testlab.execution import libc, worker
-from testlab.execution.build import build
-from testlab.execution.original import Original
-from testlab.execution.program import Program
-from testlab.mutation.metamutant import Metamutant
+from testlab.mutation.engines.refusal import completed
 from testlab.mutation.mutant import Mutant, Mutants
-from testlab.mutation.refusal import completed
-from testlab.mutation.rewriting import changed
-from testlab.mutation.switches import Switches, can_switch
-from testlab.system import Pool, Scratch, batched, cores, progress
+from testlab.mutation.schemata.metamutant import Metamutant
+from testlab.mutation.schemata.switches import Switches, can_switch
+from testlab.programs.original import Original
+from testlab.programs.program import Program
+from testlab.running.native import worker
+from testlab.running.native.build import build
+from testlab.support.errors import UnsupportedError
+from testlab.support.system import Scratch, Threads, batched, cores, progress
 
 Patches = dict[FunctionDefinition, dict[int, FunctionDefinition]]  # by the mutant's number
 _OVERFLOW = "the stack overflows, and calls through a slot may be the cause"
@@ -39,19 +39,23 @@ def fill(mutants: Mutants, original: Original) -> list[str]:
     numbers = dict(data.numbers)
     patches: Patches = defaultdict(dict)
     for mutant in mutants:
-        if can_switch(mutant) and mutant._code and (function := mutant._code.function):
+        if can_switch(mutant) and mutant.sites and (function := mutant.sites.function):
             number = numbers[mutant.id] = len(numbers) + 1
-            patches[function][number] = changed(function, mutant._trees)
-    writers = [Patcher(program, unit, data, patches) for unit in program._units]
-    executable = build(writers, program._interface, len(data.probes))
+            patches[function][number] = changed(function, mutant.trees)
+    writers = [Patcher(program, unit, data, patches) for unit in program.units]
+    executable = build(writers, program.interface, len(data.probes))
 
     every_test = b"?" * len(original.inputs)
     jobs = [worker.Job(every_test, n) for n in (0, *numbers.values())]
     batches = batched(jobs, 4 * cores())
     rows: list[str] = []
-    with Scratch() as folder, Pool() as pool, progress("Patching", len(jobs), "mutants") as advance:
+    with (
+        Scratch() as folder,
+        Threads() as pool,
+        progress("Patching", len(jobs), "mutants") as advance,
+    ):
         original.write(tests := folder / "tests")
-        judge = partial(worker.judge, executable, tests, tolerance=program._tolerance)
+        judge = partial(worker.judge, executable, tests, tolerance=program.tolerance)
         for batch in pool.map(judge, batches):
             rows += map(bytes.decode, batch)
             advance(len(batch))
@@ -69,13 +73,13 @@ def fill(mutants: Mutants, original: Original) -> list[str]:
 
 
 def _reason(mutant: Mutant) -> str:
-    what = "may alter a type or a constant object" if mutant._trees else "is known only as text"
+    what = "may alter a type or a constant object" if mutant.trees else "is known only as text"
     return f"the change at {mutant.file}:{mutant.line} {what}"
 
 
 class Patcher(Metamutant):
     def __init__(self, program: Program, unit: Unit, data: Switches, patches: Patches) -> None:
-        super().__init__(program._sources, unit, libc.defined_names(program._units), data)
+        super().__init__(program.sources, unit, libc.defined_names(program.units), data)
         self.patches = {each: patches[each] for each in unit.functions if each in patches}
         self._copy = ""  # the name of the copy that is being written
 

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from testlab.errors import CompileError, LabWarning, UnsupportedError
-from testlab.execution import libc, worker
-from testlab.execution.build import Executable, build
-from testlab.execution.original import Original
-from testlab.mutation import reach
+from testlab.c import libc
 from testlab.mutation.engines import separate
 from testlab.mutation.mutant import Mutant, Mutants
-from testlab.mutation.screening import Regions, ScreenedMetamutant, screen
-from testlab.mutation.switches import Switches
-from testlab.system import Pool, Scratch, batched, cores, progress
+from testlab.mutation.schemata import reach
+from testlab.mutation.schemata.screening import Regions, ScreenedMetamutant, screen
+from testlab.mutation.schemata.switches import Switches
+from testlab.programs.original import Original
+from testlab.running.native import worker
+from testlab.running.native.build import Executable, build
+from testlab.support.errors import CompileError, LabWarning, UnsupportedError
+from testlab.support.system import Scratch, Threads, batched, cores, progress
 
 Rows = dict[str, bytes]  # by mutant, with `?` for each cell that is not yet known
 _NOT_RUN = bytes(code if code in b"-.C" else ord("_") for code in range(256))
@@ -69,12 +70,12 @@ def prepare(mutants: Mutants) -> Built:
     """Build the metamutant, once for as long as these mutants are kept."""
     if mutants not in _built:
         program, switches = mutants.program, Switches(mutants)
-        defined, regions = libc.defined_names(program._units), Regions(switches)
+        defined, regions = libc.defined_names(program.units), Regions(switches)
         writers = [
-            ScreenedMetamutant(program._sources, unit, defined, switches, regions)
-            for unit in program._units
+            ScreenedMetamutant(program.sources, unit, defined, switches, regions)
+            for unit in program.units
         ]
-        executable = build(writers, program._interface, len(switches.probes))
+        executable = build(writers, program.interface, len(switches.probes))
         _built[mutants] = Built(switches, regions, executable)
     return _built[mutants]
 
@@ -101,7 +102,7 @@ def _screened(built: Built, original: Original, tests: Path, rows: Rows) -> Rows
 
     def work(ids: list[str]) -> list[bytes]:
         jobs = [worker.Job(rows[id], numbers[id], region[id]) for id in ids]
-        return screen(built.executable, tests, jobs, original.program._tolerance)
+        return screen(built.executable, tests, jobs, original.program.tolerance)
 
     due = sorted((id for id in rows if id in region and b"?" in rows[id]), key=region.__getitem__)
     batches: list[list[str]] = []
@@ -120,7 +121,7 @@ def _judged(built: Built, original: Original, tests: Path, rows: Rows, mode: str
     def work(ids: list[str]) -> list[bytes]:
         jobs = [worker.Job(rows[id], numbers[id], built.regions.site(id)) for id in ids]
         may_share = jobs[0].mutant not in initial
-        return worker.judge(built.executable, tests, jobs, program._tolerance, mode, may_share)
+        return worker.judge(built.executable, tests, jobs, program.tolerance, mode, may_share)
 
     due = [id for id, row in rows.items() if row.strip(b"-.C_")]
     due.sort(key=lambda id: region.get(id, 0))
@@ -133,7 +134,7 @@ def _in_parallel(
     label: str, work: Callable[[list[str]], list[bytes]], batches: list[list[str]]
 ) -> Rows:
     rows: Rows = {}
-    with Pool() as pool, progress(label, sum(map(len, batches)), "mutants") as advance:
+    with Threads() as pool, progress(label, sum(map(len, batches)), "mutants") as advance:
         for ids, done in zip(batches, pool.map(work, batches), strict=True):
             rows.update(zip(ids, done, strict=True))
             advance(len(ids))

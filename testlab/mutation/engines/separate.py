@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from testlab.c import libc
 from testlab.c.unit import read_unit
-from testlab.errors import CompileError, UnsupportedError
-from testlab.execution import libc, worker
-from testlab.execution.build import Executable, build
-from testlab.execution.instrument import Instrumenter
-from testlab.execution.original import Original
 from testlab.mutation.mutant import Mutant
-from testlab.system import Pool, Scratch, progress
+from testlab.programs.original import Original
+from testlab.running.native import worker
+from testlab.running.native.build import Executable, build
+from testlab.running.native.instrumenter.instrumenter import Instrumenter
+from testlab.support.errors import CompileError, UnsupportedError
+from testlab.support.system import Scratch, Threads, progress
 
 Writer = TypeVar("Writer", bound=Instrumenter)
 _kept: WeakKeyDictionary[Mutant, Executable] = WeakKeyDictionary()
@@ -24,7 +25,7 @@ def fill(mutants: Sequence[Mutant], original: Original) -> list[str]:
     rows = []
     with (
         Scratch() as folder,
-        Pool() as pool,
+        Threads() as pool,
         progress("Compiling", len(mutants), "mutants") as advance,
     ):
         original.write(folder / "tests")
@@ -42,28 +43,28 @@ def _row(original: Original, tests: Path, mutant: Mutant) -> str:
             f"testlab cannot build its own mutant {mutant.id}.\n{error}"
         ) from None
     job = worker.Job(b"?" * len(original.inputs))
-    (row,) = worker.judge(executable, tests, [job], original.program._tolerance)
+    (row,) = worker.judge(executable, tests, [job], original.program.tolerance)
     return row.decode().replace("S", "C")
 
 
 def build_alone(mutant: Mutant) -> Executable:
     """The build is kept for one that no metamutant can hold, such as a faulty version."""
-    built = _kept.get(mutant) or build(writers_of(mutant, Instrumenter), mutant._program._interface)
-    if not mutant._code:
+    built = _kept.get(mutant) or build(writers_of(mutant, Instrumenter), mutant.program.interface)
+    if not mutant.sites:
         _kept[mutant] = built
     return built
 
 
 def writers_of(mutant: Mutant, kind: type[Writer], *, spans: bool = False) -> list[Writer]:
     """An instrumenter for each unit of the mutant's own text."""
-    program, sources = mutant._program, mutant._sources
+    program, sources = mutant.program, mutant.sources
     with Scratch() as folder:
         sources.write(folder)
         units = [
             unit if unit.file is file else read_unit(sources, file, folder, spans=spans)
-            for unit, file in zip(program._units, sources.units, strict=True)
+            for unit, file in zip(program.units, sources.units, strict=True)
         ]
     # A helper such as `abs_of` stands for an operator, so calling it is no step.
-    helper = "".join(re.findall(r"(\w+)\(", mutant._edit.prelude)[:1])
+    helper = "".join(re.findall(r"(\w+)\(", mutant.edit.prelude)[:1])
     defined = libc.defined_names(units)
     return [kind(sources, unit, defined, helper) for unit in units]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from testlab.c.tree import Expression
-from testlab.errors import LabError, unknown
-from testlab.mutation.code import Site
 from testlab.mutation.operators import constant, custom, expression, loop, operand, statement
-from testlab.mutation.text import Rewrite
+from testlab.mutation.operators.sites import Site
+from testlab.mutation.operators.text import Rewrite
+from testlab.support.errors import LabError, unknown
 
 Choice = str | custom.CustomOperator | Iterable[str | custom.CustomOperator]
 

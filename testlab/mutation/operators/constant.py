@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from testlab.c import literals, rules, tree, types
 from testlab.c.arithmetic import constant_value
-from testlab.c.lexer import words
+from testlab.c.reading.lexer import words
 from testlab.c.tree import Expression
-from testlab.mutation.code import Site, is_constant
-from testlab.mutation.text import shown_as
+from testlab.mutation.operators.sites import Site, is_constant
+from testlab.mutation.operators.text import shown_as
 
 _TRUTH = [("false", "true"), ("FALSE", "TRUE"), ("False", "True")]
 _OPPOSITE = {word: pair[1 - value] for pair in _TRUTH for value, word in enumerate(pair)}

@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from testlab.c import parser, rules, tree, types
-from testlab.c.expressions import ExpressionReader
-from testlab.c.lexer import words
-from testlab.c.preprocess import Token
+from testlab.c import rules, tree, types
+from testlab.c.reading import parser
+from testlab.c.reading.expressions import ExpressionReader
+from testlab.c.reading.lexer import words
+from testlab.c.reading.preprocess import Token
 from testlab.c.scopes import Scopes
 from testlab.c.source import printable
-from testlab.errors import LabError, unknown
-from testlab.mutation.code import Site, operand_kind
-from testlab.mutation.text import span_of
+from testlab.mutation.operators.sites import Site, operand_kind
+from testlab.mutation.operators.text import span_of
+from testlab.support.errors import LabError, unknown
 
 _HOLE = re.compile(r"\{(\w+)\}")
 _KINDS = {tree.Binary: "binary", tree.Unary: "unary", tree.Call: "call", tree.String: "string"}

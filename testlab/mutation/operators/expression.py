@@ -6,9 +6,9 @@ from testlab.c import literals, rules, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.rules import binary, unary
 from testlab.c.tree import Binary, Expression
-from testlab.mutation import helpers
-from testlab.mutation.code import Site, is_constant, is_truth_value
-from testlab.mutation.text import span_of
+from testlab.mutation.operators import helpers
+from testlab.mutation.operators.sites import Site, is_constant, is_truth_value
+from testlab.mutation.operators.text import span_of
 
 ZERO, ONE = literals.number("0"), literals.number("1")
 

@@ -7,9 +7,9 @@ from testlab.c import rules, tree
 from testlab.c.arithmetic import constant_value
 from testlab.c.source import NEWLINE, Span
 from testlab.c.tree import Block, Loop, Statement
-from testlab.mutation.code import Site
+from testlab.mutation.operators.sites import Site
 from testlab.mutation.operators.statement import as_one_statement, binder, is_removable
-from testlab.mutation.text import Rewrite, span_of
+from testlab.mutation.operators.text import Rewrite, span_of
 
 
 def der(site: Site) -> Iterator[Rewrite]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from testlab.c import rules, tree, types
 from testlab.c.tree import Expression
-from testlab.mutation.code import Site, operand_kind
+from testlab.mutation.operators.sites import Site, operand_kind
 
 
 def replacing(kind: str, by: str) -> Callable[[Site], Iterator[Expression]]:

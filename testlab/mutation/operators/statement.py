@@ -8,11 +8,11 @@ from testlab.c.arithmetic import constant_value
 from testlab.c.printer import Printer
 from testlab.c.tree import Block, Expression, Jump, Label, Node, Statement
 from testlab.flow.graph import control_flow
-from testlab.mutation import helpers
-from testlab.mutation.code import Code, Site
-from testlab.mutation.text import Rewrite, span_of
+from testlab.mutation.operators import helpers
+from testlab.mutation.operators.sites import Site, Sites
+from testlab.mutation.operators.text import Rewrite, span_of
 
-_block_starts: WeakKeyDictionary[Code, set[Node]] = WeakKeyDictionary()
+_block_starts: WeakKeyDictionary[Sites, set[Node]] = WeakKeyDictionary()
 
 
 def sdl(site: Site) -> Iterator[Rewrite]:
@@ -63,7 +63,7 @@ def san(site: Site) -> Iterator[Rewrite]:
         yield Rewrite(span, as_one_statement(site, f"{call}; {span.text}"), {node: both})
 
 
-def _start(code: Code, node: Node) -> Node:
+def _start(code: Sites, node: Node) -> Node:
     """Where to put the trap for the block that starts with this node of the graph."""
     parent = code.parents[node]
     is_decision = isinstance(parent, tree.If | tree.Switch) and isinstance(node, Expression)
@@ -110,7 +110,7 @@ def is_removable(site: Site) -> bool:
     return not labels or all(jump in inside for jump in jumps)
 
 
-def binder(code: Code, node: Node, *kinds: type[Node]) -> Node | None:
+def binder(code: Sites, node: Node, *kinds: type[Node]) -> Node | None:
     """The nearest loop or switch around a node."""
     return next((each for each in code.ancestors(node) if isinstance(each, kinds)), None)
 

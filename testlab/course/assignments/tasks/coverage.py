@@ -9,10 +9,10 @@ from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.suites import SuiteTask, model_suite
 from testlab.course.assignments.tasks.task import Item, Question, as_call
-from testlab.errors import LabError, unknown
-from testlab.execution.suite import Suite
-from testlab.execution.wording import count
 from testlab.generation.generate import NAMES, generate, measure
+from testlab.suites.suite import Suite
+from testlab.support.errors import LabError, unknown
+from testlab.support.wording import count
 
 _CRITERIA = [name for name in NAMES if name not in ("mutation", "random")]
 

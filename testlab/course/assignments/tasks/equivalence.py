@@ -11,22 +11,22 @@ from testlab.course.assignments.study import Study, drawn
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.task import (
     Item,
-    Mark,
     Question,
     Task,
+    TaskMark,
     as_call,
     described,
     in_order,
     names_in,
 )
-from testlab.errors import LabError
-from testlab.execution.wording import count
 from testlab.generation.generate import generate
 from testlab.generation.undefined import defined
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.records import mutant_record
-from testlab.system import Pool
+from testlab.support.errors import LabError
+from testlab.support.system import Threads
+from testlab.support.wording import count
 
 
 class Equivalent(Task):
@@ -59,7 +59,7 @@ class Equivalent(Task):
     def _equivalent(self, study: Study, proved: Sequence[Mutant]) -> list[Mutant]:
         """Without those that agree with the original only because overflow wraps, or the like."""
         limits = study.subject.limits._replace(steps=20 * study.subject.limits.steps)
-        with Pool() as pool:
+        with Threads() as pool:
             sound = list(pool.map(lambda each: defined(each, study.pool, limits), proved))
         return [m for m, tests in zip(proved, sound, strict=True) if len(tests) == len(study.pool)]
 
@@ -75,7 +75,7 @@ class Equivalent(Task):
             "right one earns points and each wrong one costs some, so listing all earns nothing."
         )
 
-    def mark(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         shown, excused = subject.mutants(question.shown["mutants"]), question.excused
         listed, notes = names_in(path, shown.ids)
         listed = [id for id in listed if id not in excused]
@@ -96,7 +96,7 @@ class Equivalent(Task):
         summary = f"You list {right} of {len(same)} equivalent mutants, and {wrong} of the others."
         if excused:
             summary += f" These do not count either way: {', '.join(excused)}."
-        return Mark(share=share, summary=summary, notes=notes, items=items)
+        return TaskMark(share=share, summary=summary, notes=notes, items=items)
 
     def reviewed(self, subject: Subject, question: Question) -> Question:
         """Each old proof must be found again, and each other mutant must be killed again."""
@@ -105,9 +105,11 @@ class Equivalent(Task):
         due = {id: "infeasible" if id in same else "covered" for id in mutants.ids}
         return self.excusing(question, (goal.id for goal in goals if goal.status != due[goal.id]))
 
-    def check(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def check(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         listed, notes = names_in(path, (each["id"] for each in question.shown["mutants"]))
-        return Mark(share=None, summary=f"You list {count(len(listed), 'mutant')}.", notes=notes)
+        return TaskMark(
+            share=None, summary=f"You list {count(len(listed), 'mutant')}.", notes=notes
+        )
 
 
 def _varied(mutants: Sequence[Mutant], generator: Random) -> list[Mutant]:

@@ -13,22 +13,22 @@ from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.suites import SuiteTask, model_suite
 from testlab.course.assignments.tasks.task import (
     Item,
-    Mark,
     Question,
+    TaskMark,
     as_call,
     described,
     how_many,
     in_order,
 )
-from testlab.errors import LabError, LabWarning
-from testlab.execution.suite import Suite
-from testlab.execution.wording import count
-from testlab.generation.guessing.finish import fewest
-from testlab.mutation.faults import faults
+from testlab.generation.search.finish import fewest
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run, run_for_score
 from testlab.mutation.records import mutant_record
-from testlab.mutation.selection import select
+from testlab.mutation.sampling import select
+from testlab.mutation.studies.faults import faults
+from testlab.suites.suite import Suite
+from testlab.support.errors import LabError, LabWarning
+from testlab.support.wording import count
 
 
 class Kill(SuiteTask):
@@ -96,10 +96,10 @@ class Faults(SuiteTask):
         items = _kills(subject, question.hidden["mutants"], question, suite)
         return "Your tests expose {} faulty versions.", items
 
-    def check(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def check(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         suite, notes = self.counted(subject, path)
         summary = f"{count(len(suite), 'test')} will be run on the hidden versions."
-        return Mark(share=None, summary=summary, notes=notes)
+        return TaskMark(share=None, summary=summary, notes=notes)
 
 
 def _drawn(

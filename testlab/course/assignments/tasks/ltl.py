@@ -8,17 +8,17 @@ from typing import Any, ClassVar, Literal
 
 from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
-from testlab.course.assignments.tasks.task import Item, Mark, Question, Task, as_call, lines_of
-from testlab.errors import LabError, look_up
-from testlab.execution.suite import Call, Test, to_records
-from testlab.execution.tracer import Mark as Place
+from testlab.course.assignments.tasks.task import Item, Question, Task, TaskMark, as_call, lines_of
 from testlab.flow.breakpoints import breakpoints
 from testlab.generation.coverage.measure import run_paths
-from testlab.generation.guessing.search import size
-from testlab.generation.logic.atoms import Atoms
-from testlab.generation.logic.ltl import parse
-from testlab.generation.logic.replay import Replayer
-from testlab.generation.trees import describe
+from testlab.generation.coverage.trees import describe
+from testlab.generation.ltl.atoms import Atoms
+from testlab.generation.ltl.formulas import parse
+from testlab.generation.ltl.replay import Replayer
+from testlab.generation.search.guessing import size
+from testlab.running.native.probes.tracer import PathMark as Place
+from testlab.suites.suite import Call, Test, to_records
+from testlab.support.errors import LabError, look_up
 
 MAX_RUNS, MAX_EVENTS, MAX_CANDIDATES = 100, 400, 300
 MAX_SIZE = 100  # operators and atoms in an answer
@@ -34,7 +34,7 @@ class Drive(Task):
     private: ClassVar = {"path"}
 
     def questions(self, study: Study, draws: list[Random]) -> list[Question]:
-        points = breakpoints(study.program._graphs, study.program.entry)
+        points = breakpoints(study.program.graphs, study.program.entry)
         outcomes = {name: point for name, point in points.items() if point.label}
         runs = _runs(study, {Place(p.function, p.node, p.label): n for n, p in outcomes.items()})
         for name in self.path:
@@ -59,7 +59,7 @@ class Drive(Task):
             "conditions in braces. Only single calls that end normally matter."
         )
 
-    def mark(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         runs, taking = subject.program.suite(question.hidden["runs"]), question.hidden["taking"]
         violations = Replayer(_atoms(subject, path)).violations(runs, subject.limits.steps)
         caught = {runs.names.index(each.trace.test.name) for each in violations}
@@ -80,10 +80,12 @@ class Drive(Task):
         )
         what = "; then ".join(question.shown["path"])
         item = Item(id="path", what=what, is_met=not notes, hint=question.answer)
-        return Mark(share=share, summary=summary, notes=notes, items=[item])
+        return TaskMark(share=share, summary=summary, notes=notes, items=[item])
 
-    def check(self, subject: Subject, question: Question, path: Path) -> Mark:
-        return Mark(share=None, summary=f"The formula reads as {_atoms(subject, path).formula}.")
+    def check(self, subject: Subject, question: Question, path: Path) -> TaskMark:
+        return TaskMark(
+            share=None, summary=f"The formula reads as {_atoms(subject, path).formula}."
+        )
 
 
 def _atoms(subject: Subject, path: Path) -> Atoms:

@@ -10,19 +10,19 @@ from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.task import (
     Item,
-    Mark,
     Question,
     Task,
+    TaskMark,
     described,
     in_order,
     names_in,
 )
-from testlab.errors import LabError
-from testlab.execution.suite import to_records
-from testlab.execution.wording import count
-from testlab.mutation.cover import greedy_cover
 from testlab.mutation.records import mutant_record
 from testlab.oracle.ranking import rank
+from testlab.suites.suite import to_records
+from testlab.support.errors import LabError
+from testlab.support.set_cover import greedy_cover
+from testlab.support.wording import count
 
 TESTS = 8  # so few that the outputs leave something to find
 
@@ -69,7 +69,7 @@ class Oracle(Task):
             notes.append(f"There are {len(names)} variables. The first {self.budget} count.")
         return names[: self.budget], notes
 
-    def mark(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         (names, notes), kills = self._chosen(question, path), question.hidden["kills"]
         killed, enough = {id for name in names for id in kills[name]}, question.shown["enough"]
         hints = {id: name for name in question.answer for id in kills[name]}
@@ -80,8 +80,12 @@ class Oracle(Task):
             if m.id in hints
         ]
         summary = f"They kill {count(len(killed), 'mutant')}. Full marks need {enough}."
-        return Mark(share=min(len(killed) / enough, 1), summary=summary, notes=notes, items=items)
+        return TaskMark(
+            share=min(len(killed) / enough, 1), summary=summary, notes=notes, items=items
+        )
 
-    def check(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def check(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         names, notes = self._chosen(question, path)
-        return Mark(share=None, summary=f"You check {', '.join(names) or 'nothing'}.", notes=notes)
+        return TaskMark(
+            share=None, summary=f"You check {', '.join(names) or 'nothing'}.", notes=notes
+        )

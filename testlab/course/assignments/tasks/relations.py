@@ -11,25 +11,32 @@ from pydantic import Field
 
 from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
-from testlab.course.assignments.tasks.task import Item, Mark, Question, Task, described, in_order
-from testlab.errors import LabError, SetupError
-from testlab.execution.graphs import graph
-from testlab.execution.suite import Suite, to_records
-from testlab.execution.wording import count
+from testlab.course.assignments.tasks.task import (
+    Item,
+    Question,
+    Task,
+    TaskMark,
+    described,
+    in_order,
+)
 from testlab.generation.undefined import defined
-from testlab.metamorphic.checking import Findings, _checked
-from testlab.metamorphic.expressions import ALLOWANCE, Allowance, OverworkError
-from testlab.metamorphic.groups import THRESHOLD
-from testlab.metamorphic.guessing import guesses
-from testlab.metamorphic.matrix import RelationMatrix, _judged
-from testlab.metamorphic.pairs import Runner
-from testlab.metamorphic.relation import Relation, as_relations, load_relations
-from testlab.metamorphic.rule import Rule
-from testlab.mutation.cover import greedy_cover
+from testlab.metamorphic.paths.groups import THRESHOLD
+from testlab.metamorphic.relations.checking import Findings, check_rules
+from testlab.metamorphic.relations.expressions import ALLOWANCE, Allowance, OverworkError
+from testlab.metamorphic.relations.guessing import guesses
+from testlab.metamorphic.relations.matrix import RelationMatrix, judge_relations
+from testlab.metamorphic.relations.pairs import PairRunner
+from testlab.metamorphic.relations.relation import Relation, as_relations, load_relations
+from testlab.metamorphic.relations.rule import Rule
 from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutant_record
-from testlab.mutation.subsumption import subsumption
-from testlab.system import Scratch
+from testlab.mutation.studies.subsumption import subsumption
+from testlab.programs.graphs import graph
+from testlab.suites.suite import Suite, to_records
+from testlab.support.errors import LabError, SetupError
+from testlab.support.set_cover import greedy_cover
+from testlab.support.system import Scratch
+from testlab.support.wording import count
 
 MAX_FOLLOW_UPS, MAX_WORK = 5, 2_000_000  # for one relation
 _EXAMPLE = """\
@@ -76,7 +83,7 @@ class Relations(Task):
         }
         if not (best := greedy_cover(kills)):
             raise LabError("No known relation kills a mutant. Name a file of yours as `model`.")
-        hints = {id: relation._text for relation in best for id in sorted(kills[relation])}
+        hints = {id: relation.text for relation in best for id in sorted(kills[relation])}
         shown = {
             "mutants": [*map(mutant_record, mutants)],
             "tests": to_records(study.samples),
@@ -104,7 +111,7 @@ class Relations(Task):
         enough = round(share * question.shown["enough"])
         return question.model_copy(update={"shown": question.shown | {"enough": enough}})
 
-    def mark(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         shown, relations = question.shown, list(load_relations(path).values())
         mutants, tests = subject.mutants(shown["mutants"]), subject.program.suite(shown["tests"])
         killed, notes = set[str](), []
@@ -125,7 +132,7 @@ class Relations(Task):
         ]
         summary = f"They kill {count(len(killed), 'mutant')}. Full marks need {shown['enough']}."
         share = 1 if is_enough else len(killed) / shown["enough"]
-        return Mark(share=share, summary=summary, notes=notes, items=items)
+        return TaskMark(share=share, summary=summary, notes=notes, items=items)
 
 
 class _IdleError(LabError):
@@ -138,12 +145,12 @@ def _held(subject: Subject, relation: Relation, tests: Suite) -> Findings:
         raise LabError(f"It has more than the limit of {MAX_FOLLOW_UPS} follow-ups.")
     rule, runner = (
         Rule(relation, subject.program, tests[0]),
-        Runner(graph(subject.program), THRESHOLD),
+        PairRunner(graph(subject.program), THRESHOLD),
     )
     if not rule.relates_runs:
         raise _IdleError("It must read the results of two runs, such as result and result2.")
     runner.limits = subject.limits
-    findings = _checked([rule], tests, runner)
+    findings = check_rules([rule], tests, runner)
     if not (pairs := findings[relation.name].pairs):
         raise _IdleError("It applies to none of the tests.")
     if violated := [pair for pair in pairs if pair.is_violated]:
@@ -154,7 +161,7 @@ def _held(subject: Subject, relation: Relation, tests: Suite) -> Findings:
 def _tried(subject: Subject, relation: Relation, tests: Suite, mutants: Mutants) -> RelationMatrix:
     before = ALLOWANCE.set(Allowance(MAX_WORK))
     try:
-        return _judged(mutants, _held(subject, relation, tests), "schemata")
+        return judge_relations(mutants, _held(subject, relation, tests), "schemata")
     except OverworkError:
         raise LabError(f"Working it out takes more than the limit of {MAX_WORK:,} steps.") from None
     finally:
@@ -166,7 +173,7 @@ def _sound_kills(subject: Subject, matrix: RelationMatrix) -> set[str]:
     kills = set()
     for mutant in matrix.killed:
         cells = zip(matrix._pairs, matrix._rows[mutant.id], strict=True)
-        chains = [pair._tests for pair, cell in cells if cell == "K"]
+        chains = [pair.tests for pair, cell in cells if cell == "K"]
         sound = defined(mutant, [test for chain in chains for test in chain], subject.limits)
         if any(all(test in sound for test in chain) for chain in chains):
             kills.add(mutant.id)
@@ -175,7 +182,7 @@ def _sound_kills(subject: Subject, matrix: RelationMatrix) -> set[str]:
 
 def _guessed(study: Study) -> Iterator[Relation]:
     """For each change of the input, the strongest effect that no known test refutes."""
-    for effects in guesses(study.program._interface):
+    for effects in guesses(study.program.interface):
         for relation in effects:
             with suppress(LabError):
                 for tests in (study.samples, study.pool):

@@ -8,14 +8,14 @@ from typing import Any
 from pydantic import Field
 
 from testlab.course.assignments.subject import Subject
-from testlab.course.assignments.tasks.task import Item, Mark, Question, Task
-from testlab.errors import OriginalFailsError
-from testlab.execution import worker
-from testlab.execution.original import run_original
-from testlab.execution.suite import Call, Suite, Test, salvage, to_records
-from testlab.execution.wording import count
-from testlab.generation.guessing.finish import with_expected
-from testlab.system import Scratch
+from testlab.course.assignments.tasks.task import Item, Question, Task, TaskMark
+from testlab.generation.search.finish import with_expected
+from testlab.programs.original import run_original
+from testlab.running.native import worker
+from testlab.suites.suite import Call, Suite, Test, salvage, to_records
+from testlab.support.errors import OriginalFailsError
+from testlab.support.system import Scratch
+from testlab.support.wording import count
 
 MAX_BUDGET = 500
 
@@ -29,14 +29,14 @@ class SuiteTask(Task):
     def items(self, subject: Subject, question: Question, suite: Suite) -> tuple[str, list[Item]]:
         """A summary with `{}` for the tally, and what these sound tests achieve."""
 
-    def mark(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         suite, notes = self.counted(subject, path)
         summary, items = self.items(subject, question, suite)
         items = [item for item in items if item.id not in question.excused]
         met = sum(item.is_met for item in items)
         summary = summary.format(f"{met} of {len(items)}")
         share = met / len(items) if items else 1
-        return Mark(share=share, summary=summary, notes=notes, items=items)
+        return TaskMark(share=share, summary=summary, notes=notes, items=items)
 
     def reviewed(self, subject: Subject, question: Question) -> Question:
         """What the generated answer no longer achieves may be impossible."""
@@ -59,8 +59,8 @@ class SuiteTask(Task):
     def counted(self, subject: Subject, path: Path) -> tuple[Suite, list[str]]:
         """The tests that count, and why each of the others does not."""
         program = subject.program
-        given, notes = salvage(program._interface, path, program._gatherer(within=path.parent))
-        if given._checked:
+        given, notes = salvage(program.interface, path, program.gatherer(within=path.parent))
+        if given.checked_variables:
             notes.append("Checks of variables do not count here, and are ignored.")
         if (calls := sum(len(test.calls) for test in given)) > self.budget:
             notes.append(f"There are {calls:,} rows, and only the first {self.budget} count.")
@@ -95,17 +95,17 @@ def _unfinished(subject: Subject, tests: Sequence[Test]) -> dict[str, str]:
     return {
         test.name: limit if each.ending == "over budget" else f"crashes: the program {each.reason}"
         for test, each in results
-        if not (each.is_normal or (each.is_abort and test._expects_abort))
+        if not (each.is_normal or (each.is_abort and test.expects_abort))
     }
 
 
 def _unexpecting(subject: Subject, tests: Sequence[Test]) -> dict[str, str]:
-    results, reasons = set(subject.program._interface.results), {}
+    results, reasons = set(subject.program.interface.results), {}
     for test, filled in zip(tests, with_expected(subject.program, tests), strict=True):
         for call, known in zip(test.calls, filled.calls if filled else (), strict=False):
             missing = sorted(results & known.expected.keys() - call.expected.keys())
             is_silent = missing == ["stdout"] and not known.expected["stdout"]
-            if missing and not (call.expected and (is_silent or test._expects_abort)):
+            if missing and not (call.expected and (is_silent or test.expects_abort)):
                 part = f" for {', '.join(missing)}" * bool(call.expected)
                 reasons[test.name] = f"has no expected result{part}"
     return reasons

@@ -13,11 +13,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
-from testlab.errors import LabError, LabWarning
-from testlab.execution.suite import Test
-from testlab.execution.suite_files.disk import read_text, write_bytes
-from testlab.execution.wording import clipped
 from testlab.mutation.mutant import Mutant
+from testlab.suites.files.disk import read_text, write_bytes
+from testlab.suites.suite import Test
+from testlab.support.errors import LabError, LabWarning
+from testlab.support.wording import clipped
 
 NAME = r"^[a-z][a-z0-9_]{0,39}$"
 
@@ -43,7 +43,7 @@ class Item(BaseModel):
     hint: str = ""
 
 
-class Mark(BaseModel):
+class TaskMark(BaseModel):
     share: float | None  # from 0 to 1; None from a self-check that cannot tell
     summary: str
     notes: list[str] = []
@@ -75,10 +75,10 @@ class Task(BaseModel):
         """The question, with backticks around code."""
 
     @abstractmethod
-    def mark(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         """Judge an answer's file. It raises `LabError` if that cannot be read."""
 
-    def check(self, subject: Subject, question: Question, path: Path) -> Mark:
+    def check(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         """What can be said without the hidden part."""
         return self.mark(subject, question, path)
 
@@ -130,8 +130,8 @@ def in_order(mutants: Iterable[Mutant]) -> list[Mutant]:
 
 
 def described(mutant: Mutant) -> str:
-    is_vague = mutant._edit.span.file.lines[mutant.line - 1].count(mutant.original) > 1
-    return f"line {mutant.line}{f', column {mutant.column}' * is_vague}: {mutant._change(60)}"
+    is_vague = mutant.edit.span.file.lines[mutant.line - 1].count(mutant.original) > 1
+    return f"line {mutant.line}{f', column {mutant.column}' * is_vague}: {mutant.change(60)}"
 
 
 def as_call(test: Test) -> str:

@@ -1,0 +1,116 @@
+"""How a program's use of the C library decides the way that its tests are run."""
+
+import re
+from collections.abc import Sequence
+
+from testlab.c import library
+from testlab.c.tree import Call, Declarator, Name, String
+from testlab.c.unit import Unit
+from testlab.support.errors import UnsupportedError
+
+_REPLACED = """malloc calloc realloc free exit strdup strndup strtok getline getdelim rand srand
+    time clock sleep system abort"""
+_STREAMS = "fclose fdopen fmemopen open_memstream fchmod fchown"
+_BY_NAME = """fopen freopen open openat creat tmpfile tmpnam mkstemp mkstemps mkostemp mkostemps
+    mkdtemp mkdir mkdirat mkfifo rmdir remove unlink unlinkat rename renameat link linkat symlink
+    symlinkat truncate chdir opendir stat lstat fstatat access faccessat chmod fchmodat chown utime
+    utimes utimensat"""
+# These take the name of a file. Their stand-ins work on the test's private copy.
+FILE_FUNCTIONS = {
+    name + suffix: f"testlab_{name}" for name in _BY_NAME.split() for suffix in ("", "64")
+}
+# The runtime's own versions, which start afresh for each test.
+_FRESH = {name: f"testlab_{name}" for name in _REPLACED.split()} | {
+    "_exit": "testlab_exit",
+    "_Exit": "testlab_exit",
+    "usleep": "testlab_sleep",
+}
+STAND_INS = _FRESH | FILE_FUNCTIONS | {name: f"testlab_{name}" for name in _STREAMS.split()}
+STDIN_READERS = frozenset(
+    """stdin __stdinp getchar getchar_unlocked getwchar gets scanf vscanf wscanf read readv
+    fdopen""".split()  # noqa: SIM905
+)
+STOPS = {
+    "abort": "TESTLAB_ABORTED",
+    "__builtin_trap": "TESTLAB_TRAPPED",
+    "__assert_fail": "TESTLAB_ASSERTION",
+    "__assert_rtn": "TESTLAB_ASSERTION",
+}
+_STATELESS = """stdin stdout stderr printf fprintf sprintf snprintf vprintf vfprintf vsprintf
+    vsnprintf scanf fscanf sscanf getchar getc fgetc gets fgets ungetc putchar putc fputc puts
+    fputs fread fwrite fflush feof ferror clearerr perror strcpy strncpy strcat strncat strtok_r
+    strsep strerror strtol strtoll strtoul strtoull strtod strtof strtold memcpy memmove memset
+    bzero qsort bsearch frexp modf difftime alloca expect setjmp _setjmp longjmp
+    __ctype_tolower_loc __ctype_toupper_loc"""
+# All that we can reset between tests.
+KNOWN = frozenset([*_FRESH, *STOPS, *library.PURE, *_STATELESS.split()])
+_CONSOLE = re.compile(r'"\s*(pause|cls|clear)\b[^"&|;]*"', re.IGNORECASE)  # which do nothing here
+_REFUSED = {
+    "other processes": """fork vfork clone system popen posix_spawn posix_spawnp execl execle execlp
+        execv execve execvp execvpe fexecve daemon forkpty wordexp""",
+    "threads": "pthread_create thrd_create",
+    "signals to other processes": "kill killpg",
+    "the network": "socket",
+    "calls that it cannot see": "syscall dlopen dlsym",
+    "files in a way that it cannot keep in the test's folder": """chroot mount umount umount2 mknod
+        mknodat mkfifoat renameat2 renamex_np lchmod lchown fchownat lutimes futimesat setxattr
+        lsetxattr fsetxattr removexattr lremovexattr fremovexattr shm_open shm_unlink sem_open
+        sem_unlink mq_open mq_unlink setmntent open_by_handle_at acct swapon updwtmp copyfile""",
+}
+
+
+def defined_names(units: Sequence[Unit]) -> frozenset[str]:
+    """The functions and variables that the program itself gives to the linker."""
+    symbols = [each.symbol for unit in units for each in unit.functions]
+    symbols += [each.symbol for unit in units for each in unit_variables(unit)]
+    return frozenset(symbol.name for symbol in symbols if symbol.storage == "extern")
+
+
+def unit_variables(unit: Unit) -> list[Declarator]:
+    """The file-scope variables that a unit defines, and does not merely declare."""
+    return [
+        each
+        for declaration in unit.declarations
+        for each in declaration.declarators
+        if each.symbol.kind == "variable"
+        if each.value or "extern" not in declaration.specifiers.rpartition("\n")[2].split()
+    ]
+
+
+def needs_isolation(units: Sequence[Unit]) -> bool:
+    """Whether the program can leave state in the C library, such as an open file."""
+    used = {name for unit in units for name in unit.external} - defined_names(units)
+    return not all({name, name.removeprefix("__builtin_")} & KNOWN for name in used)
+
+
+def is_seeded(units: Sequence[Unit]) -> bool:
+    return any({"srand", "srandom", "srand48"} & unit.external.keys() for unit in units)
+
+
+def refuse_uncontained(units: Sequence[Unit]) -> None:
+    defined = defined_names(units)
+    for unit in units:
+        for what, names in _REFUSED.items():
+            for name in names.split():
+                if name in unit.external and name not in defined:
+                    if name == "system" and _only_tidies_console(unit):
+                        continue
+                    message = f"testlab cannot run a program that uses {what}. Remove `{name}`"
+                    raise UnsupportedError(unit.external[name].point(message))
+        for function in unit.functions:
+            words = function.header.rpartition("\n")[2].replace("__", "")
+            if "attribute" in words and {"constructor", "destructor"} & set(words.split()):
+                message = "testlab cannot handle a constructor or destructor attribute"
+                raise UnsupportedError(function.origin.extent.point(message))
+
+
+def _only_tidies_console(unit: Unit) -> bool:
+    """Whether each use of `system` is a call such as `system("pause")`."""
+    uses = 0
+    for node in (node for item in unit.items for node in item.walk()):
+        match node:
+            case Name(symbol=symbol) if symbol.name == "system":
+                uses += 1
+            case Call(callee=Name(symbol=symbol), arguments=[String(text=command)]):
+                uses -= symbol.name == "system" and bool(_CONSOLE.fullmatch(command))
+    return uses == 0

@@ -1,0 +1,201 @@
+"""Turn pycparser's statements, declarations and function definitions into typed nodes."""
+
+from typing import Any
+
+from pycparser import c_ast
+
+from testlab.c import tree, types
+from testlab.c.arithmetic import constant_value
+from testlab.c.reading import parser
+from testlab.c.reading.expressions import ExpressionReader
+from testlab.c.reading.places import text_of
+from testlab.c.scopes import Scopes
+from testlab.c.tree import Block, Declaration, Expression, Statement, Symbol
+from testlab.c.types import Array, Function, Record, Type
+
+
+class StatementReader:
+    def __init__(self) -> None:
+        self.scopes = Scopes()
+        self.expressions = ExpressionReader(self.scopes, self.block)
+        self.types = self.expressions.types
+        self.parser = self.expressions.parser
+
+    def read(self, node: Any) -> Statement:
+        statement = self._read(node)
+        statement.place = self.expressions.place(node)
+        return statement
+
+    def _optional(self, node: Any) -> Expression | None:
+        return None if node is None else self.expressions.read(node)
+
+    def _read(self, node: Any) -> Statement:
+        expression = self.expressions.read
+        match node:
+            case parser.ExpressionStatement():
+                return tree.Evaluate(self._optional(node.expression))
+            case parser.Declaration():
+                return self._declaration(node)
+            case parser.Label(name=str(name)):
+                return tree.Label(name)
+            case parser.Label():
+                values = (constant_value(self.expressions.constant(v)) for v in node.values)
+                return tree.Case(self.expressions.text(node).removesuffix(" :"), tuple(values))
+            case parser.Labelled():
+                return Block(tuple(map(self.read, node.block_items)), braces=False)
+            case c_ast.Compound():
+                return self.block(node)
+            case c_ast.If():
+                condition, then = expression(node.cond), self.read(node.iftrue)
+                return tree.If(condition, then, self.read(node.iffalse) if node.iffalse else None)
+            case c_ast.While():
+                return tree.Loop("while", None, expression(node.cond), None, self.read(node.stmt))
+            case c_ast.DoWhile():
+                body = self.read(node.stmt)
+                return tree.Loop("do", None, expression(node.cond), None, body)
+            case c_ast.For():
+                return self._for(node)
+            case c_ast.Switch():
+                return tree.Switch(expression(node.cond), self.read(node.stmt))
+            case c_ast.Return():
+                return tree.Return(self._optional(node.expr))
+            case c_ast.Goto():
+                return tree.Jump("goto", node.name)
+        return tree.Jump("break" if isinstance(node, c_ast.Break) else "continue")
+
+    def block(self, node: Any, *, own_scope: bool = True) -> Block:
+        if own_scope:
+            self.scopes.enter()
+        statements = tuple(map(self.read, node.block_items or []))
+        self.scopes.leave(self.parser.ranges(node)[0][1])
+        return Block(statements, place=self.expressions.place(node))
+
+    def _for(self, node: Any) -> tree.Loop:
+        self.scopes.enter()
+        start: Statement | None = None
+        if isinstance(node.init, c_ast.DeclList):
+            start = self.read(node.init.decls[0])
+        elif expression := self._optional(node.init):
+            start = tree.Evaluate(expression, place=expression.place)
+        condition, step = self._optional(node.cond), self._optional(node.next)
+        loop = tree.Loop("for", start, condition, step, self.read(node.stmt))
+        self.scopes.leave(self.parser.outer(node)[1])
+        return loop
+
+    def declare_from_header(self, node: parser.Declaration) -> None:
+        for part in node.parts:
+            if not isinstance(part, c_ast.StaticAssert):
+                type = self.types.read(part)
+                if part.name:
+                    self._declare(part, type, -1)
+
+    def _declaration(self, node: parser.Declaration) -> Declaration:
+        tokens = self.expressions.tokens
+        first, last = self.parser.outer(node)
+        self.types.position = first
+        parts = [part for part in node.parts if not isinstance(part, c_ast.StaticAssert)]
+        if not parts or not parts[0].name:
+            for part in parts:
+                self.types.read(part)
+            return Declaration(f"{text_of(tokens, first, last)} {tokens[last].before}", ())
+        start = self.parser.specifiers_end[first]
+        specifiers = text_of(tokens, first, start)
+        declarators = []
+        sizes: list[Expression] = []
+        operands: list[Expression] = []
+        for part in parts:
+            self.types.sizes, self.types.operands = [], []
+            type = self.types.read(part)
+            sizes += filter(_is_variable, self.types.sizes)
+            operands += self.types.operands
+            end = self._declarator_end(start)
+            text = f"{text_of(tokens, start, end)} {tokens[end].before}".strip(" ")
+            symbol = self._declare(part, type, end)
+            value = None
+            if initialiser := getattr(part, "init", None):
+                value = self._initial_value(initialiser, symbol)
+                end = self.parser.outer(initialiser)[1] + 1
+            symbol.ready = end if symbol.ready < 0 else symbol.ready
+            place = self.expressions.place_between(start, end - 1)
+            declarators.append(tree.Declarator(symbol, text, value, place=place))
+            start = end + 1
+        return Declaration(specifiers, tuple(declarators), tuple(operands), tuple(sizes))
+
+    def _declarator_end(self, position: int) -> int:
+        tokens, depth = self.expressions.tokens, 0
+        while depth or tokens[position].text not in ("=", ",", ";"):
+            depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(tokens[position].text, 0)
+            position += 1
+        return position
+
+    def _initial_value(self, node: Any, symbol: Symbol) -> Expression:
+        convert = self.expressions.initialiser if symbol.is_automatic else self.expressions.constant
+        value = convert(node, symbol.type)
+        type = symbol.type
+        if isinstance(type, Array) and not type.sized and isinstance(value.type, Array):
+            symbol.type = Array(type.element, value.type.length)
+        elif type.unqualified() == types.Unknown("__auto_type"):
+            inferred = types.decayed(value.type)
+            symbol.type = inferred.qualified() if type.const else inferred
+        return value
+
+    def _declare(self, node: Any, type: Type, position: int) -> Symbol:
+        symbol = Symbol(node.name, type, "function" if isinstance(type, Function) else "variable")
+        is_local = not self.scopes.at_file_scope and "extern" not in node.storage
+        if isinstance(node, c_ast.Typedef):
+            symbol.kind = "typedef"
+            if isinstance(type, Record) and type.layout.name is None:
+                type.layout.name = node.name
+        elif "static" in node.storage:
+            symbol.storage = "static"
+        elif symbol.kind == "variable" and is_local:
+            symbol.storage = "register" if "register" in node.storage else "automatic"
+        symbol.start = position
+        known = self.scopes.declare(symbol)
+        if known is not symbol:
+            known.declarations += 1
+            known.type = known.type if _says_less(type, known.type) else type
+        return known
+
+    def function(self, node: Any) -> tree.FunctionDefinition:
+        tokens = self.expressions.tokens
+        first, body_start = self.parser.outer(node)[0], self.parser.outer(node.body)[0]
+        self.types.position = first
+        type = self.types.read(node.decl)
+        assert isinstance(type, Function)
+        symbol = self._declare(node.decl, type, first)
+        self.expressions.function = symbol.name
+        self.types.position = body_start
+        self.scopes.enter()
+        parameters = self._parameters(node)
+        header = f"{text_of(tokens, first, body_start)} {tokens[body_start].before}"
+        body = self.block(node.body, own_scope=False)
+        place = self.expressions.place(node)
+        return tree.FunctionDefinition(symbol, type.result, header, parameters, body, place=place)
+
+    def _parameters(self, node: Any) -> tuple[Symbol, ...]:
+        listed = node.decl.type.args.params if node.decl.type.args else []
+        old_style = [part for each in node.param_decls or [] for part in each.parts]
+        for each in (*listed, *old_style):
+            if isinstance(each, c_ast.Decl):
+                self.types.parameter(each)
+        names = [each.name for each in listed if isinstance(each, c_ast.Decl | c_ast.ID)]
+        start = self.types.position
+        return tuple(
+            self.scopes.declare(Symbol(name, types.INT, "variable", "automatic", start=start))
+            for name in names
+        )
+
+
+def _is_variable(size: Expression) -> bool:
+    if isinstance(size, tree.Name):
+        return size.symbol.kind != "enumerator"
+    operands = () if isinstance(size, tree.Opaque) else size.children()
+    return any(_is_variable(each) for each in operands if isinstance(each, Expression))
+
+
+def _says_less(new: Type, old: Type) -> bool:
+    """Whether a second declaration leaves out a prototype or a length that the first gave."""
+    if isinstance(new, Function) and isinstance(old, Function):
+        return new.parameters is None and old.parameters is not None
+    return isinstance(new, Array) and not new.sized

@@ -1,1 +1,0 @@
-"""Programs, tests, and running one on the other."""

@@ -1,0 +1,1 @@
+"""Tests as one C file that needs only a compiler. Start at `writing.py`."""

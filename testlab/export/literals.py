@@ -1,0 +1,99 @@
+"""Write values and types as C."""
+
+import math
+import re
+from typing import Any
+
+from testlab.c import types
+from testlab.c.source import encode
+from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
+from testlab.running.wire import SPARE_ROOM
+from testlab.suites.values import is_text
+
+_ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", '"': r"\"", "\\": r"\\"}
+
+
+def string(text: str) -> str:
+    r"""A string literal that holds no trigraph, and could stand in a comment.
+
+    >>> print(string('"é"??/ */\n'))
+    "\"\303\251\"?\?/ *\057\n"
+    """
+    characters = map(chr, encode(text))
+    body = "".join(_ESCAPES.get(c, c if " " <= c <= "~" else f"\\{ord(c):03o}") for c in characters)
+    body = re.sub(r"(?<=\?)\?", r"\\?", body).replace("*/", r"*\057").replace("/*", r"\057*")
+    return f'"{body}"'
+
+
+def number(value: Any, type: Type) -> str:
+    if isinstance(type, Real):
+        if math.isnan(value):
+            return '__builtin_nan("")'
+        return repr(float(value)).replace("inf", "__builtin_inf()")
+    assert isinstance(type, Integer)
+    if isinstance(value, str):
+        return f"'\\{value}'" if value in "'\\" else f"'{value}'"
+    if value == types.LONG.min:
+        return f"({value + 1}L - 1)"
+    return f"{int(value)}{('L' if type.signed else 'UL') * (type.bits == 64)}"
+
+
+def spell(type: Type) -> str:
+    """A name for the type, after which a variable's name can follow."""
+    if isinstance(type, Pointer):
+        target = spell(type.target)
+        if types.innermost(type.target).const:
+            target = f"{target}const" if target.endswith("*") else f"const {target}"
+        return f"{target}*" if target.endswith("*") else f"{target} *"
+    if isinstance(type, Array):
+        return f"__typeof__({spell(type.element)}[{type.length}])"
+    return str(type)
+
+
+def has_name(type: Type) -> bool:
+    leaf = types.innermost(type)
+    if isinstance(leaf, Pointer):
+        return has_name(leaf.target)
+    return not isinstance(leaf, Record) or leaf.layout.name is not None
+
+
+def with_lengths(type: Type, given: Any) -> Type:
+    """A parameter's type, in which each array of variable length is as long as the given one."""
+    if isinstance(type, Pointer) and isinstance(type.target, Array):
+        return Pointer(with_lengths(type.target, given[0] if given else None))
+    if not isinstance(type, Array):
+        return type
+    items = encode(given) if isinstance(given, str) else given or []
+    inner = with_lengths(type.element, items[0] if items else None)
+    return Array(inner if isinstance(inner, Array) else type.element, type.length or len(items))
+
+
+def initialiser(value: Any, type: Type, like: str) -> str:
+    """`like` is an expression of the type, by which a struct that has no name can be named."""
+    match type:
+        case Record():
+            fields = (
+                f".{name} = {initialiser(value[str(name)], inner, f'{like}.{name}')}"
+                for name, inner, _ in type.fields()
+            )
+            return f"{{{', '.join(fields)}}}"
+        case Array() if is_text(type):
+            return string(value)
+        case Array():
+            return f"{{{', '.join(initialiser(v, type.element, f'{like}[0]') for v in value)}}}"
+        case Pointer():
+            return block(value, type, like)
+    return number(value, type)
+
+
+def block(value: Any, type: Pointer, like: str, length: int | None = None) -> str:
+    """A pointer to a copy of the value, with the room that the engine gives it."""
+    if value is None:
+        return "NULL"
+    if is_text(type):
+        room = len(encode(value)) + 1 + (0 if type.target.const else SPARE_ROOM)
+        return f"TEXT({string(value)}, {length or room})"
+    items, first = value if isinstance(value, list) else [value], f"{like}[0]"
+    name = spell(type.target) if has_name(type) else f"__typeof__({first})"
+    values = (initialiser(each, type.target, first) for each in items)
+    return f"ARRAY({name}, {length or len(items)}, {', '.join(values)})"

@@ -1,1 +1,0 @@
-"""Search by a genetic algorithm."""

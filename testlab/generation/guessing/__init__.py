@@ -1,1 +1,0 @@
-"""Tests without a solver: guessed, shrunk and finished."""

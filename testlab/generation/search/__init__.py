@@ -1,0 +1,1 @@
+"""Tests without a solver: guessed, evolved, shrunk and finished."""

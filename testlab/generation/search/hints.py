@@ -1,0 +1,83 @@
+"""What a program's text suggests about the inputs that matter to it."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from testlab.c import literals, tree, types
+from testlab.c.arithmetic import constant_value
+from testlab.c.source import decode
+from testlab.programs.program import Program
+
+_PRINTERS = {"printf", "fprintf", "puts", "fputs", "perror", "__assert_fail", "__assert_rtn"}
+
+
+@dataclass(frozen=True)
+class Hints:
+    numbers: tuple[int | float, ...]
+    characters: str
+    words: tuple[str, ...]  # strings that are not just printed
+    formats: tuple[str, ...]  # of `scanf`, in source order
+    word_counts: tuple[int, ...]  # likely numbers of command-line arguments
+    reads_input: bool
+    has_state: bool  # whether one call can affect the next
+    dimensions: dict[str, list[str]]  # `int m[rows][3]` gives m: rows, 3
+
+
+@lru_cache(8)
+def hints(program: Program) -> Hints:
+    nodes = [node for unit in program.units for item in unit.items for node in item.walk()]
+    expressions = [node for node in nodes if isinstance(node, tree.Expression)]
+    calls = [(_name(node.callee), node.arguments) for node in nodes if isinstance(node, tree.Call)]
+    formats = [each for name, given in calls if name in ("scanf", "fscanf") for each in given[:2]]
+    unread = {each for name, given in calls if name in _PRINTERS for each in given}.union(formats)
+    words = _strings([each for each in expressions if each not in unread])
+
+    cases = [value for node in nodes if isinstance(node, tree.Case) for value in node.values]
+    values = [*map(constant_value, expressions), *cases]
+    numbers = tuple(dict.fromkeys(value for value in values if value is not None))
+    codes = (n for n in numbers if isinstance(n, int) and (32 <= n < 127 or n in (9, 10)))
+
+    entry = program.graphs[program.entry].function
+    symbols = (node.symbol for node in nodes if isinstance(node, tree.Declarator))
+    lasting = [s for s in symbols if s.kind == "variable" and not s.is_automatic]
+    return Hints(
+        numbers,
+        "".join(map(chr, codes)) + "".join(words)[:200],
+        words,
+        _strings(formats),
+        _word_counts(entry, expressions),
+        program.interface.reads_stdin,
+        any(not types.innermost(each.type).const for each in lasting),
+        {
+            name: [each.strip() for each in sizes[1:-1].split("][")]
+            for name, sizes in re.findall(r"(\w+)((?:\[[^]]*\])+)", _parameter_list(entry))
+        },
+    )
+
+
+def _name(node: tree.Node) -> str:
+    return node.symbol.name if isinstance(node, tree.Name) else ""
+
+
+def _strings(nodes: list[tree.Expression]) -> tuple[str, ...]:
+    texts = (literals.string_bytes(each.text) for each in nodes if isinstance(each, tree.String))
+    return tuple(decode(text).partition("\0")[0] for text in texts)
+
+
+def _parameter_list(function: tree.FunctionDefinition) -> str:
+    return re.sub(r"\s*([][])\s*", r"\1", function.header.rpartition("\n")[2])
+
+
+def _word_counts(main: tree.FunctionDefinition, nodes: list[tree.Expression]) -> tuple[int, ...]:
+    """From the constants that `argc` is compared with, and the largest index of `argv`."""
+    if len(main.parameters) < 2:
+        return (0,)
+    argc, argv = (each.name for each in main.parameters[:2])
+    compared, indices = [], [0]
+    for node in nodes:
+        if isinstance(node, tree.Binary) and argc in map(_name, node.children()):
+            compared += [int(n) - 1 for n in map(constant_value, (node.left, node.right)) if n]
+        elif isinstance(node, tree.Index) and _name(node.array) == argv:
+            indices.append(int(constant_value(node.index) or 3))
+    return tuple(count for count in (*compared, max(indices)) if 0 <= count <= 100) or (0,)

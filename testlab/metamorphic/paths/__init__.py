@@ -1,0 +1,1 @@
+"""Paths, groups of similar paths, and the search for inputs that take them."""

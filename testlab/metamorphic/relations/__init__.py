@@ -1,0 +1,1 @@
+"""Metamorphic relations: how they are written, checked and judged."""

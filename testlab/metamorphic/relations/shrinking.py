@@ -1,0 +1,81 @@
+"""Make a violated pair small, so that a person can see what is wrong."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+
+from testlab.generation.search import finish
+from testlab.generation.search.guessing import size
+from testlab.metamorphic.relations.pairs import Pair, PairRunner
+from testlab.metamorphic.relations.rule import Rule
+from testlab.suites.suite import Call, Suite, Test
+from testlab.support.errors import LabError
+
+LOOSE = 1e-4  # a miss by less than this may be rounding
+ROUNDING = (
+    "It misses only by a little. If that is rounding, widen the tolerance or give near a margin."
+)
+
+
+def smallest(violated: Sequence[Pair], rule: Rule, runner: PairRunner) -> Pair:
+    """It stays in the domain, and each of its runs ends as before."""
+    best = min(violated, key=lambda p: (not all(r.is_normal for r in p.results), size(p.source)))
+    steps = max(result.steps for result in best.results)
+    runner = PairRunner(runner.graph, runner.threshold)
+    runner.limits = runner.limits._replace(steps=10_000 + 20 * steps)
+    is_slight = _is_slight(best, rule)
+
+    def first_fit(_: int, candidates: list[Test]) -> Test | None:
+        nonlocal best
+        tests = (_with_lengths(best.source, each) for each in candidates)
+        smaller = rule.program.suite([each for each in tests if size(each) < size(best.source)])
+        for pair in _pairs_of_any(runner, rule, smaller):
+            is_alike = pair.is_violated and _endings(pair) == _endings(best)
+            if is_alike and _is_slight(pair, rule) == is_slight:
+                best = pair
+                return pair.source
+        return None
+
+    if "over budget" not in _endings(best):
+        finish.shrink(rule.program, [best.source], first_fit, Random(0))
+    return replace(best, note=ROUNDING * is_slight)
+
+
+def _endings(pair: Pair) -> list[str]:
+    return [result.ending for result in pair.results]
+
+
+def _is_slight(pair: Pair, rule: Rule) -> bool:
+    """Whether a loose tolerance would do, or all results are reals that are 0 but for rounding."""
+    values = [call.get("return") for result in pair.results for call in result.calls]
+    if values and all(isinstance(each, float) and abs(each) < 1e-12 for each in values):
+        return True
+    loose = Rule(replace(rule.relation, tolerance=LOOSE), rule.program, pair.source).lenient()
+    return loose.holds(pair.tests, pair.results)
+
+
+def _with_lengths(source: Test, test: Test) -> Test:
+    """A number that was an array's length stays so. Otherwise the input would make no sense."""
+    if len(test.calls) != len(source.calls):
+        return test
+    calls = []
+    for before, call in zip(source.calls, test.calls, strict=True):
+        old, new = before.arguments, dict(call.arguments)
+        for name, array in call.arguments.items():
+            if isinstance(array, list | str) and isinstance(was := old[name], list | str):
+                tied = (n for n in old if type(old[n]) is int and old[n] == len(was))
+                new |= dict.fromkeys(tied, len(array))
+        calls.append(Call(new))
+    return Test(test.name, tuple(calls))
+
+
+def _pairs_of_any(runner: PairRunner, rule: Rule, tests: Suite) -> Iterator[Pair]:
+    """These tests are our own guesses, so one on which the relation fails is passed over."""
+    runner.runs(tests)
+    with contextlib.suppress(LabError):
+        yield from runner.pairs(rule, runner.domain(rule, tests))
+        return
+    for index in range(len(tests)):
+        with contextlib.suppress(LabError):
+            yield from runner.pairs(rule, runner.domain(rule, tests[index : index + 1]))

@@ -1,0 +1,81 @@
+"""What any caller of the entry may do that a test cannot. A proof has to allow for all of it."""
+
+from testlab.c import types
+from testlab.c.tree import Expression, Symbol
+from testlab.flow.paths import reachable
+from testlab.model.interpreter.code import ModelCode
+from testlab.model.uses import Use, Uses
+from testlab.programs.conditions import kept_apart
+
+
+class Callers:
+    """Globals and statics go by their blocks' names, which a mutant shares.
+
+    `main` has no caller but the system, so it starts from the initial values.
+    """
+
+    def __init__(self, code: ModelCode, assumption: Expression | None) -> None:
+        self.free: set[str] = set()  # may hold anything when a call starts
+        self.exposed: set[str] = set()  # an argument may point to them
+        self.keeps_state = False  # whether a call may write something that is not `free`
+        self._state: set[str] = set()  # names of the variables that a call may depend on
+        self._callable: set[str] = set()  # functions that can run outside any call of the entry
+        self._setters: set[str] = set()  # those that run when a caller changes that state
+        pairs = kept_apart(assumption) if assumption else ()
+        self.apart = {frozenset(map(owner_of, pair)) for pair in pairs}
+        if not code.interface.is_main:
+            self._find_state(code)
+
+    def may_prepare(self, mutant: ModelCode, function: str) -> bool:
+        """Whether a change in a function can alter the state in which a caller starts the entry."""
+        name = function.rpartition(":")[2]
+        if name in self._setters:
+            return True
+        if name not in self._callable:
+            return False
+        changed = [r.definition for r in mutant.routines.values() if r.definition.name == name]
+        found = Uses(changed).of[name]
+        return any(found.get(variable, Use.READ) > Use.READ for variable in self._state)
+
+    def _find_state(self, code: ModelCode) -> None:
+        entry = code.entry.definition.name
+        uses = Uses([item for unit in code.program.units for item in unit.items], entry).of
+        mentions = [(user, name) for user, names in uses.items() for name in names]
+        escaping = {name for user, name in mentions if uses[user][name] is Use.ESCAPE}
+        lasting = {code.labels[key]: found.symbol for key, found in code.lasting.items()}
+        variables = {s.name for s in lasting.values() if not types.innermost(s.type).const}
+        inside = reachable(mentions, [entry])
+        self._state = variables & (inside | escaping)
+        written_by_entry = {
+            n for user, n in mentions if user in inside and uses[user][n] > Use.READ
+        }
+        # What the entry itself leaves behind is for the induction over its calls.
+        has_namesake = sum(r.definition.name == entry for r in code.routines.values()) > 1
+        own_calls = () if has_namesake else (entry,)
+        outside = [(user, name) for user, name in mentions if name not in own_calls]
+        written: set[str] = set()
+        for function in (routine.definition.symbol for routine in code.routines.values()):
+            is_callable = _is_public(function) or function.name in escaping
+            if is_callable and function.name not in own_calls:
+                reached = reachable(outside, [function.name])
+                own = {n for user, n in outside if user in reached and uses[user][n] > Use.READ}
+                written |= own
+                self._callable |= reached
+                if own & self._state:
+                    self._setters |= {"", *reached}
+        for label, symbol in lasting.items():
+            if _is_public(symbol) or symbol.name in escaping:
+                self.exposed.add(label)
+            is_constant = types.innermost(symbol.type).const
+            if not is_constant and (label in self.exposed or symbol.name in written):
+                self.free.add(label)
+            elif not is_constant and symbol.name in written_by_entry:
+                self.keeps_state = True
+
+
+def owner_of(symbol: Symbol) -> str:
+    return symbol.name if symbol.is_automatic else f"global {symbol.name}"
+
+
+def _is_public(symbol: Symbol) -> bool:
+    return symbol.storage == "extern"

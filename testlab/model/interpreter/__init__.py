@@ -1,0 +1,1 @@
+"""Run C on terms: on one test, or on all inputs at once. Start at `interpreter.py`."""

@@ -1,0 +1,186 @@
+"""A program or a mutant, laid out for the interpreter."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+
+from testlab.c import libc, tree
+from testlab.c.rewriting import changed
+from testlab.c.source import File, Sources
+from testlab.c.tree import Expression, Node, Symbol
+from testlab.c.unit import translate
+from testlab.flow.decisions import conditions
+from testlab.flow.graph import Edge, FlowGraph, FlowNode, control_flow
+from testlab.model.interpreter.lifetimes import ScopeChange, scope_changes
+from testlab.mutation.mutant import Mutant
+from testlab.mutation.schemata.switches import can_switch
+from testlab.programs.program import Program
+
+EXITS = ("exit", "_exit", "_Exit")
+ABORTS = ("abort", "__assert_fail", "__assert_rtn")
+_EFFECT_IN_SIZE = re.compile(r"\[[^]]*(\+\+|--|=|\b(?!sizeof)\w+ \()")
+_POINTER = "any function, through a pointer"
+
+
+class Routine:
+    """One function. `shown` is its graph as users see it, which lacks bare declarations."""
+
+    def __init__(
+        self, definition: tree.FunctionDefinition, name: str = "", shown: FlowGraph | None = None
+    ) -> None:
+        self.definition, self.name, self.shown = definition, name, shown
+        self.graph = graph = control_flow(definition, declarations=True)
+        self.leaving: dict[FlowNode, list[Edge]] = defaultdict(list)
+        for edge in graph.edges:
+            self.leaving[edge.source].append(edge)
+        self.parts = list(definition.body.walk())
+        self.declarators = [each for each in self.parts if isinstance(each, tree.Declarator)]
+        self.has_labels = any(isinstance(each, tree.Label) for each in self.parts)
+        self.switches = {
+            each.selector: each for each in self.parts if isinstance(each, tree.Switch)
+        }
+
+    @cached_property
+    def visible(self) -> dict[FlowNode, FlowNode]:
+        if not self.shown:
+            return {}
+        theirs = {(node.kind, node.syntax): node for node in self.shown.nodes}
+        return {
+            n: theirs[n.kind, n.syntax] for n in self.graph.nodes if (n.kind, n.syntax) in theirs
+        }
+
+    @cached_property
+    def conditions(self) -> dict[Expression, FlowNode]:
+        return conditions(self.shown) if self.shown else {}
+
+    @cached_property
+    def scope_changes(self) -> dict[Edge, ScopeChange]:
+        return scope_changes(self.graph)
+
+    @cached_property
+    def callees(self) -> set[object]:
+        return _callees(self.parts)
+
+    def declared_from(self, head: FlowNode) -> list[Symbol]:
+        """The variables that are set afresh before any use, whenever a run leaves this node."""
+        if self.has_labels or self.switches:  # a jump may skip a declaration
+            return []
+        later = (n.syntax for n, place in self.order.items() if place >= self.order[head])
+        return [d.symbol for s in later if isinstance(s, tree.Declaration) for d in s.declarators]
+
+    @cached_property
+    def order(self) -> dict[FlowNode, int]:
+        """Source order, but with the step of a `for` after its body."""
+        numbers: dict[Node | None, float] = {n.syntax: n.number for n in self.graph.nodes}
+        for loop in reversed(self.parts):
+            if isinstance(loop, tree.Loop) and loop.step in numbers and loop.step:
+                last = max(numbers.get(each, -1) for each in loop.walk())
+                numbers[loop.step] = (last + int(last) + 1) / 2
+        nodes = sorted(self.graph.nodes, key=lambda n: numbers[n.syntax] if n.syntax else n.number)
+        return {node: index for index, node in enumerate(nodes)}
+
+    @cached_property
+    def latches(self) -> dict[FlowNode, int]:
+        """For the head of each loop, the last place in `order` from which a run goes back to it."""
+        found: dict[FlowNode, int] = {}
+        for source, target, _ in self.graph.edges:
+            if self.order[target] <= self.order[source]:
+                found[target] = max(found.get(target, 0), self.order[source])
+        return found
+
+
+class ModelCode:
+    def __init__(self, subject: Program | Mutant) -> None:
+        # Any other change may alter a type or a constant, so the mutant's text is read afresh.
+        changes = subject.trees if isinstance(subject, Mutant) and can_switch(subject) else {}
+        program = subject
+        if isinstance(program, Mutant):
+            program = program.program if changes else program.as_program
+        self.is_original = subject is program
+        self.interface, self.program = program.interface, program
+        names = {graph.function: name for name, graph in program.graphs.items()}
+        self.routines: dict[object, Routine] = {}
+        self.lasting: dict[object, tree.Declarator] = {}
+        self.labels: dict[object, str] = {}
+        for number, unit in enumerate(program.units):
+            declarators = [changed(each, changes) for each in libc.unit_variables(unit)]
+            for original in unit.functions:
+                name = names[original]
+                routine = _routine(original, name, program.graphs[name])
+                if not changes.keys().isdisjoint(routine.parts):
+                    routine = Routine(changed(original, changes), name)
+                self.routines[key(original.symbol)] = routine
+                declarators += [d for d in routine.declarators if d.symbol.storage == "static"]
+            for index, each in enumerate(declarators):
+                symbol = each.symbol
+                if symbol.kind == "variable" and (each.value or key(symbol) not in self.lasting):
+                    self.lasting[key(symbol)] = each
+                    self.labels[key(symbol)] = f"{symbol.name} {number}.{index}"
+        self.entry = self.routines[key(program.graphs[program.entry].function.symbol)]
+
+    @cached_property
+    def obstacle(self) -> str:
+        """What may change the meaning of any line, and is not in the trees that the model runs."""
+        found = [name for unit in self.program.units for name in unit.extensions]
+        for routine in self.routines.values():
+            if _EFFECT_IN_SIZE.search(routine.definition.header.rpartition("\n")[2]):
+                found.append("a side effect in an array's length")
+        return found[0] if found else ""
+
+    @cached_property
+    def may_lose_output(self) -> bool:
+        """Whether a run can end without flushing its streams, as a function's caller may."""
+        if not self.interface.is_main:
+            return True
+        abrupt = {*ABORTS, *EXITS} - {"exit"}
+        return any(not abrupt.isdisjoint(unit.external) for unit in self.program.units)
+
+    def named(self, names: Sequence[str]) -> list[object]:
+        """The keys of the globals and statics that have these names."""
+        return [key for key, each in self.lasting.items() if each.symbol.name in names]
+
+    def routine(self, symbol: Symbol) -> Routine | None:
+        return self.routines.get(key(symbol))
+
+    def may_exit(self, node: Node) -> bool:
+        return not self._exiting.isdisjoint(_callees(node.walk()))
+
+    @cached_property
+    def _exiting(self) -> set[object]:
+        """The keys of the functions that may call `exit`."""
+        found: set[object] = set(EXITS)
+        while more := {k for k, r in self.routines.items() if r.callees & found} - found:
+            found |= {*more, _POINTER}
+        return found
+
+
+def _callees(nodes: Iterable[Node]) -> set[object]:
+    callees = (each.callee for each in nodes if isinstance(each, tree.Call))
+    return {
+        key(each.symbol)
+        if isinstance(each, tree.Name) and each.symbol.kind == "function"
+        else _POINTER
+        for each in callees
+    }
+
+
+def key(symbol: Symbol) -> object:
+    """The same for all symbols that the linker joins."""
+    return symbol.name if symbol.storage == "extern" else symbol
+
+
+def _routine(definition: tree.FunctionDefinition, name: str, shown: FlowGraph) -> Routine:
+    """Kept with the graph, so that a program's mutants share what they leave alone."""
+    if "routine" not in vars(shown):
+        vars(shown)["routine"] = Routine(definition, name, shown)
+    return vars(shown)["routine"]  # type: ignore[no-any-return]
+
+
+@cache
+def library() -> dict[str, Routine]:
+    """The functions of the C library that are modelled in C."""
+    path = Path(__file__).with_name("library.c")
+    (unit,) = translate(Sources((File(path.name, path.read_text("utf-8")),)))
+    return {each.name: Routine(each) for each in unit.functions}

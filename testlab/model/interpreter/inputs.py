@@ -1,0 +1,242 @@
+"""A test's arguments in the model's memory: given ones, or any at all."""
+
+from collections.abc import Callable
+from typing import Any
+
+from testlab.c.source import decode, encode
+from testlab.c.types import CHAR, INT, LONG, Array, Integer, Pointer, Real, Record, Type
+from testlab.model import operations, terms
+from testlab.model.interpreter import memory
+from testlab.model.interpreter.memory import NULL, Address, Block, OutsideError, Target
+from testlab.model.interpreter.overlap import history
+from testlab.model.interpreter.streams import LENGTH
+from testlab.model.terms import Term, choose, negation
+from testlab.running.native.probes import watch
+from testlab.running.wire import SPARE_ROOM
+from testlab.suites.values import Value, element_of, is_text
+
+MAX_WORDS = 40  # of a command line
+MAX_HELD = 8  # pointers in one global whose targets are modelled
+MAX_LINKS = 6  # pointers within pointers
+Solution = Callable[[Any], Any]  # gives the value of a term
+Reader = Callable[[Solution], Value]
+
+
+class KnownArguments:
+    def __init__(self, kind: Any = "argument") -> None:
+        self.kind = kind
+        self.blocks: list[Block] = []
+
+    def argument(self, value: Any, type: Type) -> list[Any]:
+        """The cells of a parameter. One that is declared as an array is a pointer."""
+        return [self._pointer(value, type)] if isinstance(type, Array) else self.cells(value, type)
+
+    def cells(self, value: Any, type: Type) -> list[Any]:
+        if isinstance(value, watch.Unreadable):
+            if value != watch.UNSET:
+                raise OutsideError(f"the value {value}")
+            return list(map(memory.pattern, memory.cells_of(type)))
+        match type:
+            case Integer() | Real():
+                return [operations.convert(ord(value) if isinstance(value, str) else value, type)]
+            case Record():
+                memory.cells_of(type)
+                return [c for f in type.fields() for c in self.cells(value[f.name], f.type)]
+            case Array():
+                own = self._elements(value, type.element)
+                return own + list(map(memory.zero, memory.cells_of(type)[len(own) :]))
+        assert isinstance(type, Pointer)
+        return [self._pointer(value, type)]
+
+    def _elements(self, value: Any, element: Type) -> list[Any]:
+        if isinstance(value, str) and element.unqualified() == CHAR:
+            value = list(encode(value))
+        items = value if isinstance(value, list) else [value]
+        return [cell for each in items for cell in self.cells(each, element)]
+
+    def _pointer(self, value: Any, type: Array | Pointer) -> Address:
+        if value is None:
+            return memory.address(NULL)
+        element = element_of(type)
+        cells, own = self._elements(value, element), memory.cells_of(element)
+        room = len(cells) // len(own)
+        if is_text(type):
+            room += 1 + (0 if element.const or self.kind == "copy" else SPARE_ROOM)
+        cell_types = own * (getattr(type, "length", None) or room)
+        cells += map(memory.zero, cell_types[len(cells) :])
+        name, innermost = f"argument {len(self.blocks)}", memory.element_of(element)
+        self.blocks.append(Block(name, cell_types, tuple(cells), self.kind, element=innermost))
+        return memory.address(self.blocks[-1])
+
+    def command_line(self, words: list[str]) -> tuple[int, Address]:
+        pointers = [
+            *(memory.address(_word(*each)) for each in enumerate(words)),
+            memory.address(NULL),
+        ]
+        return len(words), memory.address(_vector(pointers, None))
+
+
+class AnyArguments:
+    """Any that a test could give. Of an array, the first `bound` elements are modelled."""
+
+    def __init__(self, bound: int) -> None:
+        self.bound = bound
+        self.blocks: list[Block] = []
+
+    def argument(self, name: str, type: Type) -> tuple[list[Any], Reader]:
+        return self._pointer(name, type, 0) if isinstance(type, Array) else self._any(name, type, 0)
+
+    def _any(self, name: str, type: Type, depth: int) -> tuple[list[Any], Reader]:
+        memory.cells_of(type)
+        if isinstance(type, Integer | Real):
+            number = terms.variable(name, type.unqualified())
+            return [number], lambda value_of: value_of(number)
+        if isinstance(type, Pointer):
+            return self._pointer(name, type, depth)
+        if isinstance(type, Array):
+            return self._row(name, type.element, type.length or 0, depth)
+        assert isinstance(type, Record)
+        parts = {str(f.name): self._any(f"{name}.{f.name}", f.type, depth) for f in type.fields()}
+        cells = [cell for own, _ in parts.values() for cell in own]
+        return cells, lambda value_of: {key: read(value_of) for key, (_, read) in parts.items()}
+
+    def _row(self, name: str, element: Type, count: int, depth: int) -> tuple[list[Any], Reader]:
+        parts = [self._any(f"{name}[{index}]", element, depth) for index in range(count)]
+        cells = [cell for own, _ in parts for cell in own]
+        return cells, lambda value_of: [read(value_of) for _, read in parts]
+
+    def _pointer(self, name: str, type: Array | Pointer, depth: int) -> tuple[list[Any], Reader]:
+        element, fixed = element_of(type), getattr(type, "length", None)
+        own, count = memory.cells_of(element), self._count(element, fixed, depth)
+        cells, read_all = self._row(name, element, count, depth + 1)
+        size = terms.variable(f"length of {name}", LENGTH)
+        length = terms.convert(size, LENGTH, LONG)
+        if is_text(type) and not fixed:
+            cells = _ended(cells, length)
+            length = terms.compute("+", LONG, length, 1 + (0 if element.const else SPARE_ROOM))
+        length = terms.compute("*", LONG, length, len(own))
+        block = Block(name, own * count, tuple(cells), "argument", None if fixed else length)
+        block.element = memory.element_of(element)
+        self.blocks.append(block)
+        is_null = terms.variable(f"null {name}", None)
+
+        def read(value_of: Solution) -> Value:
+            if value_of(is_null):
+                return None
+            items: Any = read_all(value_of)
+            items = items if fixed else items[: value_of(size)]
+            if is_text(type):
+                return decode(bytes(each % 256 for each in items).rstrip(b"\0"))
+            return items[0] if len(items) == 1 and isinstance(element, Record) else items  # type: ignore[no-any-return]
+
+        return [(Target(negation(is_null), block, 0), Target(is_null, NULL, 0))], read
+
+    def _count(self, element: Type, fixed: int | None, depth: int) -> int:
+        """How many elements are modelled."""
+        own, count = memory.cells_of(element), fixed or self.bound
+        links = sum(isinstance(type, Pointer) for type in own)
+        if not fixed and isinstance(element, Record) and links:  # a list or a tree, not an array
+            count = int(depth < min(self.bound, MAX_LINKS if links == 1 else 3))
+        elif depth and not fixed:
+            count = min(count, 8 if depth == 1 else 0)
+        if count * len(own) > 2000:
+            raise OutsideError("an argument of more than 2,000 numbers")
+        return count
+
+    def _program_name(self, program: str) -> Block:
+        return _word(0, program)
+
+    def _any_word(self, index: int) -> Block:
+        name = f"argv[{index}]"
+        length = _any_length(f"length of {name}")
+        cells = _ended(self._letters(name), length)
+        size = terms.compute("+", LONG, length, 1)
+        return Block(name, (CHAR,) * len(cells), tuple(cells), "word", size, element=CHAR)
+
+    def command_line(self, program: str) -> tuple[Any, Address]:
+        argc = terms.compute("+", INT, terms.convert(_WORD_COUNT, _WORDS, INT), 1)
+        pointers = [memory.address(self._program_name(program))]
+        for index in range(1, MAX_WORDS):
+            word, is_there = self._any_word(index), terms.compare("<", INT, index, argc)
+            pointers.append((Target(is_there, word, 0), Target(negation(is_there), NULL, 0)))
+        length = terms.compute("+", LONG, terms.convert(argc, INT, LONG), 1)
+        self.blocks.append(_vector(pointers, length))
+        return argc, memory.address(self.blocks[-1])
+
+    def _letters(self, name: str) -> list[Any]:
+        """A word holds no NUL."""
+        letters = (terms.variable(f"{name}[{i}]", CHAR) for i in range(min(self.bound, 16)))
+        return [choose(terms.compare("==", CHAR, c, 0), ord("a"), c, CHAR) for c in letters]
+
+    def words(self, numerals: dict[str, Any], value_of: Solution) -> list[str]:
+        found = []
+        for index in range(1, min(value_of(_WORD_COUNT), 1000) + 1):
+            name = f"argv[{index}]"
+            length = value_of(_any_length(f"length of {name}"))
+            letters = bytes(value_of(each) % 256 for each in self._letters(name)[:length])
+            found.append(str(numerals[name]) if name in numerals else decode(letters) or "0")
+        return found
+
+
+class CallersArguments(AnyArguments):
+    """Any that a caller could give. A pointer is to any place in an array of any length."""
+
+    def given(self, name: str, type: Type, owner: str) -> list[Any]:
+        """The cells of a parameter."""
+        first = len(self.blocks)
+        cells, _ = self.argument(name, type)
+        for block in self.blocks[first:]:
+            block.owner = owner
+        return cells
+
+    def held(self, name: str, type: Type, owner: str) -> list[Any]:
+        """The cells of a global or a static."""
+        cells = [(f"{name}[{index}]", own) for index, own in enumerate(memory.cells_of(type))]
+        if sum(isinstance(own, Pointer) for _, own in cells) > MAX_HELD:
+            return [memory.unknown_cell(*cell) for cell in cells]
+        return [self.given(*cell, owner)[0] for cell in cells]
+
+    def _pointer(self, name: str, type: Array | Pointer, depth: int) -> tuple[list[Any], Reader]:
+        element = element_of(type)
+        try:
+            own = memory.cells_of(element)
+            count = self._count(element, getattr(type, "length", None), depth)
+        except OutsideError:
+            return [memory.address(memory.LOST)], _no_test
+        cells, _ = self._row(name, element, count, depth + 1)
+        block = Block(name, own * count, tuple(cells), "argument")
+        block.element, block.rest = memory.element_of(element), history(f"rest of {name}")
+        block.length = terms.compute("*", LONG, _any_length(f"extent of {name}"), len(own))
+        block.start = terms.compute("*", LONG, _any_length(f"extent before {name}"), -len(own))
+        self.blocks.append(block)
+        is_null = terms.variable(f"null {name}", None)
+        return [(Target(negation(is_null), block, 0), Target(is_null, NULL, 0))], _no_test
+
+    def _program_name(self, program: str) -> Block:
+        return self._any_word(0)
+
+
+def _no_test(_: Solution) -> Value:
+    raise AssertionError("no test is made from a caller's arguments")
+
+
+_WORDS = Integer("words", 30, signed=False)  # more than any system allows
+_WORD_COUNT: Term = terms.variable("length of argv", _WORDS)
+
+
+def _any_length(name: str) -> Any:
+    return terms.convert(terms.variable(name, LENGTH), LENGTH, LONG)
+
+
+def _ended(letters: list[Any], length: Any) -> list[Any]:
+    return [choose(terms.compare("<", LONG, i, length), c, 0, CHAR) for i, c in enumerate(letters)]
+
+
+def _word(index: int, text: str) -> Block:
+    codes = tuple(map(CHAR.wrap, encode(text) + b"\0"))
+    return Block(f"argv[{index}]", (CHAR,) * len(codes), codes, "word", element=CHAR)
+
+
+def _vector(pointers: list[Address], length: Any) -> Block:
+    type = Pointer(CHAR)
+    return Block("argv", (type,) * len(pointers), tuple(pointers), "argument", length, element=type)

@@ -1,0 +1,1 @@
+"""Why a test does or does not kill a mutant."""

@@ -1,0 +1,1 @@
+"""Mutant schemata: one program that holds every mutant."""

@@ -1,0 +1,115 @@
+"""Skip the cells in which a mutant cannot infect the state (Just, Ernst and Fraser, 2014).
+
+A *region* is a largest expression that changes nothing, such as `a + b > c`. While the original
+runs, `runtime/screen.c` evaluates each region again under each of its mutants. A mutant that always
+gives the region the same value survives that test, and one that crashes there is killed. Of those
+that give it one other value, often only one needs to be run.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from testlab.c import tree
+from testlab.c.effects import is_effect
+from testlab.c.source import Sources
+from testlab.c.tree import Expression, Node
+from testlab.c.unit import Unit
+from testlab.mutation.operators.helpers import Helper
+from testlab.mutation.operators.sites import Sites
+from testlab.mutation.schemata.metamutant import Metamutant
+from testlab.mutation.schemata.switches import Switches
+from testlab.running.native import worker
+from testlab.running.native.build import Executable
+
+MAX_REGIONS = 100  # in a function: each has a `setjmp`, and compile time grows with their square
+_AS_CELLS = bytes.maketrans(b"?i", b".?")
+_OPERATIONS = tree.Binary | tree.Conditional | tree.Cast | tree.Call
+
+
+class Regions:
+    def __init__(self, switches: Switches) -> None:
+        self.numbers: dict[Node, int] = {}
+        self.tested: set[Node] = set()  # those of which only the truth matters
+        self.of: dict[str, int] = {}  # for each mutant that can be screened
+        self._switches = switches
+        self._is_repeatable = cache(self._may_repeat)
+        around = cache(self._around)
+        found: dict[Sites, dict[str, Node]] = defaultdict(dict)
+        for id, (code, trees) in switches.places.items():
+            (old, new), *others = trees.items()
+            if others or old in code.static or not self._is_repeatable(new):
+                continue
+            if region := around(code, old):
+                found[code][id] = region
+        for code, regions in found.items():
+            if len(set(regions.values())) > MAX_REGIONS:
+                continue
+            for id, region in regions.items():
+                self.of[id] = self.numbers.setdefault(region, len(self.numbers) + 1)
+                if code.is_tested(region):
+                    self.tested.add(region)
+
+    def site(self, id: str) -> int:
+        """The one region whose switches a mutant's run must go through, or 0 for all of them."""
+        if id in self.of:
+            return self.of[id]
+        code, trees = self._switches.places[id]
+        around = (node for old in trees for node in (old, *code.ancestors(old)))
+        return 0 if any(node in self.numbers for node in around) else len(self.numbers) + 1
+
+    def _around(self, code: Sites, node: Node) -> Node | None:
+        region = None
+        while self._is_repeatable(node):
+            if self._is_value(node) and not code.is_discarded(node):
+                region = node
+            if code.is_root(node):
+                break
+            node = code.parents[node]
+        return region
+
+    def _may_repeat(self, node: Node) -> bool:
+        """A compound literal may not, since it would end with the block that wraps a region."""
+        if not isinstance(node, Expression) or isinstance(node, tree.Braces):
+            return False
+        is_helper = isinstance(getattr(getattr(node, "callee", None), "symbol", None), Helper)
+        return (is_helper or not is_effect(node)) and all(map(self._is_repeatable, node.children()))
+
+    def _is_value(self, node: Node) -> bool:
+        """Whether this gives a number or a pointer, and never stands for an object."""
+        assert isinstance(node, Expression)
+        is_unary = isinstance(node, tree.Unary) and node.operator in ("-", "+", "!", "~", "&")
+        is_computed = is_unary or isinstance(node, _OPERATIONS) or node in self._switches.choices
+        return is_computed and node.type.is_scalar
+
+
+class ScreenedMetamutant(Metamutant):
+    def __init__(
+        self,
+        sources: Sources,
+        unit: Unit,
+        defined: frozenset[str],
+        switches: Switches,
+        regions: Regions,
+    ) -> None:
+        super().__init__(sources, unit, defined, switches)
+        self.regions = regions
+
+    def switched(self, node: Node, text: str) -> str:
+        if self._is_mutated or node not in self.regions.numbers:
+            return text
+        truth = "!!" * (node in self.regions.tested)
+        plain = f"{self.switches.conversions.get(node, '')}({self._mutated(node)})"
+        return f"TESTLAB_REGION({self.regions.numbers[node]}, {truth}({text}), {truth}({plain}))"
+
+
+def screen(
+    executable: Executable, tests: Path, jobs: Sequence[worker.Job], tolerance: float
+) -> list[bytes]:
+    """The rows, with `?` or a class only where a run may be needed. Jobs come sorted by region."""
+    first = worker.Job(b"?" * len(jobs[0].row), jobs[-1].site + 1, len(jobs))
+    own, *rows = worker.judge(executable, tests, [first, *jobs], tolerance, "screen")
+    if own.strip(b"."):  # the run was not the original's, so it shows nothing
+        return [job.row for job in jobs]
+    return [row.translate(_AS_CELLS) for row in rows]

@@ -1,0 +1,1 @@
+"""Studies of a kill matrix: subsumption, experiments and real faults."""

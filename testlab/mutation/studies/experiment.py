@@ -1,0 +1,307 @@
+"""Judge ways to use fewer mutants: is a suite that kills the few good enough for them all?
+
+A trial picks a subset, builds a suite for it from a pool of tests, and scores that suite on every
+mutant. Nothing runs again: one kill matrix answers every trial. A set of mutants is a number
+here, with a bit for each row.
+"""
+
+import inspect
+import reprlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from random import Random
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from testlab.mutation.matrix import KillMatrix, run
+from testlab.mutation.mutant import Mutant, Mutants, as_mutants
+from testlab.mutation.sampling import sample, select
+from testlab.mutation.studies.subsumption import subsumption
+from testlab.suites.suite import Suite
+from testlab.support.arguments import whole
+from testlab.support.errors import LabError, unknown
+from testlab.support.set_cover import bitset, bitsets
+from testlab.support.system import progress
+from testlab.support.wording import count
+
+if TYPE_CHECKING:
+    import pandas
+
+Picker = Callable[[Mutants, int], Iterable[Mutant]]
+Strategy = float | str | Mutants | Picker
+SMALL_POOL = 100  # tests; below this, the result carries a warning
+
+
+def adequate_suite(subset: int, kills: list[int], order: Iterable[int]) -> list[int]:
+    """The mutation loop: try the tests in turn, and keep each that kills a survivor of the subset.
+
+    >>> adequate_suite(0b011, kills=[0b100, 0b001, 0b101, 0b111], order=range(4))
+    [1, 3]
+    """
+    suite, live = [], subset
+    for test in order:
+        if kills[test] & live:
+            suite.append(test)
+            live &= ~kills[test]
+    return suite
+
+
+class Trial(NamedTuple):
+    strategy: str
+    seed: int
+    suite: list[int]
+    figures: dict[str, float]
+
+
+def experiment(
+    matrix: KillMatrix,
+    strategies: Strategy | Iterable[Strategy] | Mapping[str, Strategy],
+    *,
+    seeds: int | Iterable[int] = 30,
+    faults: Mutants | KillMatrix | None = None,
+) -> "Experiment":
+    """Try each strategy with each seed, beside a random sample of the same size.
+
+    A strategy is a rate to sample at, the names of operators, some of the matrix's mutants, or a
+    function from `(mutants, seed)` to some of them. A dict gives them names. `faults` are faulty
+    versions for the suites to find, or their kill matrix on the same tests.
+
+    >>> import testlab
+    >>> matrix = testlab.run(testlab.mutate(testlab.load("middle")))
+    >>> table = experiment(matrix, [0.05, "all"]).to_pandas()
+    >>> print(table.score["5% sample"] < 1, table.score["all"])
+    True 1.0
+    """
+    judge = _Judge(matrix, faults)
+    pickers = {
+        name: _picker(name, each, judge) for name, each in named_strategies(strategies).items()
+    }
+    numbers, trials = _seeds(seeds), []
+    with progress("Judging", len(numbers), "seeds") as advance:
+        for seed in numbers:
+            # All strategies meet the tests in the same order, so that luck favours none.
+            generator = Random(f"experiment {seed}")
+            order = generator.sample(range(len(matrix.suite)), len(matrix.suite))
+            shuffled = generator.sample(range(len(matrix)), len(matrix))
+            for name, pick in pickers.items():
+                size = (subset := pick(seed)).bit_count()
+                suite = adequate_suite(subset, judge.kills, order)
+                rival = adequate_suite(bitset(shuffled[:size], len(matrix)), judge.kills, order)
+                figures = {
+                    "mutants": size,
+                    "saving": 1 - size / len(matrix),
+                    **judge.figures(suite),
+                }
+                figures |= {f"random_{key}": value for key, value in judge.figures(rival).items()}
+                trials.append(Trial(name, seed, suite, figures))
+            advance(1)
+    return Experiment(matrix, judge.faults, tuple(trials))
+
+
+class _Judge:
+    """What each test kills and finds, and from that the figures of any suite."""
+
+    def __init__(self, matrix: KillMatrix, faults: Mutants | KillMatrix | None) -> None:
+        dominators = subsumption(matrix).dominators
+        self.matrix, self.faults = matrix, _fault_matrix(matrix, faults)
+        self.rows = {id: row for row, id in enumerate(matrix.mutants.ids)}
+        self.dominators = self.subset(dominators)
+        self.kills = bitsets(matrix.to_numpy().T)
+        self.finds = bitsets(self.faults.to_numpy().T) if self.faults else []
+
+    def subset(self, mutants: Iterable[Mutant]) -> int:
+        return bitset((self.rows[mutant.id] for mutant in mutants), len(self.rows))
+
+    def holds(self, mutant: object) -> bool:
+        if not (isinstance(mutant, Mutant) and mutant.id in self.rows):
+            return False
+        own = self.matrix.mutants[mutant.id]
+        return own is mutant or own.replacement == mutant.replacement
+
+    def figures(self, suite: list[int]) -> dict[str, float]:
+        killed = _union(self.kills, suite)
+        figures = {
+            "tests": len(suite),
+            "score": killed.bit_count() / len(self.matrix.killed),
+            "dominator_score": (killed & self.dominators).bit_count() / self.dominators.bit_count(),
+        }
+        if self.faults:
+            figures["faults_found"] = _union(self.finds, suite).bit_count() / len(self.faults)
+        return figures
+
+
+def _union(sets: list[int], chosen: list[int]) -> int:
+    union = 0
+    for index in chosen:
+        union |= sets[index]
+    return union
+
+
+def _fault_matrix(matrix: KillMatrix, faults: object) -> KillMatrix | None:
+    if faults is None:
+        return None
+    versions = faults.mutants if isinstance(faults, KillMatrix) else faults
+    if not (isinstance(versions, Mutants) and versions):
+        shown = reprlib.repr(faults)
+        raise LabError(f"`faults` takes what testlab.faults gives, or its matrix, not {shown}.")
+    if versions.program.source != matrix.mutants.program.source:
+        raise LabError("These faults are versions of another program than the matrix's.")
+    if not isinstance(faults, KillMatrix):
+        return run(versions, matrix.suite)
+    if list(faults.suite) != list(matrix.suite):
+        raise LabError("The faults ran on other tests. Give testlab.run(faults, matrix.suite).")
+    return faults
+
+
+def named_strategies(strategies: Any) -> dict[str, Any]:
+    if isinstance(strategies, Mapping):
+        named = {str(name): strategy for name, strategy in strategies.items()}
+    else:
+        is_one = isinstance(strategies, str | Mutants | KillMatrix) or not isinstance(
+            strategies, Iterable
+        )
+        given = [strategies] if is_one else list(strategies)
+        if given and all(isinstance(each, Mutant) for each in given):
+            given = [as_mutants(given)]
+        if len(named := {_name(each): each for each in given}) < len(given):
+            raise LabError('Two strategies have the same name. Name them: {"mine": ..., ...}.')
+    if not named:
+        raise LabError('There is no strategy to judge. Give some, such as [0.1, "sufficient"].')
+    return named
+
+
+def _name(strategy: object) -> str:
+    if isinstance(strategy, Real):
+        return f"{100 * float(strategy):.4g}% sample"
+    if isinstance(strategy, Mutants):
+        return f"{len(strategy):,} chosen"
+    return str(getattr(strategy, "__name__", strategy)).replace("<lambda>", "your own")
+
+
+def _picker(name: str, strategy: Any, judge: _Judge) -> Callable[[int], int]:
+    """A function from a seed to the strategy's subset."""
+    mutants = judge.matrix.mutants
+
+    def checked(picked: Any) -> int:
+        items = list(picked) if isinstance(picked, Iterable) else [picked]
+        if strangers := [each for each in items if not judge.holds(each)]:
+            shown = reprlib.repr(strangers[0])
+            raise LabError(f"The strategy {name!r} must pick the matrix's mutants, not {shown}.")
+        if not items:
+            raise LabError(f"The strategy {name!r} picked no mutants. It needs at least one.")
+        return judge.subset(items)
+
+    if isinstance(strategy, Real):
+        return lambda seed: judge.subset(sample(mutants, cast(float, strategy), seed=seed))
+    if callable(strategy) and not isinstance(strategy, Mutant):
+        try:
+            inspect.signature(strategy).bind(mutants, 0)
+        except TypeError:
+            raise LabError(f"The strategy {name!r} must take (mutants, seed).") from None
+        return lambda seed: checked(strategy(mutants, seed))
+    if isinstance(strategy, str):
+        try:
+            strategy = select(mutants, strategy)
+        except LabError as error:
+            raise LabError(f"The strategy {name!r} cannot be used. {error}") from None
+    elif isinstance(strategy, KillMatrix) or not isinstance(strategy, Iterable | Mutant):
+        raise LabError(
+            "A strategy is a rate, names of operators, some mutants or a function of "
+            f"(mutants, seed), and not {reprlib.repr(strategy)}."
+        )
+    fixed = checked(strategy)
+    return lambda _: fixed
+
+
+def _seeds(seeds: int | Iterable[int]) -> list[int]:
+    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+        return list(range(whole("seeds", seeds, least=1)))
+    if not (numbers := list(dict.fromkeys(whole("seed", seed) for seed in seeds))):
+        raise LabError("`seeds` is empty. Give how many to try, or the seeds themselves.")
+    return numbers
+
+
+@dataclass(frozen=True, repr=False)
+class Experiment:
+    """Made by `testlab.experiment`. A score is a share of the mutants that the whole pool kills."""
+
+    matrix: KillMatrix
+    _faults: KillMatrix | None
+    _trials: tuple[Trial, ...]
+
+    @property
+    def trials(self) -> "pandas.DataFrame":
+        """A row for each strategy and seed. Columns that start `random_` are the sample's."""
+        import pandas
+
+        rows = ({"strategy": t.strategy, "seed": t.seed, **t.figures} for t in self._trials)
+        return pandas.DataFrame(rows)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each strategy, with the means of its trials and the spread of its score.
+
+        `score_floor` is the score if none of the mutants that the pool leaves alive is equivalent.
+        """
+        groups = self.trials.drop(columns="seed").groupby("strategy", sort=False)
+        table, scores = groups.mean(), groups["score"]
+        extra = {
+            "score_sd": scores.std(),
+            "score_min": scores.min(),
+            "score_max": scores.max(),
+            "score_floor": table["score"] * self.matrix.score,
+        }
+        for place, (name, column) in enumerate(extra.items(), list(table).index("score") + 1):
+            table.insert(place, name, column)
+        return table
+
+    def suite(self, strategy: str, seed: int = 0) -> Suite:
+        """The tests that one trial kept."""
+        trials = {trial.seed: trial for trial in self._trials if trial.strategy == strategy}
+        if not trials:
+            raise LabError(unknown("strategy", strategy, {t.strategy: 0 for t in self._trials}))
+        if whole("seed", seed) not in trials:
+            raise LabError(unknown("seed", seed, map(str, trials)))
+        return self.matrix.tests_at(trials[seed].suite)
+
+    def summary(self) -> str:
+        seeds = len({trial.seed for trial in self._trials})
+        return (
+            f"{self.matrix.mutants.program.name}: {len(self.matrix):,} mutants, a pool of "
+            f"{len(self.matrix.suite):,} tests, means over {count(seeds, 'seed')}"
+            f"{self.matrix.weakness}"
+        )
+
+    def notes(self) -> list[str]:
+        """What a reader of the figures must know."""
+        matrix, faults, notes = self.matrix, self._faults, []
+        if matrix.live:
+            notes.append(
+                f"The pool leaves {len(matrix.live):,} of the mutants alive without proof. The "
+                "score takes them all as equivalent, and `score_floor` in `to_pandas()` none."
+                + ' `generate(program, "mutation", mutants=matrix)` tries to kill or prove them.'
+                * (matrix.compare == "output")
+            )
+        if len(matrix.suite) < SMALL_POOL:
+            notes.append("A small pool can flatter every strategy. `pool` makes a larger one.")
+        if faults:
+            found = f"{len(faults.killed):,} of the {len(faults):,}"
+            notes.append(f"The whole pool finds {found} faulty versions.")
+        empty = [trial.strategy for trial in self._trials if not trial.suite]
+        notes += [
+            f"No test kills any mutant that `{name}` picked with {empty.count(name):,} of the "
+            "seeds. Those suites are empty, and score 0."
+            for name in dict.fromkeys(empty)
+        ]
+        return notes
+
+    def __repr__(self) -> str:
+        table = self.to_pandas()
+        keys = ["saving", "score", "score_min", "score_max", "random_score", "dominator_score"]
+        keys += ["faults_found", "random_faults_found"] * bool(self._faults)
+        text = table[keys].rename_axis(None).to_string(float_format=percent)
+        return "\n".join([self.summary(), text, *self.notes()])
+
+
+def percent(share: float) -> str:
+    """Only a whole shows as 100%."""
+    return f"{share if share == 1 else min(share, 0.9999):.2%}"

@@ -1,0 +1,1 @@
+"""Weak mutation: compare states soon after the change, and stop the run there."""

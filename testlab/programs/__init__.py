@@ -1,0 +1,1 @@
+"""`Program`, how one is loaded, and what its runs show."""

@@ -1,0 +1,134 @@
+"""Run the original first. Only a test that it passes, twice alike, can judge a mutant."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from testlab.programs.expected import missed
+from testlab.programs.program import Program
+from testlab.programs.trace import trace_test
+from testlab.running.lapses import UNSET_READ, unset_reads
+from testlab.running.last_values import Calls, ended, last_values, missed_check
+from testlab.running.native import worker
+from testlab.running.native.worker import Input, RunRecord
+from testlab.running.result import ENDINGS, brief, with_lines
+from testlab.suites.suite import Suite, Test
+from testlab.support.errors import LabWarning, OriginalFailsError
+from testlab.support.system import Threads, batched, progress
+
+_BATCH = 250
+_SHOWN = 10
+_BAD_ACCESS = ENDINGS[15][1]
+_READERS = {"getchar", "getc", "fgetc", "fgets", "scanf", "fscanf"}
+
+
+@dataclass(frozen=True)
+class Original:
+    """The tests that the original passes, and what it did on each."""
+
+    program: Program
+    suite: Suite
+    inputs: list[Input]
+    records: list[RunRecord]
+    failures: dict[str, str]  # the other tests, and why
+
+    def write(self, path: Path) -> None:
+        """The file from which a worker judges mutants."""
+        worker.write_tests(path, self.inputs, self.records)
+
+
+def run_original(
+    program: Program, suite: Suite, *, skip_failing: bool, explains: bool = True
+) -> Original:
+    inputs, executable = program._pack(suite), program._executable
+    twice = partial(worker.record_twice, executable)
+    pairs: list[tuple[RunRecord, RunRecord]] = []
+    with Threads() as pool, progress("Running the original", len(suite), "tests") as advance:
+        for done in pool.map(
+            twice, (inputs[i : i + _BATCH] for i in range(0, len(inputs), _BATCH))
+        ):
+            pairs += done
+            advance(len(done))
+    reasons = [_failure(program, test, *pair) for test, pair in zip(suite, pairs, strict=True)]
+    checked = [n for n, test in enumerate(suite) if test.has_checks and not reasons[n]]
+    for batch in batched(checked, 1):
+        for n, calls in zip(batch, watch_twice(program, [suite[n] for n in batch]), strict=True):
+            reasons[n] = _failed_check(program, suite[n], *calls)
+    failures = {test.name: reason for test, reason in zip(suite, reasons, strict=True) if reason}
+    for name in list(failures)[: _SHOWN * explains]:
+        failures[name] += _hint(program, suite[name], failures[name])
+    passed = [index for index, reason in enumerate(reasons) if not reason]
+    if failures and not (skip_failing and passed):
+        raise OriginalFailsError(_message(failures, len(suite)), failures)
+    kept = program.suite([suite[index] for index in passed]) if failures else suite
+    records = [pairs[index][0] for index in passed]
+    if explains:
+        _warn_of_unset_reads(program, records)
+    return Original(program, kept, [inputs[index] for index in passed], records, failures)
+
+
+def _warn_of_unset_reads(program: Program, records: Sequence[RunRecord]) -> None:
+    distinct = dict.fromkeys(run.lapses for run in records)
+    found = (read for data in distinct for read in unset_reads(data) if read.kind == UNSET_READ)
+    places = dict.fromkeys(b"%b at @%d" % (read.words, read.line) for read in found)
+    if places:
+        reads = with_lines(b"; ".join(list(places)[:_SHOWN]), program.sources)
+        message = f"The program reads memory that was never set: {reads}. No test's result "
+        warnings.warn(
+            message + "depends on it, but C leaves it undefined.", LabWarning, stacklevel=5
+        )
+
+
+def _failure(program: Program, test: Test, first: RunRecord, second: RunRecord) -> str | None:
+    if not (first.is_normal or (first.is_abort and test.expects_abort)):
+        return program._result(first, test).reason
+    if first.behaviour != second.behaviour:
+        return "differed between two runs, as it may with the time or an address"
+    if not any(call.expected for call in test.calls):
+        return None
+    return missed(program, test, program._result(first, test))
+
+
+def watch_twice(program: Program, tests: Sequence[Test]) -> list[tuple[Calls, Calls]]:
+    """The last values in each call of each test, in two runs with other times and addresses."""
+    inputs, variables = program._pack(tests), list(program.interface.variables.watched.values())
+    runs = []
+    for epoch in (0, 1):
+        records = ended(tests, worker.record(program._guarded, inputs, epoch))
+        runs.append([last_values(r, t, variables) for r, t in zip(records, tests, strict=True)])
+    return list(zip(*runs, strict=True))
+
+
+def _failed_check(program: Program, test: Test, first: Calls, second: Calls) -> str | None:
+    variables = program.interface.variables.watched
+    for calls, when in ((first, ""), (second, "in a second run ")):
+        if found := missed_check(test, calls, variables, program.tolerance):
+            name, expected, actual, which = found
+            return (
+                f"{when}left {name} as {brief(actual)}, but {brief(expected)} was expected{which}"
+            )
+    return None
+
+
+def _hint(program: Program, test: Test, reason: str) -> str:
+    """The place or the likely cause, for slips that beginners often make."""
+    if reason == _BAD_ACCESS and (steps := trace_test(program, test)) and steps.is_complete:
+        return f" at {steps[-1].node.span.file.name}:{steps[-1].line}"
+    if reason.startswith(("failed an assertion", "called abort")) and not test.expects_abort:
+        return ". If it should, let the test expect an abort"
+    reads = any(_READERS & set(unit.external) for unit in program.units)
+    if reason.startswith("ran out of steps") and reads:
+        return ". If it waits for more input there, note that the test's input ends"
+    return ""
+
+
+def _message(failures: dict[str, str], total: int) -> str:
+    lines = [f"The original program fails {len(failures)} of {total} tests, so there is no score."]
+    lines += [f"  {name}: {reason}" for name, reason in list(failures.items())[:_SHOWN]]
+    if rest := list(failures)[_SHOWN:]:
+        lines.append(f"  and {', '.join(rest[:100])}{', ...' * (len(rest) > 100)}")
+    aside = ", or set them aside with skip_failing=True or --skip-failing"
+    lines.append(f"Repair the program or the tests{aside * (len(failures) < total)}.")
+    return "\n".join(lines)

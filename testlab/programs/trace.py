@@ -1,0 +1,188 @@
+"""The path of one run with the variables along it, and what a suite covers."""
+
+import struct
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, overload
+
+from testlab.c.source import decode
+from testlab.flow.graph import Edge, FlowNode
+from testlab.programs.program import Program
+from testlab.running.native import worker
+from testlab.running.native.probes.tracer import Probes, Variable
+from testlab.running.native.probes.watch import Reader, show
+from testlab.running.result import Result
+from testlab.suites.suite import Suite, Test
+from testlab.suites.values import Value
+
+if TYPE_CHECKING:
+    import pandas
+
+__all__ = ["Step", "Trace", "coverage", "show", "trace_test"]
+
+MAX_MARKS = 200_000  # as in `runtime/probes.c`
+
+
+class TraceEvent(NamedTuple):
+    """A mark on the path or, if that is negative, a note on a watched change."""
+
+    mark: int
+    state: int
+    digest: int
+
+
+class Watched(NamedTuple):
+    variable: Variable
+    value: Value
+    digest: int  # of the whole value, where `value` may be cut short
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """A traced run, with the key to its numbers."""
+
+    record: worker.RunRecord
+    probes: Probes
+
+    @property
+    def events(self) -> Iterator[TraceEvent]:
+        return map(TraceEvent._make, struct.iter_unpack("iiQ", self.record.events))
+
+    def state(self, position: int, header: int) -> tuple[list[int], list[Watched]]:
+        """The numbers that start a state, and its variables."""
+        reader, found = Reader(self.record.states, position), []
+        numbers = [reader.number() for _ in range(header)]
+        while (number := reader.number()) >= 0:
+            variable = self.probes.variables[number]
+            found.append(Watched(variable, reader.object(variable.type), reader.number()))
+        return numbers, found
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    """A node of the graph, and the state just before it runs."""
+
+    function: str
+    depth: int  # how many calls lie between the entry function and this one
+    outcome: str  # of a decision: "true", "false", "case 3" or "default"
+    node: FlowNode
+    _recording: Recording
+    _state: int
+
+    @property
+    def line(self) -> int:
+        return self.node.line
+
+    @property
+    def text(self) -> str:
+        return self.node.text
+
+    @cached_property
+    def variables(self) -> dict[str, Value] | None:
+        """Those in scope, and `return` at an exit. None in the later steps of a long run."""
+        if self._state < 0:
+            return None
+        found = self._recording.state(self._state, 3)[1]
+        own = {each.variable.name: each.value for each in found if each.variable.function}
+        return own | {v.name: value for v, value, _ in found if v.name not in own}
+
+    @property
+    def stdout(self) -> str:
+        """What has been printed so far; empty where there are no `variables`."""
+        size = (
+            Reader(self._recording.record.states, self._state).number() if self._state >= 0 else 0
+        )
+        return decode(self._recording.record.output[:size])
+
+    def __repr__(self) -> str:
+        text = " ".join(self.text.split()) + f" → {self.outcome}" * bool(self.outcome)
+        return f"<Step {self.function}:{self.line}: {text}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace(Sequence[Step]):
+    """The steps of one test. A very long run keeps only its first ones, and is not complete."""
+
+    program: Program
+    test: Test
+    result: Result
+    is_complete: bool
+    _steps: tuple[Step, ...]
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    @overload
+    def __getitem__(self, key: int) -> Step: ...
+    @overload
+    def __getitem__(self, key: slice) -> tuple[Step, ...]: ...
+    def __getitem__(self, key: int | slice) -> Step | tuple[Step, ...]:
+        return self._steps[key]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each step. A variable called `line` or the like has the column `line_`."""
+        import pandas
+
+        own = ("function", "line", "text", "outcome")
+        rows = [
+            {name: getattr(step, name) for name in own}
+            | {name + "_" * (name in own): v for name, v in (step.variables or {}).items()}
+            for step in self
+        ]
+        return pandas.DataFrame(rows, dtype=object).rename_axis("step")
+
+    def __repr__(self) -> str:
+        count = f"{'over ' * (not self.is_complete)}{len(self):,} steps"
+        return f"<Trace of {self.program.entry}, {count}: {repr(self.result)[1:-1]}>"
+
+
+def trace_test(program: Program, test: Test) -> Trace:
+    probes, executable = program._traced
+    (input,) = program._pack(program.suite([test]))
+    (record,) = worker.trace(executable, input, [worker.Job(b"?")])
+    return read_trace(program, test, Recording(record, probes))
+
+
+def read_trace(program: Program, test: Test, recording: Recording) -> Trace:
+    path = [event for event in recording.events if event.mark >= 0]
+    visits: list[tuple[str, int, FlowNode, int]] = []
+    outcomes: dict[int, str] = {}
+    calls: list[int] = []  # for each function in progress, its latest visit
+    for number, state, _ in path:
+        function, node, label, _ = recording.probes.marks[number]
+        if node.kind == "entry":
+            calls.append(0)
+        else:
+            while calls[1:] and visits[calls[-1]][0] != function:  # left by `longjmp`
+                calls.pop()
+        if label:
+            outcomes[calls[-1]] = label
+            continue
+        calls[-1] = len(visits)
+        visits.append((function, len(calls) - 1, node, state))
+        if node.kind == "exit":
+            calls.pop()
+    steps = tuple(
+        Step(function, depth, outcomes.get(index, ""), node, recording, state)
+        for index, (function, depth, node, state) in enumerate(visits)
+    )
+    result = program._result(recording.record, test)
+    return Trace(program, test, result, len(path) < MAX_MARKS, steps)
+
+
+def coverage(program: Program, suite: Suite) -> dict[FlowNode | Edge, int]:
+    """How many tests pass through each node and edge."""
+    probes, executable = program._traced
+    records = worker.record(executable, program._pack(suite))
+    counts: Counter[FlowNode | Edge] = Counter()
+    for flags, tests in Counter(record.probes for record in records).items():
+        passed = {
+            key for key, number in probes.numbers.items() if flags[number : number + 1] == b"\1"
+        }
+        for graph in program.graphs.values():
+            counts.update({node: tests for node in graph.nodes if (node, "") in passed})
+            edges = (e for e in graph.edges if {(e.source, e.label), (e.target, "")} <= passed)
+            counts.update(dict.fromkeys(edges, tests))
+    return dict(counts)

@@ -1,0 +1,1 @@
+"""The one way to run C. Start at `runner.py`."""

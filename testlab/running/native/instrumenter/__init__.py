@@ -1,0 +1,1 @@
+"""Write a unit again, with steps and checks. Start at `instrumenter.py`."""

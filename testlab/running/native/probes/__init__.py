@@ -1,0 +1,1 @@
+"""What can be added to instrumented code, to observe a run."""

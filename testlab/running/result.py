@@ -1,0 +1,117 @@
+"""What one test did."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from testlab.c.source import Sources, decode, printable
+from testlab.running.native.instrumenter.instrumenter import LINES_A_FILE
+from testlab.running.native.worker import RunRecord
+from testlab.running.wire import Unpacker
+from testlab.suites.data_files import Files
+from testlab.suites.interface import Interface
+from testlab.suites.suite import Test
+from testlab.suites.values import Value
+from testlab.support.errors import LabError
+
+# In the order of `enum testlab_ending`.
+ENDINGS = (
+    ("returned", ""),
+    ("exited", ""),
+    ("over budget", "ran out of steps"),
+    ("over budget", "printed past the limit on output"),
+    ("over budget", "ran out of time"),
+    ("crashed", "divided by zero"),
+    ("crashed", "divided the smallest integer by -1"),
+    ("crashed", "shifted by a count outside the width of the type"),
+    ("crashed", "indexed out of bounds"),
+    ("crashed", "used a null or uninitialised pointer"),
+    ("crashed", "freed memory that was not allocated"),
+    ("crashed", "failed an assertion"),
+    ("crashed", "called abort"),
+    ("crashed", "hit a trap"),
+    ("crashed", "overflowed the stack"),
+    ("crashed", "made an invalid memory access"),
+    ("crashed", "used memory whose life was over"),
+    ("crashed", "read memory that was never set"),
+    ("crashed", "wrote to a constant"),
+    ("crashed", "misused a library function"),
+    ("crashed", "leaked memory"),
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """`calls` holds what was observed after each call that ended, by the names in a suite.
+
+    Standard error, files and an abort are among those parts only if there is something to tell.
+    """
+
+    ending: str  # returned, exited, crashed or over budget
+    reason: str  # why it did not end normally, and where
+    status: int | None  # the exit status, if it exited
+    stdout: str
+    calls: tuple[dict[str, Value], ...]
+    steps: int
+    stderr: str = ""
+    files: Files = field(default_factory=dict)  # those that it made, changed or removed (None)
+    is_abort: bool = False  # by `abort` or a failed `assert`, which a test may expect
+
+    @property
+    def is_normal(self) -> bool:
+        return not self.reason
+
+    def __repr__(self) -> str:
+        if self.reason:
+            return f"<{self.ending}: {self.reason}>"
+        parts = [
+            f"{name} {brief(value)}" if name == "return" else f"{name}={brief(value)}"
+            for call in self.calls
+            for name, value in call.items()
+            if name != "stdout" or value
+        ]
+        if self.status is not None and "return" not in self.calls[-1]:
+            parts.append(f"exit {self.status}")
+        return f"<{', '.join(parts) or self.ending}>"
+
+
+def read_result(record: RunRecord, test: Test, interface: Interface, sources: Sources) -> Result:
+    ending, reason = ENDINGS[record.ending]
+    if reason and record.line:
+        reason += f" at {_place(record.line, sources)}"
+    if reason and record.fault:
+        reason += f": {with_lines(record.fault, sources)}"
+    stdout = decode(record.output)
+    if reason and not record.is_abort:
+        return Result(ending, reason, None, stdout, (), record.steps)
+    try:
+        calls: list[Any] = [
+            *Unpacker(record.values, record.reals).calls(interface, test, record.output)
+        ]
+    except RecursionError:
+        raise LabError(f"The result of test {test.name} nests too deeply to be shown.") from None
+    if record.is_abort:
+        calls[-1][interface.abort] = True
+    elif interface.is_main:
+        calls[0] = {"return": record.status} | calls[0]
+    status = record.status if ending == "exited" else None
+    stderr = "".join(call.get(interface.stderr, "") for call in calls)
+    files = calls[-1].get(interface.files_left, {})
+    return Result(
+        ending, reason, status, stdout, tuple(calls), record.steps, stderr, files, record.is_abort
+    )
+
+
+def with_lines(words: bytes, sources: Sources) -> str:
+    """The runtime's words, with a file and a line for each `@12`."""
+    return re.sub(r"@(\d+)", lambda coded: _place(int(coded[1]), sources), printable(decode(words)))
+
+
+def _place(coded: int, sources: Sources) -> str:
+    file, line = divmod(coded, LINES_A_FILE)
+    return f"{sources.files[file].name}:{line}" if file < len(sources.files) else f"@{coded}"
+
+
+def brief(value: object, width: int = 200) -> str:
+    text = printable(repr(value))
+    return text if len(text) <= width else f"{text[: width - 3]}..."

@@ -1,0 +1,223 @@
+"""Values as the bytes that travel to and from the harness. `harness.py` is the other end."""
+
+import re
+import struct
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+from testlab.c import types
+from testlab.c.source import decode, encode
+from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
+from testlab.suites.data_files import pack_files, plain_name
+from testlab.suites.interface import Interface
+from testlab.suites.suite import Test
+from testlab.suites.values import FREED, UNSET, StaticArray, Unreadable, Value, is_text
+
+SPARE_ROOM = 1024  # after a string that the program may write to
+_NULL, _UNREADABLE = -1, -2  # counts of elements; any lower one means a struct met before
+# As in `runtime/values.c`.
+MARK = 0x4D41524B9E3779B9
+ITSELF, NOT_SET, GONE, STATIC, PARTLY_SET, ERRORS, CHANGED_FILE = range(7)
+WHOLE, DIGESTED, MISSING = range(3)
+_MARKS = {struct.pack("2q", MARK, mark): mark for mark in range(7)}
+_UNSET_REAL = struct.pack("Q", 0x7FF80075_6E736574)
+
+
+def as_passed(type: Type) -> Type:
+    """A parameter's type in the harness. Rows of variable length are laid end to end."""
+    type = types.decayed(type)
+    if not has_variable_rows(type):
+        return type
+    assert isinstance(type, Pointer)
+    leaf = types.innermost(type.target).unqualified()
+    return Pointer(types.basic_type(["signed", "char"]) if leaf == types.CHAR else leaf)
+
+
+def has_variable_rows(type: Type) -> bool:
+    pointer = types.decayed(type)
+    row = pointer.target if isinstance(pointer, Pointer) else None
+    return isinstance(row, Array) and (row.length is None or has_variable_rows(row))
+
+
+def pack_test(interface: Interface, test: Test, program_name: str) -> tuple[bytes, bytes]:
+    """A test's files and arguments, and its standard input."""
+    arguments, stdin = pack_arguments(interface, test, program_name)
+    if (files := interface.files_of(test.calls)) or interface.uses_files:
+        arguments = pack_files(files) + arguments
+    return arguments, stdin
+
+
+def pack_arguments(interface: Interface, test: Test, program_name: str) -> tuple[bytes, bytes]:
+    if interface.is_main:
+        given: Any = test.calls[0].arguments
+        words = [encode(word) + b"\0" for word in (program_name, *given["args"])]
+        sizes = [len(words), sum(map(len, words)), *accumulate(map(len, words[:-1]), initial=0)]
+        return b"".join([*map(_long, sizes), *words]), encode(given["stdin"])
+    parts = [_long(len(test.calls))]
+    for call in test.calls:
+        for name, type in interface.parameters.items():
+            value = call.arguments[name]
+            if has_variable_rows(type) and value is not None:
+                parts.append(_pack(list(leaves(value)), as_passed(type)))
+            else:
+                parts.append(_pack(value, as_passed(type), getattr(type, "length", None)))
+    return b"".join(parts), encode(interface.stdin_of(test.calls))
+
+
+def _long(value: int) -> bytes:
+    return (value % 2**64).to_bytes(8, "little")
+
+
+def _pack(value: Any, type: Type, length: int | None = None) -> bytes:
+    match type:
+        case Integer():
+            return _long(ord(value) if isinstance(value, str) else value)
+        case Real():
+            return struct.pack("d", value)
+        case Record():
+            return b"".join(_pack(value[str(each.name)], each.type) for each in type.fields())
+        case Array() if is_text(type):
+            return _long(len(encode(value))) + encode(value)
+        case Array():
+            return _long(len(value)) + b"".join(_pack(each, type.element) for each in value)
+    assert isinstance(type, Pointer)
+    if value is None:
+        return _long(_NULL)
+    if is_text(type):
+        room = len(encode(value)) + 1 + (0 if type.target.const else SPARE_ROOM)
+    else:
+        value = value if isinstance(value, list) else [value]
+        room = len(value)
+    return _long(length or room) + _pack(value, Array(type.target, None))
+
+
+def leaves(value: Any) -> Iterator[Value]:
+    if isinstance(value, list | str):
+        for each in encode(value) if isinstance(value, str) else value:
+            yield from leaves(each)
+    else:
+        yield value
+
+
+class Unpacker:
+    """Reads what the harness wrote after each call of a test."""
+
+    def __init__(self, values: bytes, reals: bytes) -> None:
+        self._values, self._position = values, 0
+        self._reals = struct.iter_unpack("8s", reals)
+
+    def calls(self, interface: Interface, test: Test, stdout: bytes) -> Iterator[dict[str, Value]]:
+        printed = 0
+        for call in test.calls:
+            returned, start, printed = self._long(), printed, self._long()
+            found = self._streams(interface)
+            found |= {name: self._read(interface.direct[name]) for name in interface.outputs}
+            if returned:
+                found |= self._returned(interface, call.arguments)
+            found["stdout"] = decode(stdout[start:printed])
+            names = *interface.observed, *interface.hidden_globals
+            yield {name: found[name] for name in names if name in found}
+            if not returned:
+                return
+
+    def _streams(self, interface: Interface) -> dict[str, Value]:
+        """What has gone to standard error, and the files that have changed, if there are any."""
+        found: dict[str, Value] = {}
+        if self._take(ERRORS):
+            found[interface.stderr] = decode(self._bytes(self._long()))
+        changes: dict[str, Value] = {}
+        while self._take(CHANGED_FILE):
+            name, size = plain_name(decode(self._bytes(self._long()))), self._long()
+            changes[name] = None if size < 0 else decode(self._bytes(size))
+        return found | {interface.files_left: changes} if changes else found
+
+    def _returned(self, interface: Interface, arguments: dict[str, Value]) -> dict[str, Value]:
+        found: dict[str, Value] = {}
+        for name, type in interface.direct.items():
+            if name == "return":
+                found[name] = self._read(type)
+            elif name in interface.parameters:
+                found[name] = self._argument(type, arguments[name])
+        for name, (symbol, _) in (interface.globals | interface.hidden_globals).items():
+            if (form := self._long()) == WHOLE:
+                found[name] = self._read(symbol.type)
+            elif form == DIGESTED:
+                found[name] = Unreadable(f"<digest {self._bytes(8)[:4].hex()}>")
+        return found
+
+    def _argument(self, type: Type, given: Value) -> Value:
+        """What the program left in an argument, in the shape that the test gave it."""
+        value: Any = self._read(as_passed(type))
+        if isinstance(value, dict) and isinstance(given, list):
+            return [value]
+        if not isinstance(value, list):
+            return value  # type: ignore[no-any-return]
+        if has_variable_rows(type):
+            return _shaped(iter(value), given)
+        if not isinstance(given, list):
+            return value[0] if len(value) == 1 else value
+        return value if any(leaves(value[len(given) :])) else value[: len(given)]
+
+    def _long(self) -> int:
+        return int.from_bytes(self._bytes(8), "little", signed=True)
+
+    def _bytes(self, size: int) -> bytes:
+        self._position += size
+        return self._values[self._position - size : self._position]
+
+    def _take(self, mark: int) -> bool:
+        """Whether this mark comes next. If so, it is passed."""
+        is_next = _MARKS.get(self._values[self._position : self._position + 16]) == mark
+        self._position += 16 if is_next else 0
+        return is_next
+
+    def _read(self, type: Type) -> Value:
+        match type:
+            case Real():
+                (data,) = next(self._reals)
+                return UNSET if data == _UNSET_REAL else float(struct.unpack("d", data)[0])
+            case Record():
+                return {str(field.name): self._read(field.type) for field in type.fields()}
+        number = self._long()
+        mark = self._long() if number == MARK else None
+        if mark in (NOT_SET, GONE):
+            return UNSET if mark == NOT_SET else FREED
+        if isinstance(type, Integer):
+            return _integer(number, type)
+        count = number if mark is None else self._long()
+        if count < 0:
+            return {_NULL: None, _UNREADABLE: "<invalid pointer>"}.get(count, "<seen before>")
+        if is_text(type):
+            return self._with_gaps(count) if mark == PARTLY_SET else self._text(count)
+        pointer = types.decayed(type)
+        assert isinstance(pointer, Pointer)
+        elements = [self._read(pointer.target) for _ in range(count)]
+        if isinstance(type, Pointer) and isinstance(type.target, Record) and count == 1:
+            return elements[0]
+        return StaticArray(elements) if mark == STATIC else elements
+
+    def _text(self, size: int) -> str:
+        return decode(self._bytes(size).rstrip(b"\0"))
+
+    def _with_gaps(self, size: int) -> str:
+        data, flags = self._bytes(size), self._bytes(size)
+        runs = re.finditer(b"\1+", flags)
+        text = UNSET.join(decode(data[run.start() : run.end()]) for run in runs)
+        return text if flags[0] else UNSET + text
+
+
+def _integer(number: int, type: Integer) -> Value:
+    match type.unqualified():
+        case types.BOOL:
+            return bool(number)
+        case types.CHAR:
+            return chr(number) if 32 <= number < 127 else number
+    return type.wrap(number)
+
+
+def _shaped(leaves: Iterator[Any], like: Value) -> Value:
+    if isinstance(like, str):
+        row = [next(leaves) for _ in encode(like)]
+        return UNSET if UNSET in row else decode(bytes(code % 256 for code in row))
+    return [_shaped(leaves, each) for each in like] if isinstance(like, list) else next(leaves)

@@ -1,0 +1,1 @@
+"""What a test gives and expects: the interface, values, tests and suites."""

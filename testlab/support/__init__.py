@@ -1,0 +1,1 @@
+"""What every layer needs: errors, processes and files, wording and set cover."""

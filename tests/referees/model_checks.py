@@ -1,0 +1,135 @@
+"""Hold the model's runs and proofs against the compiled program."""
+
+import math
+import random
+from itertools import compress, count
+
+import testlab as tl
+from testlab.c.source import encode
+from testlab.c.types import Integer, Real
+from testlab.generation.coverage import measure
+from testlab.generation.coverage.patterns import Pattern
+from testlab.model.interpreter.calls import ABORTED
+from testlab.model.interpreter.interpreter import interpret
+from testlab.model.interpreter.text import printed
+from testlab.model.terms import Term
+from testlab.running.native import worker
+
+LIMITS = worker.Limits(steps=20_000, output=1 << 20)
+
+
+def _number(value):
+    value = ord(value) if isinstance(value, str) else value
+    return "nan" if math.isnan(value) else value.hex() if isinstance(value, float) else int(value)
+
+
+def compare_runs(program, tests):
+    """Assert that the interpreter agrees with the compiled program. Give each run's cut, or ""."""
+    type, outcomes = program.interface.observed.get("return"), []
+    records = worker.paths(program._executable, program._pack(tests), LIMITS)
+    for test, record in zip(tests, records, strict=True):
+        result = program._result(record, test)
+        if result.ending == "over budget":
+            continue
+        run, where = interpret(program, test, budget=30_000), (program, test, result)
+        outcomes.append(run.cuts[0].reason if run.cuts else "")
+        if run.cuts or isinstance(run.is_normal, Term):
+            continue
+        assert run.is_normal == result.is_normal, where
+        for ending, call in zip(run.endings, result.calls, strict=False):
+            has_exited = ending.exited.guard is True
+            value, state = (ending.status, ending.exited) if has_exited else ending[1::-1]
+            if result.is_abort and call is result.calls[-1]:
+                assert has_exited, where
+                assert value == ABORTED, where
+            elif has_exited:
+                assert isinstance(value, Term) or value == result.status, (*where, value)
+            elif isinstance(type, Integer | Real) and not isinstance(value, Term):
+                assert _number(value) == _number(call["return"]), (*where, value)
+        if result.is_normal:
+            assert printed(state[run.output][0]) == encode(result.stdout), where
+    return outcomes
+
+
+def _behaviour(run):
+    """What the kill matrix compares, for a program whose result is no pointer. None if unknown."""
+    if run.cuts or isinstance(run.is_normal, Term):
+        return None
+    found = [run.is_normal]
+    for ending in run.endings * run.is_normal:
+        has_exited = ending.exited.guard is True
+        value, state = (ending.status, ending.exited) if has_exited else ending[1::-1]
+        blocks = (b for b in state.changed if b.kind == "argument" and not has_exited)
+        arguments = {b.name: state[b] for b in blocks if state[b] != b.initial}
+        if isinstance(value, Term):
+            return None
+        if state.guard is True:
+            found.append((has_exited, value, printed(state[run.output][0]), arguments))
+    return found
+
+
+def compare_cells(mutants, tests):
+    """Assert that the interpreter fills a kill matrix as the engine does. Count what it filled."""
+    if not (tests := normal_tests(mutants.program, tests)):
+        return 0
+    matrix, filled = tl.run(mutants, tests, skip_failing=True), 0
+    for column, test in enumerate(matrix.suite):
+        expected = _behaviour(interpret(mutants.program, test, budget=10_000))
+        for mutant in mutants if expected else ():
+            cell = matrix[mutant.id][column]
+            if cell != "T" and (found := _behaviour(interpret(mutant, test, budget=10_000))):
+                letter = "." if found == expected else "K" if found[0] else "C"
+                assert letter == cell.replace("-", "."), (mutant, test, cell, found, expected)
+                filled += 1
+    return filled
+
+
+def normal_tests(program, tests):
+    records = measure.records(program, tests, LIMITS)
+    return [t for t, record in zip(tests, records, strict=True) if record.is_normal]
+
+
+def hardest_kills(program, tests, most):
+    """The mutants that only the longest runs kill. One that is merely slow does not count."""
+    mutants = tl.mutate(program, ["ROR", "SDL", "LCR", "UOI"])
+    sample = random.Random(0).sample(list(mutants), min(len(mutants), 10 * most))
+    matrix = tl.run(sample, tests, skip_failing=True)
+    steps, shortest = [each.steps for each in program.results(matrix.suite)], {}
+    for mutant in matrix.killed:
+        if kills := [n for n, cell in zip(steps, matrix[mutant.id], strict=True) if cell in "KC"]:
+            shortest[mutant] = min(kills)
+    return sorted(shortest, key=shortest.get)[-most:]
+
+
+def rarest_patterns(program, tests, most):
+    """The marks that only the longest runs pass, and as many chains of marks from long paths."""
+    marks, passed = program._traced_with_conditions[0].marks, {}
+    for record in measure.records(program, tests, LIMITS):
+        for number in compress(count(), record.probes):
+            passed[number] = min(passed.get(number, record.steps), record.steps)
+    found = [Pattern((marks[n],)) for n in sorted(passed, key=passed.get) if n in marks][-most:]
+    paths = [path for _, path in measure.run_paths(program, tests[:40], LIMITS) if path]
+    generator = random.Random(0)
+    for path in sorted(paths, key=len)[-most:]:
+        frame = generator.choice(path).frame
+        events = [each.mark for each in path if each.frame == frame]
+        firsts = sorted({events.index(each) for each in set(events)})
+        places = sorted(
+            generator.choice(generator.choice((firsts, range(len(events))))) for _ in "123"
+        )
+        chain = tuple(events[each] for each in dict.fromkeys(places))
+        found.append(Pattern(chain, passes=len(chain)))
+    return found
+
+
+def false_proofs(model, tests, most):
+    """Ask about goals that the tests meet. Give how many were asked, and those "proved"."""
+    if not (tests := normal_tests(model.program, tests)):
+        return 0, []
+    answers = {
+        mutant: model.distinguish(mutant, lambda _: False)
+        for mutant in hardest_kills(model.program, tests, most)
+    }
+    for pattern in rarest_patterns(model.program, tests, most // 2):
+        answers[pattern] = model.reach(pattern.occurs, lambda _: False, pattern.passes)
+    return len(answers), [goal for goal, answer in answers.items() if answer.status == "infeasible"]
