@@ -20,7 +20,7 @@ from dataclasses import replace
 from itertools import cycle
 from timeit import timeit
 import testlab as tl
-from testlab.views.matrix_view import MatrixView
+from testlab.views.matrix.widget import MatrixView
 
 real = tl.run(tl.mutate(tl.load("collision_alert")))
 pairs = list(zip(range(5000), cycle(real.mutants)))

@@ -54,11 +54,11 @@ from .support.errors import (
     SuiteError,
     UnsupportedError,
 )
+from .views.common.show import show
+from .views.common.sliders import explore
 from .views.display import ltl, view, workbench
 from .views.figure import plot
-from .views.report import report
-from .views.show import show
-from .views.sliders import explore
+from .views.reports.report import report
 
 __all__ = [
     "Analysis",

@@ -13,8 +13,8 @@ from testlab.mutation.matrix import run_for_score
 from testlab.mutation.weak.weak_mutation import POINTS
 from testlab.running.native.runtime_cache import runtime_object
 from testlab.support.system import Threads
-from testlab.views.report import report as save_report
-from testlab.views.report import report_path
+from testlab.views.reports.report import report as save_report
+from testlab.views.reports.report import report_path
 
 
 @click.command()

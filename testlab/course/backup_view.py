@@ -8,8 +8,8 @@ import traitlets
 
 from testlab.course import archive
 from testlab.support.errors import LabError
-from testlab.views import panels
-from testlab.views.widget import View, script, styles
+from testlab.views.common import panels
+from testlab.views.common.widget import View, script, styles
 
 PIECE = 1_000_000  # bytes; Jupyter drops the connection on a message of more than 10 MiB
 
@@ -17,8 +17,8 @@ PIECE = 1_000_000  # bytes; Jupyter drops the connection on a message of more th
 class BackupView(View):
     """The page asks and Python answers, so a zip travels one piece at a time."""
 
-    _esm = script("backup.js")
-    _css = styles("backup.css")
+    _esm = script("../course/backup.js")
+    _css = styles("../course/backup.css")
     _piece = traitlets.Int(PIECE).tag(sync=True)
 
     def __init__(self, folder: Path) -> None:

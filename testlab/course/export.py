@@ -12,7 +12,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from testlab.course import files
 from testlab.support.errors import LabError, SetupError
 from testlab.support.system import Scratch, replacing
-from testlab.views import pages
+from testlab.views.reports import site as pages
 
 CELL_SECONDS = 600
 

@@ -29,21 +29,21 @@ if TYPE_CHECKING:
     from testlab.mutation.studies.subsumption import Subsumption
     from testlab.oracle.comparison import OracleComparison
     from testlab.oracle.ranking import Ranking
-    from testlab.views.formula_builder import FormulaBuilder
-    from testlab.views.workbench import Workbench
+    from testlab.views.generation.formula import FormulaBuilder
+    from testlab.views.workbench.widget import Workbench
 
     Generated = Breakpoints | Goals | Verdict
     Metamorphic = Groups | RelationMatrix | Localisation
 
 # By name, since they load on first use: each kind of value, with its widget's module and class.
 _LATE_VIEWS = {
-    "generation.trees.Breakpoints": "breakpoints_view.BreakpointsView",
-    "generation.outcome.Goals": "goals_view.GoalsView",
-    "generation.verdict.Verdict": "verdict_view.VerdictView",
-    "metamorphic.groups.Groups": "groups_view.GroupsView",
-    "metamorphic.matrix.RelationMatrix": "relations_view.RelationsView",
-    "metamorphic.localisation.Localisation": "localisation_view.LocalisationView",
-    "oracle.ranking.Ranking": "ranking_view.RankingView",
+    "generation.coverage.trees.Breakpoints": "generation.breakpoints.BreakpointsView",
+    "generation.outcome.Goals": "generation.goals.GoalsView",
+    "generation.ltl.verdict.Verdict": "generation.verdict.VerdictView",
+    "metamorphic.paths.groups.Groups": "metamorphic.groups.GroupsView",
+    "metamorphic.relations.matrix.RelationMatrix": "metamorphic.relations.RelationsView",
+    "metamorphic.localisation.Localisation": "metamorphic.localisation.LocalisationView",
+    "oracle.ranking.Ranking": "oracle.ranking.RankingView",
 }
 
 
@@ -53,9 +53,9 @@ def view(
     **options: Any,
 ) -> Any:
     """The widget that shows a value. Keep it in a variable to read or set its state."""
-    from testlab.views.explanation_view import ExplanationView
-    from testlab.views.explorer import Explorer
-    from testlab.views.graph_view import GraphView
+    from testlab.views.graph.widget import GraphView
+    from testlab.views.matrix.explanation import ExplanationView
+    from testlab.views.matrix.explorer import Explorer
 
     make: Callable[..., Any]
     shown: Any = value
@@ -91,7 +91,7 @@ def _late_view(value: object) -> Any:
 
 def ltl(program: Program, formula: str = "") -> "FormulaBuilder":
     """A widget in which to build an LTL formula, then check it or find a test that satisfies it."""
-    from testlab.views.formula_builder import FormulaBuilder
+    from testlab.views.generation.formula import FormulaBuilder
 
     if not isinstance(program, Program):
         shown = reprlib.repr(program)
@@ -107,7 +107,7 @@ def workbench(
     A program is mutated with `operators`, by default the sufficient set. A matrix brings its own
     tests and marks.
     """
-    from testlab.views.workbench import Workbench
+    from testlab.views.workbench.widget import Workbench
 
     if isinstance(subject, Program):
         subject = mutate(subject, "sufficient" if operators is None else operators)
@@ -134,7 +134,12 @@ def register() -> None:
     for late in _LATE_VIEWS:
         module, _, name = f"testlab.{late}".rpartition(".")
         shell.display_formatter.mimebundle_formatter.for_type_by_name(module, name, _bundle)
-    for late in ("paths.Paths", "searching.Search", "checking.Findings", "zones.ZoneMap"):
+    for late in (
+        "paths.paths.Paths",
+        "paths.searching.Search",
+        "relations.checking.Findings",
+        "relations.zones.ZoneMap",
+    ):
         module, _, name = f"testlab.metamorphic.{late}".rpartition(".")
         shell.display_formatter.formatters["text/html"].for_type_by_name(module, name, _metamorphic)
     shell.display_formatter.formatters["text/html"].for_type_by_name(
@@ -145,13 +150,15 @@ def register() -> None:
     )
     for name in ("Experiment", "Subsumption"):
         shell.display_formatter.formatters["text/html"].for_type_by_name(
-            f"testlab.mutation.{name.lower()}", name, _study
+            f"testlab.mutation.studies.{name.lower()}", name, _study
         )
 
 
 def _study(value: "Experiment | Subsumption") -> str:
     from testlab.mutation.studies.experiment import Experiment
-    from testlab.views import experiment_view, markup, subsumption_view
+    from testlab.views.common import markup
+    from testlab.views.matrix import experiment as experiment_view
+    from testlab.views.matrix import subsumption as subsumption_view
 
     if isinstance(value, Experiment):
         return markup.styled(experiment_view.render(value))
@@ -159,19 +166,20 @@ def _study(value: "Experiment | Subsumption") -> str:
 
 
 def _metamorphic(value: Any) -> str:
-    from testlab.views import metamorphic_markup
+    from testlab.views.metamorphic import results as metamorphic_markup
 
     return metamorphic_markup.render(value)
 
 
 def _oracles(comparison: "OracleComparison") -> str:
-    from testlab.views import oracle_figures
+    from testlab.views.oracle import figures as oracle_figures
 
     return oracle_figures.render(comparison)
 
 
 def _truth_table(table: "TruthTable") -> str:
-    from testlab.views import panel_markup, truth_markup
+    from testlab.views.common import panel_markup
+    from testlab.views.generation import truth_table as truth_markup
 
     return panel_markup.static(truth_markup.render(table))
 
@@ -181,6 +189,6 @@ def _bundle(value: Any) -> dict[str, Any]:
 
 
 def _html(value: Any) -> str:
-    from testlab.views import markup
+    from testlab.views.common import markup
 
     return markup.styled(markup.render(value))

@@ -24,13 +24,11 @@ def plot(value: object, /) -> "Figure":
     from testlab.mutation.studies.subsumption import Subsumption
     from testlab.oracle.comparison import OracleComparison
     from testlab.oracle.ranking import Ranking
-    from testlab.views import (
-        experiment_view,
-        heatmap,
-        metamorphic_figures,
-        oracle_figures,
-        subsumption_view,
-    )
+    from testlab.views.matrix import experiment as experiment_view
+    from testlab.views.matrix import heatmap
+    from testlab.views.matrix import subsumption as subsumption_view
+    from testlab.views.metamorphic import figures as metamorphic_figures
+    from testlab.views.oracle import figures as oracle_figures
 
     match value:
         case KillMatrix():

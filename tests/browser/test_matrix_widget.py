@@ -6,7 +6,7 @@ import testlab as tl
 
 SET_UP = r"""
 import testlab as tl
-from testlab.views.matrix_view import MatrixView
+from testlab.views.matrix.widget import MatrixView
 
 program = tl.from_source('''int f(int a, int b)
 {

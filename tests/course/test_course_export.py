@@ -7,7 +7,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 import testlab as tl
 from testlab.course.export import export
 from testlab.support import locations
-from testlab.views import pages
+from testlab.views.reports import site as pages
 
 WIDGET = {"application/vnd.jupyter.widget-view+json": {}, "text/plain": "<View>"}
 

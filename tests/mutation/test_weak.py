@@ -8,8 +8,8 @@ import pytest
 
 import testlab as tl
 from testlab.mutation.weak.weak_mutation import POINTS
-from testlab.views import heatmap, why_markup
-from testlab.views.table import kill_table
+from testlab.views.matrix import heatmap, why_markup
+from testlab.views.matrix.table import kill_table
 
 pytestmark = pytest.mark.filterwarnings("error::testlab.LabWarning")
 HEADERS = "#include <stdio.h>\n#include <stdlib.h>\n"

@@ -8,8 +8,8 @@ from testlab.programs.expected import filled
 from testlab.running.native import worker
 from testlab.suites.values import same_output
 from testlab.support.errors import RunError, SuiteError
-from testlab.views.suite_editor import SuiteEditor
-from testlab.views.suite_sheet import Sheet
+from testlab.views.workbench.editor import SuiteEditor
+from testlab.views.workbench.sheet import Sheet
 
 DROP_FIRST = """
 #include <stdlib.h>

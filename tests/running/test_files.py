@@ -8,7 +8,7 @@ from referees.behaviour_checks import exported_run, failure, mutant_of, passes, 
 
 import testlab as tl
 from testlab.support.errors import SuiteError, UnsupportedError
-from testlab.views.suite_sheet import Sheet
+from testlab.views.workbench.sheet import Sheet
 
 COPY = r"""
 #include <stdio.h>

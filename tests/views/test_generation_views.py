@@ -10,10 +10,14 @@ from IPython.core.formatters import DisplayFormatter
 
 import testlab as tl
 from testlab.flow.graph import Edge
-from testlab.views import display, goal_marks, heatmap, truth_markup, verdict_view
-from testlab.views.report_json import as_json
-from testlab.views.report_page import as_page
-from testlab.views.table import kill_table
+from testlab.views import display
+from testlab.views.generation import goal_marks
+from testlab.views.generation import truth_table as truth_markup
+from testlab.views.generation import verdict as verdict_view
+from testlab.views.matrix import heatmap
+from testlab.views.matrix.table import kill_table
+from testlab.views.reports.page import as_page
+from testlab.views.reports.schema import as_json
 
 LARGER = "int larger(int a, int b) { if (a < b) return b; return a; }"
 

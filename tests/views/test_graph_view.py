@@ -10,13 +10,12 @@ import pytest
 
 import testlab as tl
 from testlab.flow.graph import Edge
-from testlab.views import graph_overlays as overlays
-from testlab.views import graph_walks as walks
-from testlab.views.graph_input import as_typed, parse_arguments, typed_test
-from testlab.views.graph_marks import Highlight, Layer, Style
-from testlab.views.graph_paths import align
-from testlab.views.graph_view import GraphView
-from testlab.views.layout import lay_out
+from testlab.views.graph import overlays, walks
+from testlab.views.graph.arguments import as_typed, parse_arguments, typed_test
+from testlab.views.graph.layout import lay_out
+from testlab.views.graph.marks import Highlight, Layer, Style
+from testlab.views.graph.paths import align
+from testlab.views.graph.widget import GraphView
 
 SUM = """\
 int twice(int x) { return 2 * x; }

@@ -7,8 +7,8 @@ from itertools import combinations
 import pytest
 
 import testlab as tl
-from testlab.views.matrix_view import MatrixView
-from testlab.views.table import describe, kill_table
+from testlab.views.matrix.table import describe, kill_table
+from testlab.views.matrix.widget import MatrixView
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import pytest
 
 import testlab as tl
 from testlab.course.exercises import for_lesson
-from testlab.views import metamorphic_markup
+from testlab.views.metamorphic import results as metamorphic_markup
 
 HOSTILE = "<img src=x>$^$"
 

@@ -3,8 +3,8 @@
 import pytest
 
 import testlab as tl
-from testlab.views import suite_sheet
-from testlab.views.suite_sheet import Sheet
+from testlab.views.workbench import sheet as suite_sheet
+from testlab.views.workbench.sheet import Sheet
 
 COUNTER = "int add(int n) { static int sum; sum = sum + n; return 100 / (sum + 1); }"
 

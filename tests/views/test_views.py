@@ -12,8 +12,9 @@ from matplotlib.colors import to_rgb
 
 import testlab as tl
 from testlab.mutation.matrix import CELLS
-from testlab.views import heatmap, markup
-from testlab.views.table import PAINTS
+from testlab.views.common import markup
+from testlab.views.matrix import heatmap
+from testlab.views.matrix.table import PAINTS
 
 SOURCE = """\
 /* <script> & $x$

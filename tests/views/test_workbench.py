@@ -7,8 +7,8 @@ import pytest
 
 import testlab as tl
 from testlab.views.display import workbench
-from testlab.views.explorer import Explorer
-from testlab.views.why import WhyView
+from testlab.views.matrix.explorer import Explorer
+from testlab.views.matrix.why import WhyView
 
 SOURCE = """int sign(int a)
 {

@@ -18,7 +18,7 @@ from testlab.programs.program import Program
 from testlab.suites.files.disk import read_bytes, write_bytes
 from testlab.suites.suite import Suite, Test
 from testlab.support.errors import LabError
-from testlab.views.table import describe
+from testlab.views.matrix.table import describe
 
 _SHOWN = 5
 _REPORT, _TESTS = "report.html", ("tests.csv", "tests.c")

@@ -9,11 +9,14 @@ from testlab.oracle.ranking import Ranking
 from testlab.programs.trace import coverage
 from testlab.support.errors import LabError
 from testlab.support.wording import count
-from testlab.views import goals_markup, markup, metamorphic_markup, report_page
-from testlab.views import panel_markup as html
-from testlab.views.graph_overlays import Scene, coverage_overlay
-from testlab.views.graph_svg import standalone_svg
-from testlab.views.layout import lay_out
+from testlab.views.common import markup
+from testlab.views.common import panel_markup as html
+from testlab.views.generation import goals_markup
+from testlab.views.graph.layout import lay_out
+from testlab.views.graph.overlays import Scene, coverage_overlay
+from testlab.views.graph.svg import standalone_svg
+from testlab.views.metamorphic import results as metamorphic_markup
+from testlab.views.reports import page as report_page
 
 MAX_GRAPHS, MAX_NODES, MAX_ROWS = 30, 300, 100
 _SIGNS = {"done": ("covered", "✓"), "skipped": ("infeasible", "○"), "failed": ("missed", "✗")}

@@ -17,7 +17,8 @@ from testlab.mutation.mutant import Mutants
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, LabWarning, SetupError, look_up
 from testlab.support.system import Scratch, replacing
-from testlab.views import display, markup, panels
+from testlab.views import display
+from testlab.views.common import markup, panels
 
 HANDOUT, ANSWERS = "handout.json", "answers"
 

@@ -11,8 +11,8 @@ from testlab.course.assignments.marking import Marked
 from testlab.course.assignments.results import Result, points
 from testlab.course.assignments.tasks.task import Task
 from testlab.support.wording import count
-from testlab.views import markup, panels
-from testlab.views.panel_markup import code, escaped, table
+from testlab.views.common import markup, panels
+from testlab.views.common.panel_markup import code, escaped, table
 
 MOST_MISSED = 10
 BANDS = 10

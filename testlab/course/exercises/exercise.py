@@ -6,7 +6,7 @@ from textwrap import dedent
 from typing import Any
 
 from testlab.support.errors import LabError
-from testlab.views import markup, panels
+from testlab.views.common import markup, panels
 
 
 @dataclass(frozen=True, repr=False)

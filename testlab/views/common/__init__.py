@@ -1,0 +1,1 @@
+"""What all views share: templates, widgets, figures and the look of C code."""

@@ -1,0 +1,1 @@
+"""Goals, breakpoints, LTL formulas and their verdicts."""

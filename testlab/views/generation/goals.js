@@ -1,0 +1,21 @@
+// The goals of a criterion, beside their suite.
+
+import { element, errorBox, follow, tell, widgetRoot } from "../common/dom.js";
+import { pane } from "../common/pane.js";
+
+function render({ model, el }) {
+  const find = element("input", {
+    type: "search", size: 16, spellcheck: "false", oninput: () => tell(model, { find: find.value }),
+  });
+  follow(model, ["find"], () => (find.value = model.get("find")));
+  const filters = element("div", { class: "tl-bar" },
+    pane(model, "statuses"), element("label", {}, "Find", find), pane(model, "pages"));
+  el.append(widgetRoot("tl-panel",
+    pane(model, "summary"),
+    filters,
+    element("div", { class: "tl-columns" }, pane(model, "goals"), pane(model, "suite")),
+    pane(model, "detail"),
+    errorBox(model)));
+}
+
+export default { render };

@@ -1,0 +1,1 @@
+"""A control-flow graph beside its source."""

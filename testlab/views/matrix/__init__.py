@@ -1,0 +1,1 @@
+"""Kill matrices, why a mutant lives, and studies of mutants."""

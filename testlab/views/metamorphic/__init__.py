@@ -1,0 +1,1 @@
+"""Paths, groups, relations and suspicious lines."""

@@ -1,0 +1,1 @@
+"""Which variables a test should check."""

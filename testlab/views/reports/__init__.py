@@ -1,0 +1,1 @@
+"""Files to read without a notebook: reports, and the exported course."""

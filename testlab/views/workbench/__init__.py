@@ -1,0 +1,1 @@
+"""The workbench: edit a suite, and watch the score follow."""

@@ -1,0 +1,102 @@
+"""The table in which a workbench's tests are edited."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import traitlets
+
+from testlab.c.source import printable
+from testlab.running.result import Result, brief
+from testlab.suites.files.records import SuiteColumns
+from testlab.views.common.widget import View, script, styles
+from testlab.views.workbench.sheet import Sheet
+
+# What happened, in words; the test that it happened to; and that test's former name.
+Listener = Callable[[str, str, str], None]
+
+
+class SuiteEditor(View):
+    """Turns the page's requests into changes of a sheet, and tells a listener of each."""
+
+    _esm = script("workbench/editor.js")
+    _css = styles("workbench/editor.css")
+
+    selected_test = traitlets.Unicode().tag(sync=True)
+    tests_off = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    _columns = traitlets.List(traitlets.Dict()).tag(sync=True)
+    _rows = traitlets.List(traitlets.Dict()).tag(sync=True)
+    _deleted = traitlets.Unicode().tag(sync=True)  # the name that Undo would bring back
+    _answered = traitlets.Int().tag(sync=True)  # counts requests, so the page can stop waiting
+    _has_sequences = traitlets.Bool().tag(sync=True)
+
+    def __init__(self, sheet: Sheet, listener: Listener) -> None:
+        layout = sheet.layout
+        columns = [
+            {"name": key, "hint": _hint(layout, key)} for key in (layout.test, *sheet.columns)
+        ]
+        super().__init__(_columns=columns, _has_sequences=not layout.interface.is_main)
+        self._sheet, self._listener = sheet, listener
+        self.on_msg(lambda _, request, __: self._answer(request))
+        self.redraw()
+
+    def _answer(self, request: dict[str, Any]) -> None:
+        sheet = self._sheet
+        with self._reporting():
+            match request:
+                case {"action": "add", "cells": [name, *cells]}:
+                    row = sheet.add_row(name, cells)
+                    self._listener(f"Added {row.name}", row.name, "")
+                case {"action": "edit", "key": key, "cells": [name, *cells]}:
+                    old, row = sheet.row(key), sheet.edit(key, name, cells)
+                    self._listener(f"Changed {row.name}", row.name, old.name)
+                case {"action": "delete", "key": key}:
+                    sheet.delete(key)
+                    self._listener(f"Deleted {sheet.deleted[-1].name}", "", "")
+                case {"action": "undo"} if sheet.deleted:
+                    self._listener(f"Restored {sheet.undo().name}", "", "")
+        self._answered += 1
+
+    def redraw(self) -> None:
+        sheet, rows, calls = self._sheet, [], Counter[str]()
+        for row in sheet.rows:
+            shown: dict[str, Any] = {"key": row.key, "cells": [row.name, *row.cells]}
+            if problem := sheet.problems.get(row.key):
+                shown |= {"problem": printable(problem.reason), "column": problem.column}
+            elif outcome := sheet.outcomes.get(row.name):
+                result = _result(sheet.layout, outcome.result, calls[row.name])
+                shown |= {"result": result, "kills": outcome.kills}
+            calls[row.name] += 1
+            rows.append(shown | {"call": calls[row.name] if self._has_sequences else 1})
+        with self.hold_sync():
+            self._rows = rows
+            self._deleted = sheet.deleted[-1].name if sheet.deleted else ""
+
+
+def _hint(layout: SuiteColumns, key: str) -> str:
+    if key == layout.test:
+        return "name"
+    if key not in layout.interface.parameters:
+        return "optional"
+    if layout.interface.is_main:
+        return "command line" if key == "args" else "text"
+    return str(layout.type_of(key))
+
+
+def _result(layout: SuiteColumns, result: Result, index: int) -> str:
+    """What one call of the original gave, leaving out what goes without saying."""
+    parts = dict(result.calls[index]) if index < len(result.calls) else {}
+    if layout.interface.is_main:
+        parts.pop("return", None)
+    has_aborted = parts.pop(layout.interface.abort, False)
+    if layout.result != "stdout" and not parts.get("stdout"):
+        parts.pop("stdout", None)
+    texts = [
+        brief(v) if name == layout.result else f"{name}={brief(v)}" for name, v in parts.items()
+    ]
+    exited = result.status if layout.interface.is_main else result.status is not None
+    if exited and index >= len(result.calls) - 1:
+        texts.append(f"exit {result.status}")
+    if has_aborted:
+        texts.append("abort")
+    return ", ".join(texts)
