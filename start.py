@@ -2,6 +2,7 @@
 
     python3 start.py [DIR] [OPTIONS]    open the course; the arguments go to `testlab lab`
     python3 start.py test [OPTIONS]     run the tests; the arguments go to pytest
+    python3 start.py test --quick       run a few tests from every part, in about two minutes
 
 This file keeps to the syntax of Python 3.6, so that an old Python can say that it is too old.
 """

@@ -141,6 +141,7 @@ def test_no_graded_mutant_is_redundant(key):
     assert len(tl.subsumption(matrix).dominators) == len(matrix) > 5
 
 
+@pytest.mark.needs("ubsan")
 @pytest.mark.parametrize("task", ["kill", "faults"])
 def test_a_sanitising_compiler_confirms_each_graded_kill(key, task, tmp_path):
     question = part_of(key, task).questions[0]

@@ -91,6 +91,7 @@ int f(register int n) {
 """
 
 
+@pytest.mark.needs("gcc")
 def test_every_kind_of_local_has_the_value_that_the_engine_saw(path):
     program = tl.from_source(LOCALS, entry="f")
     steps = [{"test": "steps", "n": n} for n in (1, 4, 2)]

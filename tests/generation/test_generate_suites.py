@@ -39,6 +39,7 @@ def call_in_c(program, call):
     return f"{program.entry}({', '.join(parts)});"
 
 
+@pytest.mark.needs("gcov")
 @pytest.mark.parametrize("subject", tl.subjects())
 def test_gcov_confirms_the_branch_and_condition_suites(subject, tmp_path):
     program = tl.load(subject)

@@ -18,6 +18,7 @@ def reasons(program, function):
     return {Structure(program).rules_out(goal.options[0][0]) for goal in goals}
 
 
+@pytest.mark.needs("gcc")
 @pytest.mark.parametrize(
     "code",
     [

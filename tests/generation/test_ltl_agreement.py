@@ -186,6 +186,7 @@ def compare(seed, backends=checking.BACKENDS):
     return counts
 
 
+@pytest.mark.needs("spin")
 @pytest.mark.parametrize("seed", range(1, 8))
 def test_the_checkers_agree_with_brute_force(seed, monkeypatch):
     monkeypatch.setattr(checking, "CHEAP_TESTS", 0)  # so that each answer is a checker's own

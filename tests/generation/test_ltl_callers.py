@@ -95,6 +95,7 @@ def test_a_value_that_no_state_shows_is_no_proof(body, backend):
     assert not tl.check(function(body, helpers), "G !{t == 0}", assume=SMALL, backend=backend)
 
 
+@pytest.mark.needs("spin")
 @pytest.mark.parametrize(
     ("before", "body", "words"),
     [
@@ -132,6 +133,7 @@ def test_spin_proves_nothing_that_rests_on_what_it_does_not_know(before, body, w
     assert words in answer.reason
 
 
+@pytest.mark.needs("spin")
 @pytest.mark.parametrize(
     ("before", "body", "assume"),
     [
@@ -148,6 +150,7 @@ def test_spin_keeps_true_proofs(before, body, assume):
     assert tl.check(program, "G !{result == 1}", assume=SMALL + assume, backend="spin")
 
 
+@pytest.mark.needs("spin")
 def test_spin_tries_each_value_that_the_assumption_allows_a_global():
     program, assume = function("r = g * k;", "int g = 1;"), f"{SMALL} && g >= 0 && g <= 5"
     verdict = tl.check(program, "G !{result == 15}", assume=assume, backend="spin")
@@ -172,6 +175,7 @@ def test_pointers_that_may_overlap(backend):
     assert verdict.verdict == {"z3": "holds", "spin": "unknown"}[backend]
 
 
+@pytest.mark.needs("spin")
 def test_main_starts_with_its_globals_as_declared():
     program = tl.from_source("int g = 2; int main(void) { return g++; }")
     assert tl.check(program, "F {result == 2}", backend="spin")

@@ -150,11 +150,13 @@ def assert_same_runs(program, assume, count, folder):
                         assert (int(held) - value) % 2**32 == 0, (test, step, name)
 
 
+@pytest.mark.needs("spin")
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_features(name, tmp_path):
     assert_same_runs(tl.from_source(PROGRAMS[name], entry="f"), SMALL, 35, tmp_path)
 
 
+@pytest.mark.needs("spin")
 @pytest.mark.parametrize(
     ("name", "assume", "count"),
     [
@@ -168,6 +170,7 @@ def test_subjects(name, assume, count, tmp_path):
     assert_same_runs(tl.load(name), assume, count, tmp_path)
 
 
+@pytest.mark.needs("spin")
 def test_main_reads_words_and_numbers(tmp_path):
     program = tl.from_source("""
         #include <stdlib.h>
@@ -193,6 +196,7 @@ def random_expression(generator, names, depth):
     )
 
 
+@pytest.mark.needs("spin")
 @pytest.mark.parametrize("seed", range(3))
 def test_random_arithmetic(seed, tmp_path):
     generator, names, lines = random.Random(seed), ["a", "b"], []
@@ -206,6 +210,7 @@ def test_random_arithmetic(seed, tmp_path):
     assert_same_runs(program, "a >= -2 && a <= 1 && b >= 126 && b <= 129", 16, tmp_path)
 
 
+@pytest.mark.needs("spin")
 def test_names_are_kept_unless_reserved(tmp_path):
     names = "len at now depth t II SYNC uchar _p skip running tmp si_pid rand N".split()  # noqa: SIM905
     body = "".join(f"int {name} = a++;\n" for name in names)
@@ -262,6 +267,7 @@ def test_a_model_past_the_limit_is_refused():
         promela(tl.from_source("void f0(void) {}" + calls))
 
 
+@pytest.mark.needs("spin")
 def test_nested_operators_do_not_multiply_the_text(tmp_path):
     chain = "".join(f" % {900 - n} / 1" for n in range(20))
     source = f"int f(unsigned a) {{ return {'abs(' * 30}a{chain}{')' * 30}; }}"

@@ -30,6 +30,7 @@ def refute(source, formula, assume=DIGIT, confirm=lambda test: True):
     return spin.refute(program, parse(formula), conditions.assumption(program, assume), confirm)
 
 
+@pytest.mark.needs("spin")
 @pytest.mark.parametrize(
     ("source", "formula", "broken_by"),
     [
@@ -57,12 +58,14 @@ def test_verdicts(source, formula, broken_by):
         assert (answer.status, answer.test.arguments) == ("covered", {"a": broken_by})
 
 
+@pytest.mark.needs("spin")
 def test_a_counterexample_counts_only_once_it_is_confirmed():
     answer = refute(CRASH, "F exit", confirm=lambda test: False)
     assert answer.status == "unknown"
     assert "did not confirm SPIN's counterexample (a=4)" in answer.reason
 
 
+@pytest.mark.needs("spin")
 def test_unbounded_inputs_give_counterexamples_but_no_proof():
     source = "int f(int a) { return a > 5000 ? 1 : a * a == 1522756 ? 2 : 0; }"
     assert refute(source, "G !{result == 1}", None).test.arguments["a"] > 5000
@@ -71,6 +74,7 @@ def test_unbounded_inputs_give_counterexamples_but_no_proof():
     assert "bound the inputs" in answer.reason
 
 
+@pytest.mark.needs("spin")
 def test_narrow_types_bound_their_inputs():
     source = "int f(char c, _Bool b, unsigned u) { return c * b + (u > 4294967294u); }"
     assert refute(source, "F {result < 129}", "u > 4294967290u").status == "infeasible"
@@ -78,6 +82,7 @@ def test_narrow_types_bound_their_inputs():
     assert test.arguments == {"c": -128, "b": True, "u": 4294967294}
 
 
+@pytest.mark.needs("spin")
 def test_main_gets_words_and_standard_input():
     source = """int main(int argc, char **argv) {
         int x, y;
@@ -88,6 +93,7 @@ def test_main_gets_words_and_standard_input():
     assert (answer.status, "scanf" in answer.reason) == ("unknown", True)
 
 
+@pytest.mark.needs("spin")
 @pytest.mark.parametrize(
     ("source", "assume", "words"),
     [
@@ -103,18 +109,21 @@ def test_unknown_comes_with_its_reason(source, assume, words):
     assert words in answer.reason
 
 
+@pytest.mark.needs("spin")
 def test_running_out_of_memory_is_no_proof(monkeypatch):
     monkeypatch.setattr(spin, "MAX_MEGABYTES", 1)
     answer = refute(STEPS, "F exit")
     assert (answer.status, "limit of 1 MB" in answer.reason) == ("unknown", True)
 
 
+@pytest.mark.needs("spin")
 @pytest.mark.parametrize("assume", ["a > 3 && a < 2", DIGIT + " && a * a == 2", "a == 0 && 1 / a"])
 def test_an_assumption_that_nothing_satisfies(assume):
     with pytest.raises(LabError, match="No input satisfies"):
         refute(STEPS, "false", assume)
 
 
+@pytest.mark.needs("spin", "gcc")
 def test_the_commands_in_the_export_work(tmp_path):
     text = promela(tl.from_source(CRASH), "F exit", assume=DIGIT)
     (tmp_path / "model.pml").write_text(text)
@@ -123,6 +132,7 @@ def test_the_commands_in_the_export_work(tmp_path):
     assert b"inputs: 4" in done.stdout
 
 
+@pytest.mark.needs("spin", "clang")
 def test_spin_needs_no_gcc(tmp_path, monkeypatch):
     for name in ("spin", "cat", "ld"):
         (tmp_path / name).symlink_to(shutil.which(name))
@@ -131,6 +141,7 @@ def test_spin_needs_no_gcc(tmp_path, monkeypatch):
     assert refute(CRASH, "F exit").status == "covered"
 
 
+@pytest.mark.needs("spin", "gcc")
 def test_without_spin(tmp_path, monkeypatch):
     program = tl.from_source(STEPS)
     for name in ("as", "ld"):

@@ -60,6 +60,7 @@ def test_the_fewest_are_exact_and_the_best_few_are_greedy():
     assert matrix.fewest(1) == [kills.sum().idxmax()]
 
 
+@pytest.mark.needs("gcc")
 def test_violations_agree_with_the_plain_compiler(area, tmp_path):
     mutants = tl.mutate(area, "AOR, ROR, CRP")
     matrix = tl.run_relations(mutants, tl.load_relations(area)["R4"])

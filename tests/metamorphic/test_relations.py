@@ -33,6 +33,7 @@ def statuses(program, relations, tests):
     return [each.status for each in tl.check_relations(program, relations, tests).values()]
 
 
+@pytest.mark.needs("gcc")
 def test_arithmetic_agrees_with_the_compiler(twice, tmp_path):
     chance = random.Random(0)
 

@@ -263,6 +263,7 @@ def deletion(statement, source):
     return model_of(program, None, 0).distinguish(mutant, lambda _: False)
 
 
+@pytest.mark.needs("gcc")
 @pytest.mark.parametrize("name", REACHED)
 def test_what_a_caller_reaches_is_not_proved_dead(name, tmp_path):
     source, caller = REACHED[name]

@@ -6,6 +6,7 @@ from referees.proof_attack import attack
 import testlab as tl
 
 
+@pytest.mark.needs("gcc", "spin")
 @pytest.mark.parametrize("seed", [7, 10, 12, 13, 17])
 def test_no_proof_falls(seed, tmp_path):
     proofs = attack(seed, tmp_path)
@@ -13,6 +14,7 @@ def test_no_proof_falls(seed, tmp_path):
     assert [proof for proof in proofs if proof.has_fallen] == []
 
 
+@pytest.mark.needs("gcc", "spin")
 def test_proofs_about_too_few_callers_do_fall(tmp_path, monkeypatch):
     def narrowed(ask):
         def with_one_input(*arguments, assume, **options):

@@ -100,6 +100,7 @@ def run(folder, *sources):
     return subprocess.run([folder / "p"], capture_output=True, check=False)
 
 
+@pytest.mark.needs("gcc")
 @pytest.mark.parametrize("name", REACHED)
 def test_what_a_caller_reaches_is_not_proved_dead(name, tmp_path):
     source, caller = REACHED[name]
@@ -107,6 +108,7 @@ def test_what_a_caller_reaches_is_not_proved_dead(name, tmp_path):
     assert reach(source).status == "unknown"
 
 
+@pytest.mark.needs("gcc")
 @pytest.mark.parametrize("name", NEEDED)
 def test_what_a_caller_sees_is_not_proved_away(name, tmp_path):
     statement, source, caller = NEEDED[name]
@@ -120,6 +122,7 @@ def test_main_may_end_without_a_flush():
     assert deletion("_Exit(0);", source).status == "unknown"
 
 
+@pytest.mark.needs("gcc")
 def test_objects_that_are_apart_may_touch(tmp_path):
     source = "void f(int *a, int *b) { *a = *b; if (a + 1 == b) HIT }"
     caller = "int main(void) { int m[2][1] = {0}; f(m[0], m[1]); }"
@@ -136,6 +139,7 @@ def test_pointers_within_one_field_are_still_compared():
     assert reach(source).status == "infeasible"
 
 
+@pytest.mark.needs("gcc")
 def test_a_namesake_of_the_entry_may_set_its_state(tmp_path):
     first = "int get(void); int f(void) { if (get()) HIT return 0; }"
     second = (
@@ -149,6 +153,7 @@ def test_a_namesake_of_the_entry_may_set_its_state(tmp_path):
     assert "infeasible" not in {goal.status for goal in goals}
 
 
+@pytest.mark.needs("gcc")
 def test_a_run_that_leaves_a_path_may_prepare_the_next_call(tmp_path):
     source = 'static int s; void f(int n) { if (s) HIT if (n == 7) s = strspn("a", "a"); }'
     assert run(tmp_path, source + "int main(void) { f(7); f(0); }").returncode == 77

@@ -58,6 +58,7 @@ def test_every_operator_under_every_compiler(compiler, monkeypatch):
     assert covered == set(OPERATORS)
 
 
+@pytest.mark.needs("gcc")
 @pytest.mark.parametrize("name", ["precedence", "short_circuit", "mixed_types", "exit_in_code"])
 def test_kills_are_those_of_the_saved_file_run_as_a_plain_process(name, tmp_path):
     def outcomes(source):

@@ -33,6 +33,7 @@ def check_with_the_number_read_first(listing, most):
     return min(most, len(ending))
 
 
+@pytest.mark.needs("gcc", "clang")
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_a_listing_behaves_as_its_mutants_do(path, form, monkeypatch):
@@ -56,6 +57,7 @@ def test_a_saved_listing_needs_only_the_compiler(compiler, form, tmp_path):
     assert subprocess.check_output(tmp_path / "fee") == b"42 17 11 4 2 14 3 "
 
 
+@pytest.mark.needs("gcc")
 def test_a_label_that_is_copied_stays_local(tmp_path):
     mutants = tl.mutate(tl.load(Path(__file__).parents[1] / "cases" / "goto_label.c"), "DER")
     listing = tl.metamutant(mutants)

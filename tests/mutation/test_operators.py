@@ -202,6 +202,7 @@ def test_an_unknown_operator_lists_the_choices():
         tl.mutate(tl.load("gcd"), "RORR")
 
 
+@pytest.mark.needs("gcc")
 def test_a_saved_mutant_keeps_every_other_byte_and_compiles(tmp_path):
     text = b"\xef\xbb\xbf/* caf\xe9 */\r\nint f(int a)\r\n{\r\n\treturn a;\r\n}\r\n"
     (tmp_path / "my file.c").write_bytes(text)

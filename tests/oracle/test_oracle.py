@@ -201,6 +201,7 @@ def test_the_view_steps_as_greedy_does(flight):
         view.picked = ["nothing"]
 
 
+@pytest.mark.needs("gcc")
 def test_the_command_ranks_saves_and_exports(tmp_path):
     def testlab(*words):
         command = [sys.executable, "-m", "testlab", *words, "--json"]

@@ -103,6 +103,7 @@ def test_a_trace_follows_the_graph_and_changes_no_result(name):
             latest[step.depth] = step
 
 
+@pytest.mark.needs("gcov")
 def test_coverage_is_what_gcov_finds(tmp_path):
     program = tl.load("collision_alert")
     suite = program.suite()[:4]

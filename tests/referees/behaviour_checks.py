@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 import testlab as tl
+from testlab.c.compiler import find_compiler
 from testlab.mutation.mutant import Mutants
 from testlab.support.errors import OriginalFailsError
 
@@ -37,7 +38,7 @@ def exported_run(subject, tests, folder):
     """What an exported file prints, when it is built and run in a folder of its own."""
     (folder := folder / "exported").mkdir(exist_ok=True)
     tl.export_tests(subject, tests, folder / "tests.c")
-    subprocess.run(["cc", "-w", "tests.c", "-lm"], cwd=folder, check=True)
+    subprocess.run([*find_compiler().command, "-w", "tests.c", "-lm"], cwd=folder, check=True)
     return subprocess.run(
         ["./a.out"], cwd=folder, capture_output=True, text=True, check=False
     ).stdout

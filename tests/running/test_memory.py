@@ -248,6 +248,7 @@ int main(void) {
 """
 
 
+@pytest.mark.needs("clang")
 def test_an_overrun_of_a_local_array_is_always_a_crash(monkeypatch):
     tests = ["7 100000 3 3 9"]
     first = cells(REVERSE, tests)
@@ -384,6 +385,7 @@ def test_unset_bytes_that_are_written_out_or_copied_do_not_fail_the_original():
     assert tl.from_source(source).run(1).reason == ""
 
 
+@pytest.mark.needs("clang")
 def test_a_mutant_whose_operands_clash_gets_the_same_cell_from_each_compiler(monkeypatch):
     source = """#include <stdio.h>
     int main(void) { int c; while ((c = getchar()) != EOF && c != 10 && c != 32) putchar(c); }"""
