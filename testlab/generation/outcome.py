@@ -9,6 +9,7 @@ from testlab.mutation.matrix import KillMatrix
 from testlab.programs.program import Program
 from testlab.running.native.probes.tracer import PathMark
 from testlab.suites.suite import Suite
+from testlab.support.displayable import Displayable
 from testlab.support.errors import look_up
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class TruthRow(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class TruthTable:
+class TruthTable(Displayable):
     """The ways in which one predicate can be evaluated, and the tests that take each."""
 
     function: str
@@ -78,7 +79,7 @@ class Goal:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Goals(Sequence[Goal]):
+class Goals(Sequence[Goal], Displayable):
     """Goals by position or by id. A slice or a subset keeps the whole suite."""
 
     program: Program

@@ -19,6 +19,7 @@ from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.mutation.weak import weak_mutation
 from testlab.programs.original import run_original
 from testlab.suites.suite import Suite, Test
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, SuiteError, unknown
 from testlab.support.set_cover import smallest_cover
 from testlab.support.system import Threads
@@ -49,7 +50,7 @@ _AS_BITS = str.maketrans({letter: str(int(letter.isupper())) for letter in CELLS
 
 
 @dataclass(frozen=True, repr=False)
-class KillMatrix:
+class KillMatrix(Displayable):
     """A row for each mutant and a column for each test. A capital letter is a kill.
 
     `matrix[id]` is a row and `matrix[id, test]` a cell; slices and lists give a smaller matrix.

@@ -16,6 +16,7 @@ from testlab.mutation.operators.sites import Sites
 from testlab.programs.program import Program
 from testlab.running.result import Result
 from testlab.suites.values import Value
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, unknown
 from testlab.support.system import common, replacing
 from testlab.support.wording import clipped
@@ -44,7 +45,7 @@ class Edit:
 
 
 @dataclass(frozen=True, repr=False)
-class Mutant:
+class Mutant(Displayable):
     """The program with one small change. It can be called and run like the program itself."""
 
     id: str
@@ -128,7 +129,7 @@ class Mutant:
         return f"<Mutant {self.id}: {self.change()}>"
 
 
-class Mutants(Sequence[Mutant]):
+class Mutants(Sequence[Mutant], Displayable):
     """Mutants of one program. Index by position, by slice or by id."""
 
     def __init__(self, program: Program, mutants: Iterable[Mutant]) -> None:

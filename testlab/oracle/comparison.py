@@ -19,6 +19,7 @@ from testlab.oracle.table import Observations, Truths, killed_by_first, ranked
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError
 from testlab.support.system import progress
 from testlab.support.wording import count
@@ -108,7 +109,7 @@ def _curves(table: Truths, crashed: Truths, outputs: int, generator: Random) -> 
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OracleComparison:
+class OracleComparison(Displayable):
     """`trials` has the effectiveness for each criterion, suite, method and size."""
 
     mutants: Mutants

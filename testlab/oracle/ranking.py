@@ -18,6 +18,7 @@ from testlab.oracle import recording
 from testlab.oracle.table import Observations, Truths, killed_by_first, ranked
 from testlab.suites.suite import Suite, Test
 from testlab.suites.variables import Variable
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, look_up, unknown
 from testlab.support.set_cover import cheapest_cover
 from testlab.support.wording import count
@@ -85,7 +86,7 @@ def _prices(variables: Sequence[Variable], costs: Mapping[str, float]) -> list[f
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ranking:
+class Ranking(Displayable):
     """A mutant that crashes or does not end is killed by any oracle, and credits no variable."""
 
     threshold: float

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from testlab.flow.graph import FlowGraph
 from testlab.programs.program import Program
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, unknown
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Graph:
+class Graph(Displayable):
     """A node for each statement and each decision, between an entry and an exit."""
 
     program: Program

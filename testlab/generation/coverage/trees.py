@@ -9,6 +9,7 @@ from testlab.flow import breakpoints as flow
 from testlab.generation.coverage.goals import quoted
 from testlab.programs.graphs import graph
 from testlab.programs.program import Program
+from testlab.support.displayable import Displayable
 
 
 class Point(NamedTuple):
@@ -36,7 +37,7 @@ class BreakpointTree:
 
 
 @dataclass(frozen=True, eq=False)
-class Breakpoints:
+class Breakpoints(Displayable):
     """The names that an LTL formula can use for the places in one function."""
 
     program: Program

@@ -6,10 +6,11 @@ from typing import Literal
 from testlab.programs.program import Program
 from testlab.programs.trace import Trace
 from testlab.suites.suite import Test
+from testlab.support.displayable import Displayable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
+class Verdict(Displayable):
     """Whether a formula holds on every run and, if it does not, a run that breaks it."""
 
     program: Program

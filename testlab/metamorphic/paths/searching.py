@@ -20,6 +20,7 @@ from testlab.programs.conditions import assumption
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite, Test
 from testlab.support.arguments import whole
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, unknown
 from testlab.support.system import progress
 from testlab.support.wording import clipped, count
@@ -33,7 +34,7 @@ _PAPER = Settings()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Search:
+class Search(Displayable):
     program: Program
     method: str
     _trials: tuple[Attempt, ...]

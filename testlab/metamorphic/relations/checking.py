@@ -16,6 +16,7 @@ from testlab.mutation.mutant import Mutant
 from testlab.programs.graphs import graph
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, SuiteError, look_up
 from testlab.support.system import progress
 from testlab.support.wording import count
@@ -58,7 +59,7 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Findings(Mapping[str, Finding]):
+class Findings(Mapping[str, Finding], Displayable):
     """The finding for each relation, by its name. It is true if they all `passed`."""
 
     program: Program

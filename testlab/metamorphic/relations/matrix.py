@@ -19,6 +19,7 @@ from testlab.mutation.matrix import CELLS, KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.suites.suite import Suite, Test
 from testlab.support.arguments import whole
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, unknown
 from testlab.support.set_cover import greedy_cover
 
@@ -40,7 +41,7 @@ class _Table(KillMatrix):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RelationMatrix:
+class RelationMatrix(Displayable):
     """A row for each mutant and a column for each relation. A capital letter is a kill.
 
     A crash kills whatever the relation says, so only a violation counts towards a region.

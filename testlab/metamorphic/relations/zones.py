@@ -9,6 +9,7 @@ from testlab.metamorphic.relations.formula import formula
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite
 from testlab.suites.values import is_text
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def grid(program: Program, inputs: Mapping[str, Any]) -> Grid:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ZoneMap:
+class ZoneMap(Displayable):
     relations: tuple[str, ...]
     _mutants: int
     grid: Grid

@@ -19,6 +19,7 @@ from testlab.mutation.sampling import sample, select
 from testlab.mutation.studies.subsumption import subsumption
 from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, unknown
 from testlab.support.set_cover import bitset, bitsets
 from testlab.support.system import progress
@@ -222,7 +223,7 @@ def _seeds(seeds: int | Iterable[int]) -> list[int]:
 
 
 @dataclass(frozen=True, repr=False)
-class Experiment:
+class Experiment(Displayable):
     """Made by `testlab.experiment`. A score is a share of the mutants that the whole pool kills."""
 
     matrix: KillMatrix

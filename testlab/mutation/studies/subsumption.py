@@ -16,6 +16,7 @@ from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.suites.suite import Test
 from testlab.support.arguments import is_whole
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError
 from testlab.support.set_cover import bits, bitset, bitsets, hardest
 from testlab.support.wording import count
@@ -48,7 +49,7 @@ def subsumption(matrix: KillMatrix) -> "Subsumption":
 
 
 @dataclass(frozen=True, repr=False)
-class Subsumption:
+class Subsumption(Displayable):
     """Made by `testlab.subsumption`. More tests can part mutants that these ones do not."""
 
     matrix: KillMatrix
