@@ -31,7 +31,7 @@ class Plain:
         if self.is_main:
             self.tests = [(t.arguments["args"], encode(t.arguments["stdin"])) for t in suite]
         else:
-            self.tests = [([packed.hex()], b"") for packed, _ in program._pack(suite)]
+            self.tests = [([packed.hex()], b"") for packed, _ in program.pack(suite)]
             functions = (each for unit in program.units for each in unit.functions)
             entry = next(each for each in functions if each.name == program.entry)
             shown = "testlab_put_real(testlab_result);" if entry.result.is_arithmetic else ""

@@ -1,6 +1,8 @@
 """The library's shape: imports point down, and no folder reads another's private names."""
 
 import ast
+import subprocess
+import sys
 from collections import defaultdict
 from importlib.util import resolve_name
 from pathlib import Path

@@ -95,7 +95,7 @@ class Cells:
 
         try:
             program = read(self._checked(options.name or read("cell").entry))
-            program._executable  # noqa: B018 (link now, so that a missing function is reported here)
+            program.link()
         except CompileError as error:
             raise CompileError(f"This cell does not compile.\n{_short(str(error))}") from None
         return program

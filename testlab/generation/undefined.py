@@ -12,10 +12,11 @@ from testlab.model.interpreter.interpreter import interpret
 from testlab.mutation.engines.separate import writers_of
 from testlab.mutation.mutant import Mutant
 from testlab.programs.program import Program
-from testlab.running.native import worker
+from testlab.running.endings import Ending
 from testlab.running.native.build import build
 from testlab.running.native.instrumenter.instrumenter import Instrumenter
-from testlab.running.result import ENDINGS
+from testlab.running.records import FILLS, Limits, RunRecord
+from testlab.running.runner import Runner
 from testlab.suites.suite import Test
 from testlab.support.errors import LabError
 
@@ -25,11 +26,11 @@ _TRAPS = (
     "-fsanitize=float-cast-overflow",
     "-fsanitize-undefined-trap-on-error",
 )
-_DELIBERATE = ("failed an assertion", "called abort", "hit a trap")
+_DELIBERATE = (Ending.ASSERTION, Ending.ABORTED, Ending.TRAPPED)
 _MODELLED_STEPS = 5_000
 
 
-def defined(subject: Program | Mutant, tests: Sequence[Test], limits: worker.Limits) -> list[Test]:
+def defined(subject: Program | Mutant, tests: Sequence[Test], limits: Limits) -> list[Test]:
     """The tests on which it ends, within the limits, in a way that C defines."""
     if not tests:
         return []
@@ -38,16 +39,16 @@ def defined(subject: Program | Mutant, tests: Sequence[Test], limits: worker.Lim
     else:
         program, names = subject, libc.defined_names(subject.units)
         writers = [Instrumenter(program.sources, unit, names) for unit in program.units]
-    executable = build(writers, program.interface, flags=_TRAPS)
-    inputs = program._pack(tests)
-    runs = [worker.record(executable, inputs, fill=byte, limits=limits) for byte in worker.FILLS]
+    runner = Runner(program, build(writers, program.interface, flags=_TRAPS))
+    inputs = program.pack(tests)
+    runs = [runner.record(inputs, limits, fill=byte) for byte in FILLS]
     return [test for test, *records in zip(tests, *runs, strict=True) if _is_steady(records)]
 
 
-def _is_steady(records: list[worker.RunRecord]) -> bool:
-    reason = ENDINGS[records[0].ending][1]
-    is_meant = reason in _DELIBERATE and records[0].line  # the compiler's traps have no line
-    return bool(not reason or is_meant) and len({each.behaviour for each in records}) == 1
+def _is_steady(records: list[RunRecord]) -> bool:
+    first = records[0]
+    is_meant = first.ending in _DELIBERATE and first.line > 0  # the compiler's traps have no line
+    return (first.is_normal or is_meant) and len({record.behaviour for record in records}) == 1
 
 
 def strays(subject: Program | Mutant, test: Test) -> bool:

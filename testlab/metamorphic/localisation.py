@@ -21,7 +21,7 @@ from testlab.metamorphic.relations.checking import Findings
 from testlab.metamorphic.relations.pairs import Pair, bare
 from testlab.programs.program import Program
 from testlab.running.native.probes.tracer import PathMark
-from testlab.running.native.worker import RunRecord
+from testlab.running.records import RunRecord
 from testlab.support.errors import LabError
 from testlab.support.wording import count
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from testlab.programs.original import watch_twice
 from testlab.programs.program import Program
 from testlab.running.last_values import Calls, last_values
-from testlab.running.native import worker
 from testlab.suites.suite import Suite, Test
 from testlab.suites.unset import agrees
 from testlab.suites.values import Value
@@ -39,7 +38,7 @@ def watch(program: Program, tests: Any = None) -> "pandas.DataFrame":
     if not isinstance(program, Program):
         raise LabError(f"Give a program, such as testlab.load gives, not {reprlib.repr(program)}.")
     suite, variables = program.suite(tests), list(program.interface.variables.watched.values())
-    records = worker.record(program._guarded, program._pack(suite)) if suite else []
+    records = program.guarded.record(suite) if suite else []
     rows = {
         (test.name, number): values
         for test, record in zip(suite, records, strict=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from testlab.c.types import Array
 from testlab.programs.program import Program
-from testlab.running.native.worker import RunRecord
+from testlab.running.records import RunRecord
 from testlab.running.result import Result, brief
 from testlab.suites.data_files import Files
 from testlab.suites.files.records import SuiteColumns
@@ -92,7 +92,7 @@ def _other_text(expected: str, actual: str, where: str) -> str | None:
 
 def filled(program: Program, test: Test, record: RunRecord) -> Test:
     """The test, expecting what this run did. It loses any calls after an `exit` or an abort."""
-    pairs = zip(test.calls, program._result(record, test).calls, strict=False)
+    pairs = zip(test.calls, program.result(record, test).calls, strict=False)
     calls = (replace(call, expected=_expectation(program, parts)) for call, parts in pairs)
     return Test(test.name, tuple(calls))
 

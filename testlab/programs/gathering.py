@@ -8,11 +8,12 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from testlab.c.source import decode
 from testlab.running import wire
-from testlab.running.native import worker
+from testlab.running.records import Input, Limits
+from testlab.running.runner import Runner
 from testlab.suites.data_files import Files, Finder, is_name, pack_files, plain_name
 from testlab.suites.interface import Interface
 from testlab.suites.reach import possible_file_names
@@ -20,12 +21,9 @@ from testlab.suites.suite import Test
 from testlab.suites.values import Value
 from testlab.support.errors import SuiteError
 
-if TYPE_CHECKING:
-    from testlab.programs.program import Program
-
 MAX_ROUNDS = 100
 MAX_LISTED = 1_000  # entries of a folder that the program opens
-_LIMITS = worker.Limits(steps=10_000_000)  # without its file, a program may never end
+_LIMITS = Limits(steps=10_000_000)  # without its file, a program may never end
 _READING, _CREATING, _LISTING, _HOLDING = "rwlh"  # as in `runtime/folder.c`
 
 
@@ -39,9 +37,18 @@ def own_files(interface: Interface, finder: Finder) -> Files:
     return files
 
 
+class Runnable(Protocol):
+    """The part of a `Program` that is needed here."""
+
+    interface: Interface
+
+    @property
+    def runner(self) -> Runner: ...
+
+
 @dataclass(frozen=True)
 class Gatherer:
-    program: "Program"
+    program: Runnable
     finder: Finder
 
     def beside(self, suite: Path) -> "Gatherer":
@@ -70,11 +77,13 @@ class Gatherer:
 
     def _sought(self, tests: Sequence[tuple[Test, Files]]) -> Iterator[dict[str, str]]:
         """For each test, the names that its run did not find, and why it first wanted each."""
-        program, inputs = self.program, []
+        runner, inputs = self.program.runner, []
         for test, files in tests:
-            arguments, stdin = wire.pack_arguments(program.interface, test, program.name)
-            inputs.append((pack_files(files, is_seeking=True) + arguments, stdin))
-        for record in worker.paths(program._executable, inputs, _LIMITS, "record"):
+            arguments, stdin = wire.pack_arguments(
+                runner.target.interface, test, runner.target.name
+            )
+            inputs.append(Input(pack_files(files, is_seeking=True) + arguments, stdin))
+        for record in runner.record(inputs, _LIMITS):
             purposes: dict[str, str] = {}
             for note in decode(record.values).split("\0")[:-1]:
                 purposes.setdefault(plain_name(note[1:] or "/"), note[0])

@@ -3,24 +3,23 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from functools import cached_property
 
 from testlab.programs.expected import missed
 from testlab.programs.program import Program
 from testlab.programs.trace import trace_test
+from testlab.running.batch import Batch
+from testlab.running.endings import Ending
 from testlab.running.lapses import UNSET_READ, unset_reads
 from testlab.running.last_values import Calls, ended, last_values, missed_check
-from testlab.running.native import worker
-from testlab.running.native.worker import Input, RunRecord
-from testlab.running.result import ENDINGS, brief, with_lines
+from testlab.running.records import Input, RunRecord
+from testlab.running.result import brief, with_lines
 from testlab.suites.suite import Suite, Test
 from testlab.support.errors import LabWarning, OriginalFailsError
 from testlab.support.system import Threads, batched, progress
 
 _BATCH = 250
 _SHOWN = 10
-_BAD_ACCESS = ENDINGS[15][1]
 _READERS = {"getchar", "getc", "fgetc", "fgets", "scanf", "fscanf"}
 
 
@@ -34,16 +33,19 @@ class Original:
     records: list[RunRecord]
     failures: dict[str, str]  # the other tests, and why
 
-    def write(self, path: Path) -> None:
-        """The file from which a worker judges mutants."""
-        worker.write_tests(path, self.inputs, self.records)
+    @cached_property
+    def batch(self) -> Batch:
+        """All of the tests, ready for a runner to judge mutants on."""
+        return Batch.to_judge(self.inputs, self.records)
+
+    def batch_of(self, index: int) -> Batch:
+        return Batch.to_judge([self.inputs[index]], [self.records[index]])
 
 
 def run_original(
     program: Program, suite: Suite, *, skip_failing: bool, explains: bool = True
 ) -> Original:
-    inputs, executable = program._pack(suite), program._executable
-    twice = partial(worker.record_twice, executable)
+    inputs, twice = program.pack(suite), program.runner.record_twice
     pairs: list[tuple[RunRecord, RunRecord]] = []
     with Threads() as pool, progress("Running the original", len(suite), "tests") as advance:
         for done in pool.map(
@@ -83,20 +85,20 @@ def _warn_of_unset_reads(program: Program, records: Sequence[RunRecord]) -> None
 
 def _failure(program: Program, test: Test, first: RunRecord, second: RunRecord) -> str | None:
     if not (first.is_normal or (first.is_abort and test.expects_abort)):
-        return program._result(first, test).reason
+        return program.result(first, test).reason
     if first.behaviour != second.behaviour:
         return "differed between two runs, as it may with the time or an address"
     if not any(call.expected for call in test.calls):
         return None
-    return missed(program, test, program._result(first, test))
+    return missed(program, test, program.result(first, test))
 
 
 def watch_twice(program: Program, tests: Sequence[Test]) -> list[tuple[Calls, Calls]]:
     """The last values in each call of each test, in two runs with other times and addresses."""
-    inputs, variables = program._pack(tests), list(program.interface.variables.watched.values())
+    inputs, variables = program.pack(tests), list(program.interface.variables.watched.values())
     runs = []
     for epoch in (0, 1):
-        records = ended(tests, worker.record(program._guarded, inputs, epoch))
+        records = ended(tests, program.guarded.record(inputs, epoch=epoch))
         runs.append([last_values(r, t, variables) for r, t in zip(records, tests, strict=True)])
     return list(zip(*runs, strict=True))
 
@@ -114,12 +116,15 @@ def _failed_check(program: Program, test: Test, first: Calls, second: Calls) -> 
 
 def _hint(program: Program, test: Test, reason: str) -> str:
     """The place or the likely cause, for slips that beginners often make."""
-    if reason == _BAD_ACCESS and (steps := trace_test(program, test)) and steps.is_complete:
+    if reason == Ending.FAULT.reason and (steps := trace_test(program, test)) and steps.is_complete:
         return f" at {steps[-1].node.span.file.name}:{steps[-1].line}"
-    if reason.startswith(("failed an assertion", "called abort")) and not test.expects_abort:
+    if (
+        reason.startswith((Ending.ASSERTION.reason, Ending.ABORTED.reason))
+        and not test.expects_abort
+    ):
         return ". If it should, let the test expect an abort"
     reads = any(_READERS & set(unit.external) for unit in program.units)
-    if reason.startswith("ran out of steps") and reads:
+    if reason.startswith(Ending.OUT_OF_STEPS.reason) and reads:
         return ". If it waits for more input there, note that the test's input ends"
     return ""
 

@@ -1,23 +1,22 @@
 """A C program with an entry, ready to be called."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from testlab.c import libc
 from testlab.c.source import Sources, printable
 from testlab.c.unit import Unit
-from testlab.flow.graph import FlowGraph, control_flow
 from testlab.programs.gathering import Gatherer, own_files
-from testlab.running import wire
-from testlab.running.native import worker
-from testlab.running.native.build import Executable, build
+from testlab.running.native.build import build
 from testlab.running.native.instrumenter.instrumenter import Instrumenter
 from testlab.running.native.probes.guards import Guarded, build_guarded
 from testlab.running.native.probes.tracer import Probes, Tracer
-from testlab.running.result import Result, read_result
+from testlab.running.result import Result
+from testlab.running.runner import Runner
+from testlab.running.target import Target
 from testlab.suites.data_files import Files, Finder
 from testlab.suites.interface import describe
 from testlab.suites.suite import Suite, Test, make_call, make_suite
@@ -27,7 +26,14 @@ from testlab.support.errors import LabError, RunError
 __all__ = ["TOLERANCE", "Program"]
 
 
-class Program:
+class Traced(NamedTuple):
+    """A build that marks each node and outcome of the graphs, with the key to its marks."""
+
+    probes: Probes
+    runner: Runner
+
+
+class Program(Target):
     """Made by `testlab.load` or `testlab.from_source`. It is a snapshot of its files."""
 
     def __init__(
@@ -47,25 +53,15 @@ class Program:
         if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
             raise LabError(f"The tolerance must be from 0 to below 1, and {tolerance!r} is not.")
         libc.refuse_uncontained(units)
-        self.sources = sources
-        self.units = tuple(units)
-        self.folder = folder
         interface = describe(units, entry, outputs)
         if files is None and folder and interface.uses_files:
             files = own_files(interface, Finder((folder,)))
-        self.interface = replace(interface, own_files=files) if files else interface
-        self.entry_file = self.interface.home.file
-        self.tolerance = tolerance
+        if files:
+            interface = replace(interface, own_files=files)
+        super().__init__(sources, units, interface, tolerance)
+        self.folder = folder
         self.tests_file = tests
         self.assumption = assume  # the default of every proof and generation
-
-    @property
-    def name(self) -> str:
-        return Path(self.entry_file.name).stem
-
-    @property
-    def entry(self) -> str:
-        return self.interface.entry
 
     @property
     def source(self) -> str:
@@ -104,8 +100,8 @@ class Program:
     def results(self, tests: Any = None) -> list[Result]:
         """What each test of a suite does."""
         suite = self.suite(tests)
-        records = worker.record_soundly(self._executable, self._pack(suite))
-        return [self._result(record, test) for record, test in zip(records, suite, strict=True)]
+        records = self.runner.record_soundly(suite)
+        return [self.result(record, test) for record, test in zip(records, suite, strict=True)]
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Value:
         """The return value; without one, what was written through pointers, or else printed."""
@@ -117,51 +113,39 @@ class Program:
         values = {name: result.calls[0][name] for name in names}
         return values if len(values) > 1 else values[names[0]]
 
+    def link(self) -> None:
+        """Build the program now, so that a function that nothing defines is reported now."""
+        _ = self.runner
+
     @cached_property
-    def _executable(self) -> Executable:
+    def runner(self) -> Runner:
         defined = libc.defined_names(self.units)
-        return build([Instrumenter(self.sources, u, defined) for u in self.units], self.interface)
+        writers = [Instrumenter(self.sources, unit, defined) for unit in self.units]
+        return Runner(self, build(writers, self.interface))
 
     @cached_property
-    def graphs(self) -> dict[str, FlowGraph]:
-        """By name. A static function whose name is taken goes by `file:name`."""
-        graphs: dict[str, FlowGraph] = {}
-        for unit in self.units:
-            for each in unit.functions:
-                is_taken = each.name in graphs or (
-                    each.name == self.entry and unit.file is not self.entry_file
-                )
-                graphs[f"{unit.file.name}:" * is_taken + each.name] = control_flow(each)
-        return graphs
+    def traced(self) -> Traced:
+        return self._traced(Probes(self.graphs))
 
     @cached_property
-    def _traced(self) -> tuple[Probes, Executable]:
-        return self._probed(Probes(self.graphs))
+    def traced_with_conditions(self) -> Traced:
+        return self._traced(Probes(self.graphs, with_conditions=True))
 
-    @cached_property
-    def _traced_with_conditions(self) -> tuple[Probes, Executable]:
-        return self._probed(Probes(self.graphs, with_conditions=True))
-
-    def _probed(self, probes: Probes) -> tuple[Probes, Executable]:
+    def _traced(self, probes: Probes) -> Traced:
         defined = libc.defined_names(self.units)
         tracers = [Tracer(self.sources, unit, defined).using(probes) for unit in self.units]
-        return probes, build(tracers, self.interface, probes.failed_read + 1)
+        return Traced(probes, Runner(self, build(tracers, self.interface, probes.failed_read + 1)))
 
     @cached_property
-    def _guarded(self) -> Executable:
+    def guarded(self) -> Runner:
         """It reports the last value of every variable, in place of what is observed."""
         defined, variables = libc.defined_names(self.units), self.interface.variables.watched
         writers = [Guarded(self.sources, unit, defined) for unit in self.units]
-        return build_guarded(writers, self.interface, dict(enumerate(variables.values())))
+        numbered = dict(enumerate(variables.values()))
+        return Runner(self, build_guarded(writers, self.interface, numbered))
 
     def subject_file(self, *names: str) -> Path | None:
         """The first of these that exists in a subject's folder."""
         folders = self.tests_file.parents if self.tests_file else ()
         home = next((each for each in folders if (each / "subject.toml").is_file()), None)
         return next((home / name for name in names if home and (home / name).exists()), None)
-
-    def _pack(self, suite: Iterable[Test]) -> list[worker.Input]:
-        return [wire.pack_test(self.interface, test, self.name) for test in suite]
-
-    def _result(self, record: worker.RunRecord, test: Test) -> Result:
-        return read_result(record, test, self.interface, self.sources)

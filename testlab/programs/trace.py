@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple, overload
 from testlab.c.source import decode
 from testlab.flow.graph import Edge, FlowNode
 from testlab.programs.program import Program
-from testlab.running.native import worker
 from testlab.running.native.probes.tracer import Probes, Variable
 from testlab.running.native.probes.watch import Reader, show
+from testlab.running.records import RunRecord
 from testlab.running.result import Result
 from testlab.suites.suite import Suite, Test
 from testlab.suites.values import Value
@@ -43,7 +43,7 @@ class Watched(NamedTuple):
 class Recording:
     """A traced run, with the key to its numbers."""
 
-    record: worker.RunRecord
+    record: RunRecord
     probes: Probes
 
     @property
@@ -139,9 +139,8 @@ class Trace(Sequence[Step]):
 
 
 def trace_test(program: Program, test: Test) -> Trace:
-    probes, executable = program._traced
-    (input,) = program._pack(program.suite([test]))
-    (record,) = worker.trace(executable, input, [worker.Job(b"?")])
+    probes, runner = program.traced
+    (record,) = runner.record_traces(program.suite([test]))
     return read_trace(program, test, Recording(record, probes))
 
 
@@ -168,14 +167,14 @@ def read_trace(program: Program, test: Test, recording: Recording) -> Trace:
         Step(function, depth, outcomes.get(index, ""), node, recording, state)
         for index, (function, depth, node, state) in enumerate(visits)
     )
-    result = program._result(recording.record, test)
+    result = program.result(recording.record, test)
     return Trace(program, test, result, len(path) < MAX_MARKS, steps)
 
 
 def coverage(program: Program, suite: Suite) -> dict[FlowNode | Edge, int]:
     """How many tests pass through each node and edge."""
-    probes, executable = program._traced
-    records = worker.record(executable, program._pack(suite))
+    probes, runner = program.traced
+    records = runner.record(suite)
     counts: Counter[FlowNode | Edge] = Counter()
     for flags, tests in Counter(record.probes for record in records).items():
         passed = {

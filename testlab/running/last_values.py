@@ -4,8 +4,8 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 
 from testlab.c.source import decode
-from testlab.running.native.worker import RunRecord
-from testlab.running.result import ENDINGS
+from testlab.running.endings import Ending
+from testlab.running.records import RunRecord
 from testlab.running.wire import ERRORS, Unpacker
 from testlab.suites.interface import TEXT
 from testlab.suites.suite import Test
@@ -21,8 +21,9 @@ _PART = struct.Struct("3i")
 def ended(tests: Sequence[Test], records: list[RunRecord]) -> list[RunRecord]:
     """The original's runs with guards, of tests on which it ends normally without them."""
     for test, record in zip(tests, records, strict=True):
-        if (reason := ENDINGS[record.ending][1]) and not record.is_abort:
-            if "output" in reason:
+        if not (record.is_normal or record.is_abort):
+            reason = record.ending.reason
+            if record.ending is Ending.OUT_OF_OUTPUT:
                 reason = "passed the limit of 128 MB of values"
             raise UnsupportedError(
                 f"With its variables watched, the program {reason} on test {test.name}. "

@@ -6,38 +6,13 @@ from typing import Any
 
 from testlab.c.source import Sources, decode, printable
 from testlab.running.native.instrumenter.instrumenter import LINES_A_FILE
-from testlab.running.native.worker import RunRecord
+from testlab.running.records import RunRecord
 from testlab.running.wire import Unpacker
 from testlab.suites.data_files import Files
 from testlab.suites.interface import Interface
 from testlab.suites.suite import Test
 from testlab.suites.values import Value
 from testlab.support.errors import LabError
-
-# In the order of `enum testlab_ending`.
-ENDINGS = (
-    ("returned", ""),
-    ("exited", ""),
-    ("over budget", "ran out of steps"),
-    ("over budget", "printed past the limit on output"),
-    ("over budget", "ran out of time"),
-    ("crashed", "divided by zero"),
-    ("crashed", "divided the smallest integer by -1"),
-    ("crashed", "shifted by a count outside the width of the type"),
-    ("crashed", "indexed out of bounds"),
-    ("crashed", "used a null or uninitialised pointer"),
-    ("crashed", "freed memory that was not allocated"),
-    ("crashed", "failed an assertion"),
-    ("crashed", "called abort"),
-    ("crashed", "hit a trap"),
-    ("crashed", "overflowed the stack"),
-    ("crashed", "made an invalid memory access"),
-    ("crashed", "used memory whose life was over"),
-    ("crashed", "read memory that was never set"),
-    ("crashed", "wrote to a constant"),
-    ("crashed", "misused a library function"),
-    ("crashed", "leaked memory"),
-)
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,7 +51,7 @@ class Result:
 
 
 def read_result(record: RunRecord, test: Test, interface: Interface, sources: Sources) -> Result:
-    ending, reason = ENDINGS[record.ending]
+    ending, reason = record.ending.kind, record.ending.reason
     if reason and record.line:
         reason += f" at {_place(record.line, sources)}"
     if reason and record.fault:

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from numbers import Number
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Protocol, overload
 
 from testlab.c.types import Array, Record
 from testlab.suites.data_files import Finder, check_together
@@ -22,8 +22,6 @@ from testlab.support.errors import SuiteError, unknown
 
 if TYPE_CHECKING:
     import pandas
-
-    from testlab.programs.gathering import Gatherer
 
 
 @dataclass(frozen=True)
@@ -87,13 +85,24 @@ class Test:
         return f"<Test {self.name}: {'; '.join(map(repr, self.calls[:3]))}{more}>"
 
 
+class FileSource(Protocol):
+    """Finds the files that tests need. That takes a run, so `programs/gathering.py` does it."""
+
+    @property
+    def finder(self) -> Finder: ...
+
+    def beside(self, suite: Path) -> "FileSource": ...
+
+    def complete(self, tests: Sequence[Test]) -> list[Test]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Suite(Sequence[Test]):
     """Tests with distinct names that fit one interface. `make_suite` builds and checks one."""
 
     interface: Interface
     tests: tuple[Test, ...] = ()
-    gatherer: "Gatherer | None" = None  # finds the files of tests that are added
+    gatherer: FileSource | None = None  # finds the files of tests that are added
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -159,7 +168,7 @@ class Suite(Sequence[Test]):
         forms.write(SuiteColumns(self.interface), _records(self), Path(path).expanduser())
 
 
-def make_suite(interface: Interface, tests: object, gatherer: "Gatherer | None" = None) -> Suite:
+def make_suite(interface: Interface, tests: object, gatherer: FileSource | None = None) -> Suite:
     """A suite from another suite, a path, a DataFrame, or tuples, dicts and Tests in a list.
 
     Without a gatherer, a test has only the files whose contents it gives.
@@ -170,7 +179,7 @@ def make_suite(interface: Interface, tests: object, gatherer: "Gatherer | None" 
 
 
 def salvage(
-    interface: Interface, path: Path, gatherer: "Gatherer | None" = None
+    interface: Interface, path: Path, gatherer: FileSource | None = None
 ) -> tuple[Suite, list[str]]:
     """The sound rows of a file, and what is wrong with each of the others."""
     problems: list[str] = []
@@ -178,7 +187,7 @@ def salvage(
 
 
 def _read(
-    interface: Interface, path: Path, gatherer: "Gatherer | None", problems: list[str] | None = None
+    interface: Interface, path: Path, gatherer: FileSource | None, problems: list[str] | None = None
 ) -> list[Test]:
     gatherer = gatherer and gatherer.beside(path)
     layout = SuiteColumns(interface, problems, gatherer.finder if gatherer else None)
@@ -223,7 +232,7 @@ def _records(suite: Suite) -> list[dict[str, Value]]:
     ]
 
 
-def _tests_in(interface: Interface, tests: object, gatherer: "Gatherer | None") -> list[Test]:
+def _tests_in(interface: Interface, tests: object, gatherer: FileSource | None) -> list[Test]:
     """The tests, checked against the interface. Those that need a name have an empty one."""
     if isinstance(tests, str | os.PathLike):
         return _read(interface, Path(tests).expanduser(), gatherer)
@@ -283,7 +292,7 @@ def _as_row(layout: SuiteColumns, item: object, number: int) -> RawRecord | Test
 
 
 def _grouped(
-    layout: SuiteColumns, rows: Iterable[RawRecord | Test], gatherer: "Gatherer | None"
+    layout: SuiteColumns, rows: Iterable[RawRecord | Test], gatherer: FileSource | None
 ) -> list[Test]:
     """Rows that share a name are the successive calls of one test. A `Test` has its files."""
     written: list[int] = []  # the positions of the tests that came as rows
@@ -349,7 +358,7 @@ def _checked(layout: SuiteColumns, test: Test) -> tuple[str, list[Call]]:
     return layout.name(place, test.name), calls
 
 
-def _named(interface: Interface, tests: Sequence[Test], gatherer: "Gatherer | None") -> Suite:
+def _named(interface: Interface, tests: Sequence[Test], gatherer: FileSource | None) -> Suite:
     """Name tests t1, t2, ... by position. A name that is taken gets the suffix _2, _3, ..."""
     reserved = {test.name for test in tests}
     suffixes: dict[str, int] = {}

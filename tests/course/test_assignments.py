@@ -17,7 +17,7 @@ from testlab.course.assignments.marking import Answer, as_text, mark, subject_of
 from testlab.course.assignments.plan import parse_plan, read_plan
 from testlab.course.assignments.tasks import KINDS
 from testlab.generation.undefined import defined, strays
-from testlab.running.native.worker import FULL
+from testlab.running.records import FULL
 from testlab.support.errors import ModelFailsError
 
 

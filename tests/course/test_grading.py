@@ -288,7 +288,7 @@ def test_a_fault_of_the_machine_is_never_a_mark(grade, model, monkeypatch):
     def stopped(*_, **__):
         raise tl.SetupError("A worker process was stopped")
 
-    monkeypatch.setattr("testlab.running.native.worker._work", stopped)
+    monkeypatch.setattr("testlab.running.runner.work", stopped)
     for name in ("kill.csv", "relations.toml"):
         with pytest.raises(tl.SetupError):
             grade({f"ann/{name}": model[name]})

@@ -26,7 +26,7 @@ def groups():
 def fitness(path, tests):
     program = path._graph.program
     probed = steering(program)
-    runs = probed.run(program._pack(program.suite(tests)))
+    runs = probed.run(program.pack(program.suite(tests)))
     return list(Fitness(probed).of_path(runs, path._graph.function, path.edges))
 
 
@@ -75,7 +75,7 @@ def test_the_gauges_change_no_outcome(name):
     program = tl.load(name)
     suite = program.suite(None if program.tests_file else ["3 4\n", "-2 0\n", "8 8\n"])[:20]
     probed, walker = steering(program, with_conditions=True), Walker(tl.graph(program))
-    runs = probed.run(program._pack(suite))
+    runs = probed.run(program.pack(suite))
     for index, record in enumerate(walker.run(suite)):
         marks = map(walker.marks.get, numpy.frombuffer(record.events, "i4"))
         wanted = [mark for mark in marks if mark.label or mark.node.kind == "entry"]
@@ -91,7 +91,7 @@ def test_the_encoding_is_eight_bits_an_input(groups):
     encoding = BitStrings(program, program.suite()[0], (0, 255))
     bits = numpy.array([[int(bit) for bit in f"{3:08b}{128:08b}{255:08b}"]], bool)
     assert encoding.tests(bits)[0].arguments == {"a": 3, "b": 128, "c": 255}
-    assert encoding.packed(bits).tobytes() == program._pack(encoding.tests(bits))[0][0]
+    assert encoding.packed(bits).tobytes() == program.pack(encoding.tests(bits))[0][0]
 
 
 @pytest.mark.parametrize("method", ["genetic", "random", "solver"])

@@ -15,8 +15,8 @@ import testlab as tl
 from testlab.flow.breakpoints import breakpoints
 from testlab.generation.ltl import check as checking
 from testlab.programs.trace import Recording, read_trace
-from testlab.running.native import worker
 from testlab.running.native.probes.watch import UNSET
+from testlab.running.records import Limits
 
 INPUTS = list(product(range(4), repeat=2))
 RANGE = "a >= 0 && a <= 3 && b >= 0 && b <= 3 && g == 0"
@@ -148,9 +148,9 @@ def word_of(trace, points):
 
 
 def words_of(program):
-    probes, executable = program._traced
+    probes, runner = program.traced
     suite, points = program.suite(INPUTS), breakpoints(program.graphs, "f").values()
-    records = worker.paths(executable, program._pack(suite), worker.Limits(500), "trace")
+    records = runner.record_traces(suite, Limits(500))
     traces = [
         read_trace(program, test, Recording(record, probes))
         for test, record in zip(suite, records, strict=True)

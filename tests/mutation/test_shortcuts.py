@@ -9,7 +9,7 @@ import testlab as tl
 from testlab.mutation.engines import schemata
 from testlab.mutation.schemata.screening import Regions
 from testlab.programs.original import run_original
-from testlab.running.native import worker
+from testlab.running.runner import Runner
 
 pytestmark = pytest.mark.filterwarnings("error::testlab.LabWarning")
 PAIRS = [(a, b) for a in (-5, 0, 1, 3, 8) for b in (-2, 0, 3, 11)]
@@ -47,8 +47,8 @@ def with_and_without_shortcuts(program, tests, monkeypatch):
     fast = tl.run(tl.mutate(program), tests)
     assert schemata.prepare(fast.mutants).regions.of
     monkeypatch.setattr(Regions, "_around", lambda *_: None)
-    judge = worker.judge
-    monkeypatch.setattr(worker, "judge", lambda *given: judge(*given[:5], may_share=False))
+    judge = Runner.judge
+    monkeypatch.setattr(Runner, "judge", lambda *given, **options: judge(*given))
     monkeypatch.setattr(schemata, "_built", {})
     slow = tl.run(tl.mutate(program), tests)
     assert not schemata.prepare(slow.mutants).regions.of
@@ -82,7 +82,7 @@ def test_a_very_long_function_is_not_screened_and_the_others_are(monkeypatch):
 def test_cells_that_are_not_infected_are_not_run(monkeypatch):
     mutants = tl.mutate(tl.from_source("int f(int age) { return age >= 18; }"), "ROR")
     judged, due = schemata._judged, {}
-    monkeypatch.setattr(schemata, "_judged", lambda *a: due.update(a[3]) or judged(*a))
+    monkeypatch.setattr(schemata, "_judged", lambda *a: due.update(a[2]) or judged(*a))
     matrix = tl.run(mutants, [10, 18, 30])
     (strict,) = mutants.where(replacement="age > 18")
     assert matrix[strict] == ".K."

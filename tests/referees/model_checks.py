@@ -13,9 +13,9 @@ from testlab.model.interpreter.calls import ABORTED
 from testlab.model.interpreter.interpreter import interpret
 from testlab.model.interpreter.text import printed
 from testlab.model.terms import Term
-from testlab.running.native import worker
+from testlab.running.records import Limits
 
-LIMITS = worker.Limits(steps=20_000, output=1 << 20)
+LIMITS = Limits(steps=20_000, output=1 << 20)
 
 
 def _number(value):
@@ -26,9 +26,9 @@ def _number(value):
 def compare_runs(program, tests):
     """Assert that the interpreter agrees with the compiled program. Give each run's cut, or ""."""
     type, outcomes = program.interface.observed.get("return"), []
-    records = worker.paths(program._executable, program._pack(tests), LIMITS)
+    records = program.runner.record_paths(tests, LIMITS)
     for test, record in zip(tests, records, strict=True):
-        result = program._result(record, test)
+        result = program.result(record, test)
         if result.ending == "over budget":
             continue
         run, where = interpret(program, test, budget=30_000), (program, test, result)
@@ -103,7 +103,7 @@ def hardest_kills(program, tests, most):
 
 def rarest_patterns(program, tests, most):
     """The marks that only the longest runs pass, and as many chains of marks from long paths."""
-    marks, passed = program._traced_with_conditions[0].marks, {}
+    marks, passed = program.traced_with_conditions.probes.marks, {}
     for record in measure.records(program, tests, LIMITS):
         for number in compress(count(), record.probes):
             passed[number] = min(passed.get(number, record.steps), record.steps)

@@ -5,7 +5,6 @@ from referees.behaviour_checks import exported_run, failure, mutant_of, passes, 
 
 import testlab as tl
 from testlab.programs.expected import filled
-from testlab.running.native import worker
 from testlab.suites.values import same_output
 from testlab.support.errors import RunError, SuiteError
 from testlab.views.workbench.editor import SuiteEditor
@@ -43,7 +42,7 @@ FORMS = ["csv", "xlsx", "json"]
 
 def filled_in(program, tests):
     suite = program.suite(tests)
-    records = worker.record(program._executable, program._pack(suite))
+    records = program.runner.record(suite)
     return program.suite([filled(program, *pair) for pair in zip(suite, records, strict=True)])
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import testlab as tl
 from testlab.mutation.engines.separate import build_alone
-from testlab.running.native import worker
+from testlab.running.records import SPARE_STEPS
 from testlab.support.errors import SetupError
 
 PRIME = """int is_prime(int n) {
@@ -44,17 +44,17 @@ def test_a_repeated_state_ends_the_run_early(line, takes_all_spare_steps):
     program = tl.from_source(source)
     deleted = "s = 9;" if line == 2 else "n = 0;"
     mutant = next(m for m in tl.mutate(program, "SDL") if m.original == deleted)
-    inputs = program._pack(program.suite([1]))
-    (original,) = worker.record(program._executable, inputs)
-    (run,) = worker.record(build_alone(mutant), inputs, limits=original.limits())
-    assert program._result(run, program.suite([1])[0]).ending == "over budget"
-    assert (run.steps > worker.SPARE_STEPS) == takes_all_spare_steps
+    inputs = program.pack(program.suite([1]))
+    (original,) = program.runner.record(inputs)
+    (run,) = build_alone(mutant).record(inputs, original.limits())
+    assert program.result(run, program.suite([1])[0]).ending == "over budget"
+    assert (run.steps > SPARE_STEPS) == takes_all_spare_steps
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1, signal.SIGSEGV])
 def test_a_signal_from_outside_gives_no_verdict(number):
     program = tl.from_source("#include <unistd.h>\nint f(void) { return pause(); }")
-    program._executable  # noqa: B018
+    program.link()
     is_over = threading.Event()
 
     def signal_the_run():
@@ -86,8 +86,8 @@ def test_spare_steps_are_not_for_filling_the_heap():
     int f(int n) { while (n > 0) { if (!malloc(8)) return 1;\nn--; } return 0; }"""
     program = tl.from_source(source)
     mutant = next(m for m in tl.mutate(program, "SDL") if m.original == "n--;")
-    inputs = program._pack(program.suite([1]))
-    (original,) = worker.record(program._executable, inputs)
-    (run,) = worker.record(build_alone(mutant), inputs, limits=original.limits())
-    assert program._result(run, program.suite([1])[0]).ending == "over budget"
-    assert run.steps < worker.SPARE_STEPS / 10
+    inputs = program.pack(program.suite([1]))
+    (original,) = program.runner.record(inputs)
+    (run,) = build_alone(mutant).record(inputs, original.limits())
+    assert program.result(run, program.suite([1])[0]).ending == "over budget"
+    assert run.steps < SPARE_STEPS / 10

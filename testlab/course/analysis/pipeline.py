@@ -65,7 +65,7 @@ def analyse(
     given = program.suite(() if tests is None else tests)
     if relations is not None or program.subject_file("relations.toml"):
         relations = list(as_relations(program, relations).values())
-    program._executable  # noqa: B018  # and so is C that does not link
+    program.link()  # and so is C that does not link
     steps = _Pipeline(Analysis(program, given), assume, seed)
     stages: dict[str, Callable[[], str]] = {
         "graph": steps.graph,
@@ -143,7 +143,7 @@ class _Pipeline:
         others = []
         runs = measure.records(self.program, guesses, measure.MODEST)
         for test, record in zip(guesses, runs, strict=True):
-            if (result := self.program._result(record, test)).ending == "crashed":
+            if (result := self.program.result(record, test)).ending == "crashed":
                 if not measure.is_starved(record):
                     crashes.setdefault(result.reason, replace(test, name="guess"))
             else:
@@ -157,7 +157,7 @@ class _Pipeline:
         if not (mutants := mutate(self.program, operators)):
             raise _SkippedError("These operators find nothing to change")
         results = self.program.results(self.found.suite)
-        start = ISOLATED_START if self.program._executable.isolated else START
+        start = ISOLATED_START if self.program.runner.executable.isolated else START
         work = sum(start + each.steps + len(each.stdout) for each in results)
         most = min(MAX_MUTANTS, max(MIN_MUTANTS, MAX_WORK // work))
         if (total := len(mutants)) > most:

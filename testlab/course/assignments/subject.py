@@ -13,7 +13,7 @@ from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutants_from
 from testlab.programs.conditions import assumption
 from testlab.programs.program import Program
-from testlab.running.native.worker import Limits
+from testlab.running.records import Limits
 from testlab.suites.suite import Test
 
 

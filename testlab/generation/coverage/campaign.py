@@ -14,8 +14,7 @@ from testlab.generation.search.guessing import inputs_of, nearby, random_tests, 
 from testlab.generation.search.sequences import shrink_sequence
 from testlab.model.checker import BUDGET, SPENT
 from testlab.model.events import Answer
-from testlab.running.native import worker
-from testlab.running.native.worker import Limits
+from testlab.running.records import FULL, Limits
 from testlab.suites.suite import Test
 from testlab.support.system import progress
 
@@ -51,7 +50,7 @@ class Campaign:
         self._retry(self.pool.starved, self._limits, self._batch)
         self._retry([*self.pool.aborting.values()], self._limits, self._batch)
         if not self.pool.seen:
-            self._retry(self.pool.slow, worker.FULL, 2)
+            self._retry(self.pool.slow, FULL, 2)
         return self._reduced()
 
     def _is_open(self) -> bool:

@@ -9,9 +9,8 @@ from testlab.generation.coverage.patterns import Pattern
 from testlab.model.events import Event
 from testlab.programs.program import Program
 from testlab.programs.trace import MAX_MARKS
-from testlab.running.native import worker
 from testlab.running.native.probes.tracer import PathMark
-from testlab.running.native.worker import Input, Limits, RunRecord
+from testlab.running.records import FULL, Input, Limits, RunRecord
 from testlab.running.result import Result
 from testlab.suites.suite import Suite, Test
 from testlab.support.system import progress
@@ -22,23 +21,24 @@ _LONGEST_REMEMBERED = 1_000  # marks in one call
 
 
 def records(
-    program: Program, tests: Sequence[Test], limits: Limits, mode: str = "path"
+    program: Program, tests: Sequence[Test], limits: Limits, *, with_paths: bool = True
 ) -> Iterator[RunRecord]:
-    return (record for _, record in packed_records(program, tests, limits, mode))
+    return (record for _, record in packed_records(program, tests, limits, with_paths=with_paths))
 
 
 def packed_records(
-    program: Program, tests: Sequence[Test], limits: Limits, mode: str = "path"
+    program: Program, tests: Sequence[Test], limits: Limits, *, with_paths: bool = True
 ) -> Iterator[tuple[Input, RunRecord]]:
-    executable = program._traced_with_conditions[1]
+    runner = program.traced_with_conditions.runner
+    record = runner.record_paths if with_paths else runner.record
     for start in range(0, len(tests), _BATCH):
-        inputs = program._pack(tests[start : start + _BATCH])
-        yield from zip(inputs, worker.paths(executable, inputs, limits, mode), strict=True)
+        inputs = program.pack(tests[start : start + _BATCH])
+        yield from zip(inputs, record(inputs, limits), strict=True)
 
 
 def are_steady(program: Program, inputs: Sequence[Input]) -> list[bool]:
     """Whether each test ends normally or aborts, twice alike."""
-    pairs = worker.record_twice(program._executable, inputs)
+    pairs = program.runner.record_twice(inputs)
     return [(a.is_normal or a.is_abort) and a.behaviour == b.behaviour for a, b in pairs]
 
 
@@ -60,16 +60,16 @@ def run_paths(
     program: Program, tests: Sequence[Test], limits: Limits = MODEST
 ) -> list[tuple[Result, list[Event] | None]]:
     """What each test does, and its path unless that is too long to keep."""
-    marks, found = program._traced_with_conditions[0].marks, []
+    marks, found = program.traced_with_conditions.probes.marks, []
     for test, record in zip(tests, records(program, tests, limits), strict=True):
         events = [Event(True, marks[n], *place) for n, place in placed(program, path_of(record))]
-        found.append((program._result(record, test), events if is_complete(record) else None))
+        found.append((program.result(record, test), events if is_complete(record) else None))
     return found
 
 
 def placed(program: Program, path: Iterable[int]) -> Iterator[tuple[int, tuple[int, int, int]]]:
     """Each mark's number, with its frame, call and depth."""
-    marks = program._traced_with_conditions[0].marks
+    marks = program.traced_with_conditions.probes.marks
     stack: list[tuple[str, tuple[int, int, int]]] = []
     frames, call = count(), -1
     for number in path:
@@ -89,7 +89,7 @@ class Meter:
 
     def __init__(self, program: Program, patterns: Iterable[Pattern]) -> None:
         self.program = program
-        self._marks = program._traced_with_conditions[0].marks
+        self._marks = program.traced_with_conditions.probes.marks
         numbers = {mark: number for number, mark in self._marks.items()}
         self._numbers = numbers
         self._points: dict[int, list[Pattern]] = defaultdict(list)
@@ -111,7 +111,7 @@ class Meter:
     def read_all(self, suite: Suite) -> tuple[list[frozenset[Pattern]], dict[str, list[str]]]:
         """What each test holds, and the names of any that could not be measured, by reason."""
         credits, remarks = [], defaultdict[str, list[str]](list)
-        runs = records(self.program, suite, worker.FULL, "path" if self._chains else "record")
+        runs = records(self.program, suite, FULL, with_paths=bool(self._chains))
         with progress("Measuring", len(suite), "tests") as advance:
             for test, record in zip(suite, runs, strict=True):
                 counts = record.is_normal or (record.is_abort and test.expects_abort)

@@ -13,7 +13,7 @@ from testlab.generation.coverage.measure import (
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.search.guessing import size
 from testlab.model.checker import Model
-from testlab.running.native.worker import Input, Limits, RunRecord
+from testlab.running.records import Input, Limits, RunRecord
 from testlab.suites.suite import Test
 
 Credits = frozenset[Pattern]

@@ -21,8 +21,8 @@ from testlab.model.events import Event, Runs
 from testlab.model.interpreter.interpreter import Run, holds, interpret, reads_result
 from testlab.model.terms import Truth
 from testlab.programs.trace import Recording, Step, Trace, read_trace
-from testlab.running.native import worker
 from testlab.running.native.probes.tracer import PathMark
+from testlab.running.records import Limits
 from testlab.suites.suite import Test
 from testlab.suites.values import Value, is_text
 
@@ -39,18 +39,18 @@ class Violation(NamedTuple):
 class Replayer:
     def __init__(self, atoms: Atoms) -> None:
         self.atoms, self.program = atoms, atoms.program
-        probes = self.program._traced[0]
+        probes = self.program.traced.probes
         self._symbols = {id(probes.variables[n]): key for key, n in probes._slots.items()}
         self._known: dict[tuple[Expression, str], bool | None] = {}
         self._joined: dict[LastReading, Expression] = {}
 
     def violations(self, tests: Sequence[Test], steps: int) -> Iterator[Violation]:
         """For those of the tests that surely break the formula, with a budget of `steps` each."""
-        probes, executable = self.program._traced
-        limits = worker.Limits(steps, output=1 << 20)
+        probes, runner = self.program.traced
+        limits = Limits(steps, output=1 << 20)
         for start in range(0, len(tests), _BATCH):
             batch = tests[start : start + _BATCH]
-            records = worker.paths(executable, self.program._pack(batch), limits, "trace")
+            records = runner.record_traces(batch, limits)
             for test, record in zip(batch, records, strict=True):
                 trace = read_trace(self.program, test, Recording(record, probes))
                 if violation := _Replay(self, trace, steps).violation():

@@ -13,7 +13,7 @@ from testlab.c.types import Integer, Real
 from testlab.generation.search.genes import LETTER, Gene, genes, with_genes
 from testlab.generation.search.genetic import Individuals
 from testlab.programs.program import Program
-from testlab.running.native import worker
+from testlab.running.records import Input
 from testlab.suites.suite import Test
 from testlab.support.errors import LabError, unknown
 
@@ -71,10 +71,10 @@ class BitStrings:
         rows = self.values(individuals).tolist()
         return [with_genes(self.program.interface, self.like, row) for row in rows]
 
-    def packed(self, individuals: Individuals) -> list[worker.Input] | NDArray[numpy.int64]:
+    def packed(self, individuals: Individuals) -> list[Input] | NDArray[numpy.int64]:
         """For the worker. Plain numbers need no `Test` each, which would take most of the time."""
         if not self._is_flat:
-            return self.program._pack(self.tests(individuals))
+            return self.program.pack(self.tests(individuals))
         values = self.values(individuals)
         columns = [
             column.view(numpy.int64) if isinstance(gene.type, Real) else column.astype(numpy.int64)

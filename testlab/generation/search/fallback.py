@@ -40,7 +40,7 @@ def evolve(
     history = population.history
     while not (population.is_done or _has_stalled(history)):
         tests = list(population.newcomers)
-        scores = fitness.of_marks(probed.run(program._pack(tests)), pattern.marks)
+        scores = fitness.of_marks(probed.run(program.pack(tests)), pattern.marks)
         worst, alike = population.scores[-1] if history else math.inf, Counter(population.scores)
         for index in numpy.flatnonzero(scores <= worst):
             alike[score := scores[index]] += 1

@@ -7,7 +7,6 @@ from random import Random
 from testlab.generation.search.guessing import simpler, size
 from testlab.programs.expected import filled
 from testlab.programs.program import Program
-from testlab.running.native import worker
 from testlab.suites.suite import Suite, Test
 from testlab.support.set_cover import smallest_cover
 
@@ -53,7 +52,7 @@ def with_expected(
     program: Program, tests: Sequence[Test], *, may_abort: bool = False
 ) -> list[Test | None]:
     """Each test, expecting what the original does. None unless it ends normally, twice alike."""
-    runs = worker.record_twice(program._executable, program._pack(tests))
+    runs = program.runner.record_twice(tests)
     found: list[Test | None] = []
     for test, (one, other) in zip(tests, runs, strict=True):
         has_ended = one.is_normal or (may_abort and one.is_abort)

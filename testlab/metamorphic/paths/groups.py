@@ -64,7 +64,7 @@ class Group:
         suite = self.suite if tests is None else program.suite(tests)
         if not (states := self.states(suite)):
             raise LabError(f"No test takes the prefix of group {self.name}, so nothing is checked.")
-        watched = sorted(program._traced[0].variables, key=lambda each: each.function)
+        watched = sorted(program.traced.probes.variables, key=lambda each: each.function)
         kinds = {v.name: v.type for v in watched if v.function in ("", self.paths.function)}
         names = {name: kinds.get(name, UNKNOWN) for state in states.values() for name in state}
         holds = formula(condition, program, names, program.tolerance)

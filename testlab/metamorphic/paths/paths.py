@@ -20,7 +20,7 @@ from testlab.generation.search.hints import hints
 from testlab.metamorphic.paths.walks import Walk, Walker
 from testlab.programs.graphs import Graph, graph
 from testlab.programs.program import Program
-from testlab.running.native import worker
+from testlab.running.records import FULL
 from testlab.suites.suite import Suite, Test
 from testlab.support.arguments import whole
 from testlab.support.errors import LabError, LabWarning, look_up
@@ -169,7 +169,7 @@ def paths(
     if assume is not None:
         raise LabError("`assume` is for new tests. Leave it out, or give no tests.")
     suite, walker = program.suite(tests), Walker(drawn)
-    return of_runs(drawn, suite, [walker.walks(run) for run in walker.run(suite, worker.FULL)])
+    return of_runs(drawn, suite, [walker.walks(run) for run in walker.run(suite, FULL)])
 
 
 def of_runs(drawn: Graph, suite: Suite, walks: Sequence[Iterable[Walk]]) -> Paths:

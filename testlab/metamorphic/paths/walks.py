@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from testlab.flow.graph import Edge, FlowNode, never_returns
 from testlab.generation.coverage.measure import path_of, placed, records
 from testlab.programs.graphs import Graph
-from testlab.running.native import worker
-from testlab.running.native.worker import Limits, RunRecord
+from testlab.running.records import FULL, Limits, RunRecord
 from testlab.suites.suite import Test
 
 Walk = tuple[Edge, ...]
@@ -16,18 +15,17 @@ _SHORT = 1_000_000  # steps
 class Walker:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.program = graph, graph.program
-        self.marks = self.program._traced_with_conditions[0].marks
+        self.marks = self.program.traced_with_conditions.probes.marks
         self._edges = {(e.source, e.label, e.target): e for e in graph.flow.edges}
         self._known: dict[bytes, tuple[Walk, ...]] = {}
 
-    def run(self, tests: Sequence[Test], limits: Limits = worker.FULL) -> list[RunRecord]:
+    def run(self, tests: Sequence[Test], limits: Limits = FULL) -> list[RunRecord]:
         """Probes are slow, so the plain program first finds out whether a long run ends at all."""
         found = list(records(self.program, tests, limits._replace(steps=min(limits.steps, _SHORT))))
         for index, record in enumerate(found if limits.steps > _SHORT else ()):
             if record.steps > _SHORT:
                 test = [tests[index]]
-                inputs = self.program._pack(test)
-                (plain,) = worker.paths(self.program._executable, inputs, limits, "record")
+                (plain,) = self.program.runner.record(test, limits)
                 if plain.steps <= limits.steps:
                     (found[index],) = records(self.program, test, limits)
         return found

@@ -13,7 +13,7 @@ from testlab.mutation.engines.replay import Replayer
 from testlab.mutation.matrix import check_size
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.programs.original import run_original
-from testlab.running.native.worker import Input, RunRecord
+from testlab.running.records import Input, RunRecord
 from testlab.running.result import Result
 from testlab.suites.suite import Suite, Test
 from testlab.support.system import Threads, batched, cores, progress
@@ -85,12 +85,12 @@ class Judge:
                 elif row[index] == "K":
                     row[index] = self._letter(index, changes)
             rows.append(row)
-        pack = self.program._pack
+        pack = self.program.pack
         wanted = [pack(test for _, tests in own.values() for test in tests) for own in due]
         answers = self._replayer.records([(m, w) for (m, _), w in zip(batch, wanted, strict=True)])
         for row, own, records in zip(rows, due, answers, strict=True):
             for index, (source, tests) in own.items():
-                later = map(self.program._result, map(records.__getitem__, pack(tests)), tests)
+                later = map(self.program.result, map(records.__getitem__, pack(tests)), tests)
                 pair, results = self.pairs[index], [source, *later]
                 holds = self.rules[pair.relation].holds([pair.source, *tests], results)
                 row[index] = _letter(results, holds)
@@ -99,7 +99,7 @@ class Judge:
     def _result(self, column: int, record: RunRecord) -> Result:
         """Mutants that behave alike share a result, and so a verdict."""
         if (key := (column, record.behaviour)) not in self._results:
-            self._results[key] = self.program._result(record, self._original.suite[column])
+            self._results[key] = self.program.result(record, self._original.suite[column])
         return self._results[key]
 
     def _letter(self, index: int, changes: Changes) -> str:

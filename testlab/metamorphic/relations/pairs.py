@@ -11,8 +11,7 @@ from testlab.metamorphic.paths.walks import Walker
 from testlab.metamorphic.relations.rule import Rule, inputs
 from testlab.programs.graphs import Graph
 from testlab.programs.program import Program
-from testlab.running.native import worker
-from testlab.running.native.worker import Limits, RunRecord
+from testlab.running.records import FULL, Limits, RunRecord, widest
 from testlab.running.result import Result
 from testlab.suites.suite import Call, Suite, Test
 from testlab.support.errors import LabError
@@ -50,7 +49,7 @@ class PairRunner:
 
     def __init__(self, graph: Graph, threshold: float, original: Program | None = None) -> None:
         self.graph, self.program, self.threshold = graph, graph.program, threshold
-        self.walker, self.original, self.limits = Walker(graph), original, worker.FULL
+        self.walker, self.original, self.limits = Walker(graph), original, FULL
         self._runs: dict[str, tuple[RunRecord, Result]] = {}
 
     def runs(self, tests: Sequence[Test]) -> list[tuple[RunRecord, Result]]:
@@ -58,17 +57,14 @@ class PairRunner:
         new = {key: test for key, test in zip(keys, tests, strict=True) if key not in self._runs}
         records = self.walker.run([*new.values()], self._limits([*new.values()])) if new else []
         for key, record in zip(new, records, strict=True):
-            self._runs[key] = record, self.program._result(record, new[key])
+            self._runs[key] = record, self.program.result(record, new[key])
         return [self._runs[key] for key in keys]
 
     def _limits(self, tests: Sequence[Test]) -> Limits:
         """A mutant's budget comes from its original's runs."""
         if not self.original:
             return self.limits
-        inputs = self.original._pack(tests)
-        needed = worker.widest(
-            worker.paths(self.original._executable, inputs, self.limits, "record")
-        )
+        needed = widest(self.original.runner.record(tests, self.limits))
         return needed._replace(steps=min(needed.steps, self.limits.steps))
 
     def paths(self, suite: Suite) -> Paths:

@@ -28,8 +28,7 @@ from testlab.mutation.mutant import Mutant, Mutants
 from testlab.programs.original import Original
 from testlab.programs.program import Program
 from testlab.running import wire
-from testlab.running.native.worker import RunRecord
-from testlab.running.result import ENDINGS
+from testlab.running.records import RunRecord
 from testlab.suites.suite import Call, Test
 from testlab.suites.values import tolerance_for
 from testlab.support.errors import UnsupportedError
@@ -172,7 +171,7 @@ class Counted(Run):
             return "C"
         status = self.expected.status if ending == "aborted" else self.endings[-1].status
         ours = ending, status, output, bytes(observer.values)
-        expected = "aborted" if self.expected.is_abort else ENDINGS[self.expected.ending][0]
+        expected = "aborted" if self.expected.is_abort else self.expected.ending.kind
         theirs = expected, self.expected.status
         reals = [each for (each,) in struct.iter_unpack("d", self.expected.reals)]
         is_same = ours == (*theirs, self.expected.output, self.expected.values)

@@ -19,10 +19,11 @@ from testlab.mutation.schemata.metamutant import Metamutant
 from testlab.mutation.schemata.switches import Switches, can_switch
 from testlab.programs.original import Original
 from testlab.programs.program import Program
-from testlab.running.native import worker
+from testlab.running.batch import Job
 from testlab.running.native.build import build
+from testlab.running.runner import Runner
 from testlab.support.errors import UnsupportedError
-from testlab.support.system import Scratch, Threads, batched, cores, progress
+from testlab.support.system import Threads, batched, cores, progress
 
 Patches = dict[FunctionDefinition, dict[int, FunctionDefinition]]  # by the mutant's number
 _OVERFLOW = "the stack overflows, and calls through a slot may be the cause"
@@ -43,20 +44,13 @@ def fill(mutants: Mutants, original: Original) -> list[str]:
             number = numbers[mutant.id] = len(numbers) + 1
             patches[function][number] = changed(function, mutant.trees)
     writers = [Patcher(program, unit, data, patches) for unit in program.units]
-    executable = build(writers, program.interface, len(data.probes))
+    runner = Runner(program, build(writers, program.interface, len(data.probes)))
 
-    every_test = b"?" * len(original.inputs)
-    jobs = [worker.Job(every_test, n) for n in (0, *numbers.values())]
+    jobs = [Job(original.batch.every_test, n) for n in (0, *numbers.values())]
     batches = batched(jobs, 4 * cores())
     rows: list[str] = []
-    with (
-        Scratch() as folder,
-        Threads() as pool,
-        progress("Patching", len(jobs), "mutants") as advance,
-    ):
-        original.write(tests := folder / "tests")
-        judge = partial(worker.judge, executable, tests, tolerance=program.tolerance)
-        for batch in pool.map(judge, batches):
+    with Threads() as pool, progress("Patching", len(jobs), "mutants") as advance:
+        for batch in pool.map(partial(runner.judge, original.batch), batches):
             rows += map(bytes.decode, batch)
             advance(len(batch))
     for test, cell in zip(original.suite, rows[0], strict=True):

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,10 +13,11 @@ from testlab.mutation.schemata import reach
 from testlab.mutation.schemata.screening import Regions, ScreenedMetamutant, screen
 from testlab.mutation.schemata.switches import Switches
 from testlab.programs.original import Original
-from testlab.running.native import worker
-from testlab.running.native.build import Executable, build
+from testlab.running.batch import Batch, Job
+from testlab.running.native.build import build
+from testlab.running.runner import Runner
 from testlab.support.errors import CompileError, LabWarning, UnsupportedError
-from testlab.support.system import Scratch, Threads, batched, cores, progress
+from testlab.support.system import Threads, batched, cores, progress
 
 Rows = dict[str, bytes]  # by mutant, with `?` for each cell that is not yet known
 _NOT_RUN = bytes(code if code in b"-.C" else ord("_") for code in range(256))
@@ -26,7 +26,7 @@ _NOT_RUN = bytes(code if code in b"-.C" else ord("_") for code in range(256))
 class Built(NamedTuple):
     switches: Switches
     regions: Regions
-    executable: Executable
+    runner: Runner
 
 
 _built: WeakKeyDictionary[Mutants, Built] = WeakKeyDictionary()
@@ -51,12 +51,10 @@ def fill(
         message = f"Each mutant is compiled alone, which is slower. {error}"
         warnings.warn(message, LabWarning, stacklevel=4)
         return separate.fill(mutants, original)
-    with Scratch() as folder:
-        original.write(tests := folder / "tests")
-        rows |= _screened(built, original, tests, rows)
-        if stops_at_kill:
-            rows |= {id: row.translate(_NOT_RUN) for id, row in rows.items() if b"C" in row}
-        rows |= _judged(built, original, tests, rows, "score" if stops_at_kill else "judge")
+    rows |= _screened(built, original.batch, rows)
+    if stops_at_kill:
+        rows |= {id: row.translate(_NOT_RUN) for id, row in rows.items() if b"C" in row}
+    rows |= _judged(built, original.batch, rows, stops_at_kill)
     cells = {id: row.decode() for id, row in rows.items()}
     # The metamutant's frames are larger, so a stack overflow (S) may not be the mutant's own.
     alone = [mutant for mutant in mutants if "S" in cells.get(mutant.id, "S")]
@@ -76,13 +74,13 @@ def prepare(mutants: Mutants) -> Built:
             for unit in program.units
         ]
         executable = build(writers, program.interface, len(switches.probes))
-        _built[mutants] = Built(switches, regions, executable)
+        _built[mutants] = Built(switches, regions, Runner(program, executable))
     return _built[mutants]
 
 
 def reached(built: Built, original: Original, mutants: Sequence[Mutant]) -> Rows:
     """`?` under the tests that reach a mutant, and `-` under the others."""
-    records = worker.record(built.executable, original.inputs)
+    records = built.runner.record(original.inputs)
     for test, own, expected in zip(original.suite, records, original.records, strict=True):
         if (own.behaviour, own.steps) != (expected.behaviour, expected.steps):
             raise UnsupportedError(
@@ -97,12 +95,12 @@ def reached(built: Built, original: Original, mutants: Sequence[Mutant]) -> Rows
     }
 
 
-def _screened(built: Built, original: Original, tests: Path, rows: Rows) -> Rows:
+def _screened(built: Built, batch: Batch, rows: Rows) -> Rows:
     numbers, region = built.switches.numbers, built.regions.of
 
     def work(ids: list[str]) -> list[bytes]:
-        jobs = [worker.Job(rows[id], numbers[id], region[id]) for id in ids]
-        return screen(built.executable, tests, jobs, original.program.tolerance)
+        jobs = [Job(rows[id], numbers[id], region[id]) for id in ids]
+        return screen(built.runner, batch, jobs)
 
     due = sorted((id for id in rows if id in region and b"?" in rows[id]), key=region.__getitem__)
     batches: list[list[str]] = []
@@ -113,15 +111,15 @@ def _screened(built: Built, original: Original, tests: Path, rows: Rows) -> Rows
     return _in_parallel("Screening", work, batches)
 
 
-def _judged(built: Built, original: Original, tests: Path, rows: Rows, mode: str) -> Rows:
-    program, numbers, region = original.program, built.switches.numbers, built.regions.of
+def _judged(built: Built, batch: Batch, rows: Rows, stops_at_kill: bool) -> Rows:
+    numbers, region = built.switches.numbers, built.regions.of
     # A changed initial value is set as a process starts, so such a mutant cannot share one.
     initial = {number for each in built.switches.initial.values() for number, _, _ in each}
 
     def work(ids: list[str]) -> list[bytes]:
-        jobs = [worker.Job(rows[id], numbers[id], built.regions.site(id)) for id in ids]
+        jobs = [Job(rows[id], numbers[id], built.regions.site(id)) for id in ids]
         may_share = jobs[0].mutant not in initial
-        return worker.judge(built.executable, tests, jobs, program.tolerance, mode, may_share)
+        return built.runner.judge(batch, jobs, stops_at_kill=stops_at_kill, may_share=may_share)
 
     due = [id for id, row in rows.items() if row.strip(b"-.C_")]
     due.sort(key=lambda id: region.get(id, 0))

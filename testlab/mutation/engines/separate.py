@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -11,9 +10,10 @@ from testlab.c import libc
 from testlab.c.unit import read_unit
 from testlab.mutation.mutant import Mutant
 from testlab.programs.original import Original
-from testlab.running.native import worker
+from testlab.running.batch import Batch, Job
 from testlab.running.native.build import Executable, build
 from testlab.running.native.instrumenter.instrumenter import Instrumenter
+from testlab.running.runner import Runner
 from testlab.support.errors import CompileError, UnsupportedError
 from testlab.support.system import Scratch, Threads, progress
 
@@ -23,36 +23,30 @@ _kept: WeakKeyDictionary[Mutant, Executable] = WeakKeyDictionary()
 
 def fill(mutants: Sequence[Mutant], original: Original) -> list[str]:
     rows = []
-    with (
-        Scratch() as folder,
-        Threads() as pool,
-        progress("Compiling", len(mutants), "mutants") as advance,
-    ):
-        original.write(folder / "tests")
-        for row in pool.map(partial(_row, original, folder / "tests"), mutants):
+    with Threads() as pool, progress("Compiling", len(mutants), "mutants") as advance:
+        for row in pool.map(partial(_row, original.batch), mutants):
             rows.append(row)
             advance(1)
     return rows
 
 
-def _row(original: Original, tests: Path, mutant: Mutant) -> str:
+def _row(batch: Batch, mutant: Mutant) -> str:
     try:
-        executable = build_alone(mutant)
+        runner = build_alone(mutant)
     except (CompileError, UnsupportedError) as error:
         raise UnsupportedError(
             f"testlab cannot build its own mutant {mutant.id}.\n{error}"
         ) from None
-    job = worker.Job(b"?" * len(original.inputs))
-    (row,) = worker.judge(executable, tests, [job], original.program.tolerance)
+    (row,) = runner.judge(batch, [Job(batch.every_test)])
     return row.decode().replace("S", "C")
 
 
-def build_alone(mutant: Mutant) -> Executable:
+def build_alone(mutant: Mutant) -> Runner:
     """The build is kept for one that no metamutant can hold, such as a faulty version."""
     built = _kept.get(mutant) or build(writers_of(mutant, Instrumenter), mutant.program.interface)
     if not mutant.sites:
         _kept[mutant] = built
-    return built
+    return Runner(mutant.program, built)
 
 
 def writers_of(mutant: Mutant, kind: type[Writer], *, spans: bool = False) -> list[Writer]:

@@ -3,22 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
-from pathlib import Path
 
 from testlab.c import libc
 from testlab.mutation.engines import separate
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.schemata.metamutant import Metamutant
 from testlab.mutation.schemata.switches import Switches
+from testlab.running.batch import Batch, Job
 from testlab.running.last_values import Calls, ended, last_values
-from testlab.running.native import worker
-from testlab.running.native.build import Executable
 from testlab.running.native.probes.guards import Guarded, Numbered, build_guarded
+from testlab.running.runner import Runner
 from testlab.suites.interface import describe
 from testlab.suites.suite import Call, Test
 from testlab.suites.variables import Variable
 from testlab.support.errors import CompileError, UnsupportedError
-from testlab.support.system import Scratch, Threads, batched, cores, progress
+from testlab.support.system import Threads, batched, cores, progress
 
 MAX_VARIABLES = 1 << 14  # as in `runtime/last_values.c`
 # What one block of tests may hold, so that memory does not grow with the suite.
@@ -47,8 +46,8 @@ class Watcher:
         self.width = (len(self.variables) + 7) // 8
         self.unsteady: set[int] = set()  # variables in which the original differs from itself
         self._switches = Switches(mutants if engine != "compile" else [])
-        self._metamutant: Executable | None = None
-        self._alone: dict[str, Executable] = {}
+        self._metamutant: Runner | None = None
+        self._alone: dict[str, Runner] = {}
 
     def differences(
         self, tests: Sequence[Test], rows: Mapping[str, str], flags: Flags | None = None
@@ -56,28 +55,24 @@ class Watcher:
         """Block after block of tests. Only cells that are reached and end normally are run."""
         with Threads() as pool, progress("Watching", len(tests), "tests") as advance:
             if self._switches.numbers:
-                pool.submit(getattr, self.program, "_guarded")  # built beside the metamutant
+                pool.submit(getattr, self.program, "guarded")  # built beside the metamutant
                 self._switched()
             for block in self._blocks(tests):
                 cut = {
                     id: row[block.start : block.stop].translate(_DUE) for id, row in rows.items()
                 }
                 due = {id: row.encode() for id, row in cut.items() if "?" in row}
-                with Scratch() as folder:
-                    self._write(folder / "tests", tests[block.start : block.stop], flags)
-                    work = partial(self._compare, folder / "tests", due)
-                    parts = list(pool.map(work, self._batches(list(due))))
+                batch = self._batch(tests[block.start : block.stop], flags)
+                parts = list(pool.map(partial(self._compare, batch, due), self._batches(list(due))))
                 yield block, {id: bits for part in parts for id, bits in part.items()}
                 advance(len(block))
 
     def values(self, test: Test, mutant: Mutant) -> tuple[Calls, Calls]:
         """The original's last values in each call, and the mutant's as far as it gets."""
-        inputs = self.program._pack([test])
-        (original,) = ended([test], worker.record(self.program._guarded, inputs))
-        executable, number = self._runner(mutant.id)
-        with Scratch() as folder:
-            worker.write_tests(folder / "tests", inputs, [original])
-            (own,) = worker.replay(executable, folder / "tests", [worker.Job(b"?", number)])
+        inputs = self.program.pack([test])
+        (original,) = ended([test], self.program.guarded.record(inputs))
+        runner, number = self._runner(mutant.id)
+        (own,) = runner.replay(Batch.to_judge(inputs, [original]), [Job(b"?", number)])
         return last_values(original, test, self.variables), last_values(own, test, self.variables)
 
     def _blocks(self, tests: Sequence[Test]) -> Iterator[range]:
@@ -89,17 +84,13 @@ class Watcher:
                 yield range(start, end)
                 start, values = end, 0
 
-    def _write(self, path: Path, tests: Sequence[Test], flags: Flags | None) -> None:
+    def _batch(self, tests: Sequence[Test], flags: Flags | None) -> Batch:
         """Record the original. Run it again at another time and place, to see what is steady."""
-        inputs, count = self.program._pack(tests), len(self.variables)
-        records = ended(tests, worker.record(self.program._guarded, inputs))
-        worker.write_tests(path, inputs, records)
-        again, job = (
-            self._switched() or self.program._guarded,
-            worker.Job(b"?" * len(tests), 0, count),
-        )
-        (reply,) = worker.judge(again, path, [job], self.program.tolerance, "variables", epoch=1)
-        for at, byte in enumerate(reply[len(tests) :]):
+        inputs, count = self.program.pack(tests), len(self.variables)
+        records = ended(tests, self.program.guarded.record(inputs))
+        batch, again = Batch.to_judge(inputs, records), self._switched() or self.program.guarded
+        (bits,) = again.compare_variables(batch, [Job(batch.every_test, 0, count)], epoch=1)
+        for at, byte in enumerate(bits):
             self.unsteady.update(at % self.width * 8 + n for n in range(8) if byte >> n & 1)
         if flags or self.unsteady:
             masks = []
@@ -108,7 +99,8 @@ class Watcher:
                 for number in self.unsteady:
                     mask[number::count] = bytes(len(test.calls))
                 masks.append(bytes(mask))
-            worker.write_tests(path, inputs, records, flags=masks)
+            return Batch.to_judge(inputs, records, masks)
+        return batch
 
     def _batches(self, ids: list[str]) -> list[list[str]]:
         numbers = self._switches.numbers
@@ -122,23 +114,22 @@ class Watcher:
         """A changed initial value is set as a process starts, so these cannot share one."""
         return {number for each in self._switches.initial.values() for number, _, _ in each}
 
-    def _compare(self, tests: Path, rows: Mapping[str, bytes], ids: list[str]) -> Bits:
-        executable, first = self._runner(ids[0])
+    def _compare(self, batch: Batch, rows: Mapping[str, bytes], ids: list[str]) -> Bits:
+        runner, first = self._runner(ids[0])
         count, numbers = len(self.variables), self._switches.numbers
-        jobs = [worker.Job(rows[id], numbers.get(id, 0), count) for id in ids]
+        jobs = [Job(rows[id], numbers.get(id, 0), count) for id in ids]
         may_share = first not in self._initial
-        tolerance = self.program.tolerance
-        replies = worker.judge(executable, tests, jobs, tolerance, "variables", may_share)
-        return {id: reply[len(rows[id]) :] for id, reply in zip(ids, replies, strict=True)}
+        bits = runner.compare_variables(batch, jobs, may_share=may_share)
+        return dict(zip(ids, bits, strict=True))
 
-    def _runner(self, id: str) -> tuple[Executable, int]:
-        if id in self._switches.numbers and (executable := self._switched()):
-            return executable, self._switches.numbers[id]
+    def _runner(self, id: str) -> tuple[Runner, int]:
+        if id in self._switches.numbers and (runner := self._switched()):
+            return runner, self._switches.numbers[id]
         if id not in self._alone:
             self._alone[id] = _build_alone(self.mutants[id], self.variables)
         return self._alone[id], 0
 
-    def _switched(self) -> Executable | None:
+    def _switched(self) -> Runner | None:
         """The metamutant with guards. If it cannot be built, each mutant is compiled alone."""
         if not self._metamutant and self._switches.numbers:
             program, switches = self.program, self._switches
@@ -149,7 +140,7 @@ class Watcher:
             ]
             try:
                 built = build_guarded(writers, program.interface, numbered, len(switches.probes))
-                self._metamutant = built
+                self._metamutant = Runner(program, built)
             except (CompileError, UnsupportedError):
                 self._switches = Switches([])
         return self._metamutant
@@ -160,11 +151,12 @@ def watcher_of(mutants: Mutants, engine: str = "schemata") -> Watcher:
     return Watcher(mutants, engine)
 
 
-def _build_alone(mutant: Mutant, variables: Sequence[Variable]) -> Executable:
+def _build_alone(mutant: Mutant, variables: Sequence[Variable]) -> Runner:
     writers, old = separate.writers_of(mutant, Guarded, spans=True), mutant.program.interface
     interface = describe([each.unit for each in writers], old.entry, old.outputs)
     own = list(interface.variables.watched.values())
-    return build_guarded(writers, interface, counterparts(mutant, variables, own))
+    built = build_guarded(writers, interface, counterparts(mutant, variables, own))
+    return Runner(mutant.program, built)
 
 
 def counterparts(mutant: Mutant, originals: Sequence[Variable], own: list[Variable]) -> Numbered:

@@ -13,7 +13,6 @@ from testlab.mutation.mutant import Mutant
 from testlab.programs.original import Original, run_original
 from testlab.programs.program import Program
 from testlab.programs.trace import Recording, Trace, TraceEvent, read_trace, trace_test
-from testlab.running.native import worker
 from testlab.running.native.probes.watch import show
 from testlab.running.result import Result
 from testlab.suites.suite import Suite, Test
@@ -64,9 +63,7 @@ def explain(mutant: Mutant, suite: Suite, row: str, name: str | None) -> Explana
     infected_at, executions = None, 0
     if mutant.id in watch.switches.numbers:
         jobs = [watch.job(b"?", mutant, is_active=each) for each in (False, True)]
-        records = worker.trace(
-            watch.executable, original.inputs[index], jobs, original.records[index]
-        )
+        records = watch.runner.trace(original.batch_of(index), jobs)
         before, after = (Recording(record, watch.probes) for record in records)
         traces = [read_trace(program, test, each) for each in (before, after)]
         executions = len(_notes(before))

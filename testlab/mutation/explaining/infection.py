@@ -26,10 +26,11 @@ from testlab.mutation.schemata.metamutant import Metamutant
 from testlab.mutation.schemata.switches import Switches, conversion
 from testlab.programs.original import Original
 from testlab.programs.program import Program
-from testlab.running.native import worker
+from testlab.running.batch import Job
 from testlab.running.native.build import build
 from testlab.running.native.probes.tracer import Probes, Tracer, Variable, describe
-from testlab.support.system import Scratch, Threads, progress
+from testlab.running.runner import Runner
+from testlab.support.system import Threads, progress
 
 VALUE = "(value)"  # as the function of a variable: it is the value of a changed expression
 _TO_RUN = str.maketrans(dict.fromkeys("KCTri", "-") | {".": "?"})
@@ -59,7 +60,7 @@ class Watch:
             for unit in program.units
         ]
         flags = len(self.switches.probes) + len(self.probes.marks)
-        self.executable = build(writers, program.interface, flags)
+        self.runner = Runner(program, build(writers, program.interface, flags))
 
     def _add(self, mutant: Mutant, code: Sites) -> None:
         olds, nodes = list(mutant.trees), [*mutant.trees, *mutant.trees.values()]
@@ -78,9 +79,9 @@ class Watch:
                 self.watchers[node].add(site)
                 self.changes[node] = code, old
 
-    def job(self, row: bytes, mutant: Mutant, *, is_active: bool = True) -> worker.Job:
+    def job(self, row: bytes, mutant: Mutant, *, is_active: bool = True) -> Job:
         number = self.switches.numbers[mutant.id] if is_active else 0
-        return worker.Job(row, number, self.sites.get(mutant.id, 0))
+        return Job(row, number, self.sites.get(mutant.id, 0))
 
 
 class _NoteTaker(Tracer, Metamutant):
@@ -151,23 +152,16 @@ def refine(
         if mutant.id in watch.sites:
             by_site[watch.sites[mutant.id]].append(mutant)
 
-    def jobs(group: list[Mutant]) -> list[worker.Job]:
+    def jobs(group: list[Mutant]) -> list[Job]:
         due = [refined[mutant.id].translate(_TO_RUN).encode() for mutant in group]
         return [
             watch.job(reach.any_of(due), group[0], is_active=False),
             *map(watch.job, due, group),
         ]
 
-    groups, tolerance = list(by_site.values()), original.program.tolerance
-    with (
-        Scratch() as folder,
-        Threads() as pool,
-        progress("Explaining", len(groups), "places") as tick,
-    ):
-        original.write(folder / "tests")
-        judge = partial(
-            worker.judge, watch.executable, folder / "tests", tolerance=tolerance, mode="infect"
-        )
+    groups = list(by_site.values())
+    judge = partial(watch.runner.find_infections, original.batch)
+    with Threads() as pool, progress("Explaining", len(groups), "places") as tick:
         for group, replies in zip(groups, pool.map(judge, map(jobs, groups)), strict=True):
             for mutant, reply in zip(group, replies[1:], strict=True):
                 pairs = zip(refined[mutant.id], reply.decode(), strict=True)

@@ -11,7 +11,6 @@ from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.weak import weak_mutation
 from testlab.programs.original import Original
 from testlab.programs.trace import Recording
-from testlab.running.native import worker
 from testlab.suites.suite import Suite
 
 
@@ -50,7 +49,7 @@ def _with_difference(found: Explanation, original: Original) -> Explanation:
     mutant, point = found.mutant, found.compare
     comparisons = weak_mutation.prepare(_alone(mutant), point)
     jobs = [comparisons.job(b"?", mutant, point, is_active=each) for each in (False, True)]
-    records = worker.trace(comparisons.executable, original.inputs[0], jobs, original.records[0])
+    records = comparisons.runner.trace(original.batch_of(0), jobs)
     before, after = (Recording(record, comparisons.probes) for record in records)
     differences: Differences = {}
     steps = None

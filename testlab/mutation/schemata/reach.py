@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from testlab.running.native.worker import RunRecord
+from testlab.running.records import RunRecord
 
 _TO_RUN = bytes.maketrans(b"\0\1", b"-?")
 

@@ -9,7 +9,6 @@ that give it one other value, often only one needs to be run.
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
 from testlab.c import tree
 from testlab.c.effects import is_effect
@@ -20,8 +19,8 @@ from testlab.mutation.operators.helpers import Helper
 from testlab.mutation.operators.sites import Sites
 from testlab.mutation.schemata.metamutant import Metamutant
 from testlab.mutation.schemata.switches import Switches
-from testlab.running.native import worker
-from testlab.running.native.build import Executable
+from testlab.running.batch import Batch, Job
+from testlab.running.runner import Runner
 
 MAX_REGIONS = 100  # in a function: each has a `setjmp`, and compile time grows with their square
 _AS_CELLS = bytes.maketrans(b"?i", b".?")
@@ -104,12 +103,10 @@ class ScreenedMetamutant(Metamutant):
         return f"TESTLAB_REGION({self.regions.numbers[node]}, {truth}({text}), {truth}({plain}))"
 
 
-def screen(
-    executable: Executable, tests: Path, jobs: Sequence[worker.Job], tolerance: float
-) -> list[bytes]:
+def screen(runner: Runner, batch: Batch, jobs: Sequence[Job]) -> list[bytes]:
     """The rows, with `?` or a class only where a run may be needed. Jobs come sorted by region."""
-    first = worker.Job(b"?" * len(jobs[0].row), jobs[-1].site + 1, len(jobs))
-    own, *rows = worker.judge(executable, tests, [first, *jobs], tolerance, "screen")
+    first = Job(batch.every_test, jobs[-1].site + 1, len(jobs))
+    own, *rows = runner.screen(batch, [first, *jobs])
     if own.strip(b"."):  # the run was not the original's, so it shows nothing
         return [job.row for job in jobs]
     return [row.translate(_AS_CELLS) for row in rows]

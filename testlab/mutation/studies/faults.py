@@ -207,7 +207,7 @@ def _objection(fault: Mutant) -> LabError | None:
                 f"The version {fault.id} changes the parameters or the result of "
                 f"{fault.program.entry}. The same tests must fit both."
             )
-        fault.as_program._executable  # noqa: B018  # which links it
+        fault.as_program.link()
     except SetupError:
         raise
     except LabError as error:

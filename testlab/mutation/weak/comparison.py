@@ -19,10 +19,11 @@ from testlab.mutation.schemata.metamutant import Metamutant
 from testlab.mutation.schemata.switches import Switches
 from testlab.mutation.weak.grafting import with_trees
 from testlab.programs.program import Program
-from testlab.running.native import worker
+from testlab.running.batch import Job
 from testlab.running.native.build import build
 from testlab.running.native.instrumenter.instrumenter import Instrumenter
 from testlab.running.native.probes.tracer import Probes, Tracer, Variable, describe
+from testlab.running.runner import Runner
 
 _HAS_STATE, _REPEATS = 1, 2  # as in `runtime/weak.c`
 _FORMS = (types.LONG, types.UNSIGNED_LONG, types.DOUBLE)  # of a number there
@@ -63,16 +64,16 @@ class Comparisons:
             for unit in program.units
         ]
         flags = len(self.switches.probes) + len(self.probes.marks)
-        self.executable = build(writers, program.interface, flags)
+        self.runner = Runner(program, build(writers, program.interface, flags))
 
     def site(self, mutant: Mutant, point: str) -> int:
         """The number by which the runtime knows the comparison, or 0 if it has none."""
         first, block = self._sites.get(mutant.id, (0, 0))
         return {"block": block, "block-n": block and block | _REPEATS}.get(point, first)
 
-    def job(self, row: bytes, mutant: Mutant, point: str, *, is_active: bool = True) -> worker.Job:
+    def job(self, row: bytes, mutant: Mutant, point: str, *, is_active: bool = True) -> Job:
         number = self.switches.numbers[mutant.id] if is_active else 0
-        return worker.Job(row, number, self.site(mutant, point))
+        return Job(row, number, self.site(mutant, point))
 
     def _number(self, *key: object) -> int:
         return self._numbers.setdefault(key, 4 * len(self._numbers) + 4)

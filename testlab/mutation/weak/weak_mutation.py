@@ -18,10 +18,9 @@ from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.schemata import reach
 from testlab.mutation.weak.comparison import Comparisons
 from testlab.programs.original import Original
-from testlab.running.native import worker
-from testlab.running.result import ENDINGS
+from testlab.running.batch import Job
 from testlab.support.errors import LabError, LabWarning, UnsupportedError, unknown
-from testlab.support.system import Scratch, Threads, cores, progress
+from testlab.support.system import Threads, cores, progress
 
 POINTS = {
     "expression": "after the first evaluation of the changed expression",
@@ -82,10 +81,10 @@ def at_start(mutant: Mutant) -> str:
 
 def probed(comparisons: Comparisons, original: Original) -> Original:
     """The original as it runs among the probes, with the flags that show what each test reaches."""
-    records = worker.record(comparisons.executable, original.inputs)
+    records = comparisons.runner.record(original.inputs)
     altered = []
     for test, own, plain in zip(original.suite, records, original.records, strict=True):
-        if reason := ENDINGS[own.ending][1]:
+        if reason := own.ending.reason:
             raise UnsupportedError(
                 f"With probes to compare its states, the original {reason} on test {test.name}. "
                 "That points to undefined behaviour or very deep recursion. Leave the test out."
@@ -108,7 +107,7 @@ def _compared(
         if b"?" in rows[mutant.id]:
             by_site[comparisons.site(mutant, point)].append(mutant)
 
-    def jobs(batch: list[list[Mutant]]) -> Iterator[worker.Job]:
+    def jobs(batch: list[list[Mutant]]) -> Iterator[Job]:
         """At each site the original runs first, and leaves its states for the mutants."""
         for group in batch:
             reached = reach.any_of(list({rows[mutant.id] for mutant in group}))
@@ -117,12 +116,8 @@ def _compared(
 
     groups, count = list(by_site.values()), min(len(by_site), 8 * cores())
     batches = [groups[start::count] for start in range(count)]
-    total, tolerance = sum(map(len, groups)), original.program.tolerance
-    with Scratch() as folder, Threads() as pool, progress("Comparing", total, "mutants") as advance:
-        original.write(folder / "tests")
-        judge = partial(
-            worker.judge, comparisons.executable, folder / "tests", tolerance=tolerance, mode="weak"
-        )
+    judge = partial(comparisons.runner.compare_states, original.batch)
+    with Threads() as pool, progress("Comparing", sum(map(len, groups)), "mutants") as advance:
         replies = pool.map(judge, [list(jobs(batch)) for batch in batches])
         for batch, reply in zip(batches, map(iter, replies), strict=True):
             for group in batch:

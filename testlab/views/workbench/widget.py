@@ -47,7 +47,7 @@ class Workbench(Explorer):
         # Compile now, so that the first test is as quick as the rest.
         with contextlib.suppress(CompileError, UnsupportedError):  # the engine has a fallback
             ENGINES[matrix.engine].prepare(matrix.mutants)
-        _ = program._executable
+        program.link()
         self._sheet = Sheet(matrix, suite)
         self._sheet.add_tests(suite)
         super().__init__(self._sheet.matrix)

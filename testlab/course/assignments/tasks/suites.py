@@ -11,7 +11,6 @@ from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.task import Item, Question, Task, TaskMark
 from testlab.generation.search.finish import with_expected
 from testlab.programs.original import run_original
-from testlab.running.native import worker
 from testlab.suites.suite import Call, Suite, Test, salvage, to_records
 from testlab.support.errors import OriginalFailsError
 from testlab.support.system import Scratch
@@ -89,8 +88,8 @@ class SuiteTask(Task):
 
 def _unfinished(subject: Subject, tests: Sequence[Test]) -> dict[str, str]:
     program = subject.program
-    records = worker.paths(program._executable, program._pack(tests), subject.limits, "record")
-    results = zip(tests, map(program._result, records, tests), strict=True)
+    records = program.runner.record(tests, subject.limits)
+    results = zip(tests, map(program.result, records, tests), strict=True)
     limit = f"makes the program run too long (the limit is {subject.limits.steps:,} steps)"
     return {
         test.name: limit if each.ending == "over budget" else f"crashes: the program {each.reason}"

@@ -15,13 +15,14 @@ from testlab.c import libc, rules, tree, types
 from testlab.c.tree import Expression
 from testlab.flow.decisions import leaves, predicates
 from testlab.flow.graph import FlowNode
-from testlab.programs.program import Program
-from testlab.running.native import worker
-from testlab.running.native.build import Executable, build
+from testlab.running.batch import Batch
+from testlab.running.native.build import build
 from testlab.running.native.probes.tracer import PathMark, Probes, Tracer
-from testlab.support.system import Scratch
+from testlab.running.records import Input, Limits
+from testlab.running.runner import Runner
+from testlab.running.target import Target
 
-LIMITS = worker.Limits(steps=20_000, output=1 << 16)
+LIMITS = Limits(steps=20_000, output=1 << 16)
 _TURN = numpy.dtype(
     [("test", "i4"), ("call", "i4"), ("mark", "i4"), ("unused", "i4"), ("distance", "f8")]
 )
@@ -46,7 +47,7 @@ class Steered(NamedTuple):
 
 
 class Steering:
-    def __init__(self, program: Program, with_conditions: bool) -> None:
+    def __init__(self, program: Target, with_conditions: bool) -> None:
         self.program = program
         self.probes = probes = Probes(program.graphs, with_conditions=with_conditions)
         self.numbers = {mark: number for number, mark in probes.marks.items()}
@@ -54,22 +55,18 @@ class Steering:
         self._cases = {n.text: n.values[0] for n in code if isinstance(n, tree.Case) and n.values}
         defined = libc.defined_names(program.units)
         writers = [_Gauge(program.sources, u, defined).using(probes) for u in program.units]
-        self.executable: Executable = build(writers, program.interface, probes.failed_read + 1)
+        self.runner = Runner(program, build(writers, program.interface, probes.failed_read + 1))
 
-    def run(self, inputs: Sequence[worker.Input] | NDArray[numpy.int64]) -> Steered:
+    def run(self, inputs: Sequence[Input] | NDArray[numpy.int64]) -> Steered:
         """In one call of the worker. An array has a row of packed arguments for each test."""
-        with Scratch() as folder:
-            if isinstance(inputs, numpy.ndarray):
-                head = worker.header_of(LIMITS, inputs.shape[1] * 8, 0, 0)
-                heads = numpy.tile(numpy.frombuffer(head, numpy.int64), (len(inputs), 1))
-                rows = numpy.hstack([heads, inputs]).tobytes()
-                (folder / "tests").write_bytes(numpy.int64(len(inputs)).tobytes() + rows)
-            else:
-                worker.write_tests(folder / "tests", inputs, limits=LIMITS)
-            job = worker.Job(b"?" * len(inputs))
-            (reply,) = worker.judge(self.executable, folder / "tests", [job], 0, "steer")
-        is_normal = numpy.frombuffer(reply, numpy.uint8, len(inputs)) == ord(".")
-        return Steered(is_normal, numpy.frombuffer(reply, _TURN, offset=len(inputs)))
+        if isinstance(inputs, numpy.ndarray):
+            batch = Batch.of_numbers(inputs, LIMITS)
+        else:
+            batch = Batch.to_record(inputs, LIMITS)
+        row, turns = self.runner.steer(batch)
+        return Steered(
+            numpy.frombuffer(row, numpy.uint8) == ord("."), numpy.frombuffer(turns, _TURN)
+        )
 
     def distances(self, found: NDArray[numpy.float64], wanted: PathMark) -> NDArray[numpy.float64]:
         """From 0 to 1: how far turns with these as `distance` were from the outcome they missed."""
@@ -88,7 +85,7 @@ def below_one(distances: NDArray[Any]) -> NDArray[numpy.float64]:
 
 
 @lru_cache(4)
-def steering(program: Program, with_conditions: bool = False) -> Steering:
+def steering(program: Target, with_conditions: bool = False) -> Steering:
     return Steering(program, with_conditions)
 
 

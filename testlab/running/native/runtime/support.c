@@ -10,7 +10,7 @@ struct buffer {
 };
 
 /* The worker itself is in trouble, so there is no verdict. */
-static void fail(const char *what)
+__attribute__((noreturn)) static void fail(const char *what)
 {
     dprintf(complaints, "%s: %s\n", what, strerror(errno));
     _exit(BROKEN);

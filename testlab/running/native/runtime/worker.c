@@ -53,7 +53,7 @@ enum { OUTPUT_LIMIT = 16 << 20, STACK_LIMIT = 60 << 20, TICKS_A_SECOND = 4, BROK
 int testlab_mutant, testlab_site;
 long testlab_steps;
 
-static enum { RECORD, TRACE, PATH, VARIABLES, JUDGE, STEER, INFECT, WEAK } mode;
+static enum mode { RECORD, TRACE, PATH, VARIABLES, JUDGE, STEER, INFECT, WEAK } mode;
 static int recording, isolated, sharing, stops_at_kill, epoch;
 static int is_unchecked; /* whether this process may have written where it should not */
 static long test_count, current_test;
@@ -298,6 +298,19 @@ static void do_job(void)
     }
 }
 
+static enum mode mode_called(const char *name)
+{
+    const char *names[] = {
+        [RECORD] = "record", [TRACE] = "trace", [PATH] = "path",     [VARIABLES] = "variables",
+        [JUDGE] = "judge",   [STEER] = "steer", [INFECT] = "infect", [WEAK] = "weak",
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(name, names[i]) == 0)
+            return i;
+    errno = EINVAL;
+    fail("the mode");
+}
+
 int main(int argc, char **argv)
 {
     char top;
@@ -310,10 +323,7 @@ int main(int argc, char **argv)
         fail("arguments");
     int screens = strcmp(argv[2], "screen") == 0;
     stops_at_kill = strcmp(argv[2], "score") == 0;
-    const char *names[] = {"record", "trace", "path", "variables", "judge", "steer", "infect"};
-    for (; mode < WEAK; mode++)
-        if (strcmp(screens || stops_at_kill ? "judge" : argv[2], names[mode]) == 0)
-            break;
+    mode = screens || stops_at_kill ? JUDGE : mode_called(argv[2]);
     recording = mode == RECORD || mode == TRACE || mode == PATH;
     isolated = strcmp(argv[3], "isolate") == 0 || !HAS_MEMORY_STREAMS;
     sharing = strcmp(argv[3], "share") == 0 && !isolated;

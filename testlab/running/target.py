@@ -1,0 +1,58 @@
+"""What must be known of a program to run it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from testlab.c.source import Sources
+from testlab.c.unit import Unit
+from testlab.flow.graph import FlowGraph, control_flow
+from testlab.running import wire
+from testlab.running.records import Input, RunRecord
+from testlab.running.result import Result, read_result
+from testlab.suites.interface import Interface
+from testlab.suites.suite import Test
+
+
+class Target:
+    """A program's code and its interface. `Program` adds what users do with one."""
+
+    def __init__(
+        self, sources: Sources, units: Sequence[Unit], interface: Interface, tolerance: float
+    ) -> None:
+        self.sources = sources
+        self.units = tuple(units)
+        self.interface = interface
+        self.tolerance = tolerance
+        self.entry_file = interface.home.file
+
+    @property
+    def name(self) -> str:
+        return Path(self.entry_file.name).stem
+
+    @property
+    def entry(self) -> str:
+        return self.interface.entry
+
+    @cached_property
+    def graphs(self) -> dict[str, FlowGraph]:
+        """By name. A static function whose name is taken goes by `file:name`."""
+        graphs: dict[str, FlowGraph] = {}
+        for unit in self.units:
+            for function in unit.functions:
+                name = function.name
+                if name in graphs or (name == self.entry and unit.file is not self.entry_file):
+                    name = f"{unit.file.name}:{name}"
+                graphs[name] = control_flow(function)
+        return graphs
+
+    def pack(self, tests: Iterable[Test | Input]) -> list[Input]:
+        """The tests as bytes. Those that are packed already stay as they are."""
+        interface, name = self.interface, self.name
+        return [
+            test if isinstance(test, Input) else Input(*wire.pack_test(interface, test, name))
+            for test in tests
+        ]
+
+    def result(self, record: RunRecord, test: Test) -> Result:
+        return read_result(record, test, self.interface, self.sources)
