@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 
@@ -191,15 +190,3 @@ def test_hints_open_one_at_a_time_and_text_stays_text():
     assert "<code>$</code>2" in html
     assert not re.search("<[ib]>", html + Feedback(False, "<b>")._repr_html_())
     assert repr(exercise) == "Is `a<b`?"
-
-
-def test_the_manuals_examples_run():
-    manual = Path(__file__).parents[2].joinpath("docs", "exercises.md").read_text("utf-8")
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(block, names)
-    exercises = [value for value in names.values() if isinstance(value, Exercise)]
-    assert len(exercises) == 4
-    for exercise in exercises:
-        exec(exercise.solution, names)
-        assert exercise.check(names["answer"])

@@ -1,4 +1,4 @@
-"""`assignment.toml`: what the instructor asks for. `docs/assignments.md` describes it."""
+"""`assignment.toml`: what the instructor asks for. `docs/formats.md` describes it."""
 
 import tomllib
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Exercises that judge an answer by running it. `docs/exercises.md` shows how to write one.
+"""Exercises that judge an answer by running it. `docs/teaching.md` shows how to write one.
 
 >>> import testlab as tl
 >>> program = tl.from_source("int is_adult(int age) { return age >= 18; }")

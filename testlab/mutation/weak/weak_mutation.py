@@ -1,6 +1,6 @@
 """Weak mutation (Howden, 1982) at the four points of Leonardo (Offutt and Lee, 1994).
 
-A mutant's run stops where its state is compared with the original's. `docs/weak.md` has the rules.
+A mutant's run stops where its state is compared with the original's. See `docs/mutation.md`.
 """
 
 import warnings
