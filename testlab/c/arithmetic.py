@@ -1,90 +1,204 @@
-"""C's arithmetic on known values, used to work out constant expressions."""
+"""C's arithmetic on known values. The rest of the library has no other.
 
+Constant expressions, the model and relations all compute with these functions. Z3, Promela and
+the C runtime each have a translation of them, which tests hold equal to this one.
+"""
+
+import ctypes
+import ctypes.util
 import math
-import operator
+import operator as python
 from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from testlab.c import types
-from testlab.c.literals import rounded
 from testlab.c.tree import Binary, Cast, Conditional, Expression, Name, Number, Opaque, Unary
+from testlab.c.types import Integer, Real
 
 Value = int | float
-_UNARY: dict[str, Callable[[Any], Value]] = {
-    "-": operator.neg,
-    "+": operator.pos,
-    "~": operator.invert,
-    "!": operator.not_,
+
+
+def _quotient(a: int, b: int) -> int:
+    """C rounds towards zero, where Python rounds down."""
+    size = abs(a) // abs(b)
+    return size if (a < 0) == (b < 0) else -size
+
+
+def _remainder(a: int, b: int) -> int:
+    return a - _quotient(a, b) * b
+
+
+# C's operators on integers without a limit, before the result is wrapped to a type.
+EXACT: dict[str, Callable[[Any, Any], Any]] = {
+    "+": python.add,
+    "-": python.sub,
+    "*": python.mul,
+    "/": _quotient,
+    "%": _remainder,
+    "&": python.and_,
+    "|": python.or_,
+    "^": python.xor,
+    "<<": python.lshift,
+    ">>": python.rshift,
 }
-_BINARY: dict[str, Callable[[Any, Any], Value]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": python.lt,
+    "<=": python.le,
+    ">": python.gt,
+    ">=": python.ge,
+    "==": python.eq,
+    "!=": python.ne,
+}
+
+
+def compute(operator: str, type: Integer | Real, a: Any, b: Any) -> Value:
+    """`a operator b`, where the operands and the result have this type. Integers wrap.
+
+    It always gives a number, but that means nothing where the operation `crashes`.
+
+    >>> from testlab.c.types import INT
+    >>> compute("/", INT, -7, 2), compute("%", INT, -7, 2), compute("+", INT, 2**31 - 1, 1)
+    (-3, -1, -2147483648)
+    """
+    if isinstance(type, Real):
+        if operator != "/":
+            return rounded(EXACT[operator](a, b), type)
+        return rounded(a / b if b else a * math.copysign(math.inf, b), type)
+    if operator in ("<<", ">>"):
+        b %= type.bits
+    elif b == 0 and operator in ("/", "%"):
+        return type.wrap(0 if operator == "/" else a)
+    return type.wrap(EXACT[operator](a, b))
+
+
+def crashes(operator: str, type: Integer | Real, a: Value, b: Value) -> bool:
+    """Whether C leaves `a operator b` undefined, so that testlab stops the run.
+
+    >>> from testlab.c.types import INT
+    >>> crashes("/", INT, 1, 0), crashes("%", INT, INT.min, -1), crashes("<<", INT, 1, 31)
+    (True, True, False)
+    """
+    if isinstance(type, Real):
+        return False
+    if operator in ("<<", ">>"):
+        return not 0 <= b < type.bits
+    return operator in ("/", "%") and (b == 0 or (a == type.min and b == -1))
+
+
+def convert(value: Value, type: Integer | Real) -> Value:
+    """The value after a cast. The result means nothing unless it `can_convert`."""
+    if isinstance(type, Real):
+        return rounded(value, type)
+    if isinstance(value, float) and type.name != "_Bool":
+        return type.wrap(int(value)) if math.isfinite(value) else 0
+    return type.wrap(value)  # type: ignore[arg-type]
+
+
+def can_convert(value: Value, type: Integer | Real) -> bool:
+    """C does not say what a real becomes in an integer type that is too small for it."""
+    if isinstance(type, Real) or isinstance(value, int) or type.name == "_Bool":
+        return True
+    return math.isfinite(value) and type.min <= int(value) <= type.max
+
+
+def rounded(value: float | Fraction, type: Real) -> float:
+    """The nearest value that the type can hold. For a `long double` it is the nearest double.
+
+    >>> rounded(2**60 + 2**36 + 1, types.FLOAT) == 2**60 + 2**37
+    True
+    """
+    near = float(value)
+    if type.bits != 32:
+        return near
+    if near != value and math.isfinite(near) and near / math.ulp(near) % 2 == 0:
+        # Rounding twice could make a tie where there is none. An odd double is never a tie.
+        near = math.nextafter(near, math.inf if value > near else -math.inf)
+    return ctypes.c_float(near).value
+
+
+def math_function(name: str, *arguments: float) -> float:
+    """A function of `math.h`, from the C library itself. Python's own raise errors.
+
+    >>> math_function("log", 0)
+    -inf
+    """
+    is_single = name.endswith("f") and name != "erf"
+    kind = ctypes.c_float if is_single else ctypes.c_double
+    function = getattr(_math_library(), name)
+    function.restype = kind
+    return float(function(*map(kind, arguments)))
+
+
+@cache
+def _math_library() -> ctypes.CDLL:
+    return ctypes.CDLL(ctypes.util.find_library("m"))
+
+
+# Constant expressions
+
+_UNARY: dict[str, Callable[[Any], Value]] = {
+    "-": python.neg,
+    "+": python.pos,
+    "~": python.invert,
+    "!": python.not_,
 }
 
 
 def constant_value(node: Expression) -> Value | None:
     """The value of a constant expression; None if it is not one, or we cannot tell."""
-    value: Value | None = None
     match node:
         case Number() | Opaque():
             return node.value
         case Name():
             return node.symbol.value
         case Cast():
-            value = constant_value(node.operand)
+            return constant_as(node.operand, node.type)
         case Unary() if node.operator in _UNARY:
-            if (operand := constant_value(node.operand)) is not None:
-                value = _UNARY[node.operator](operand)
-        case Conditional() if (condition := constant_value(node.condition)) is not None:
-            value = constant_value(node.then if condition else node.otherwise)
-        case Binary() if (right := constant_value(node.right)) is not None:
-            if (left := constant_value(node.left)) is not None:
-                value = _binary(node, left, right)
-    return convert(value, node.type)
+            operand = constant_value(node.operand)
+            return None if operand is None else _held(_UNARY[node.operator](operand), node.type)
+        case Conditional():
+            if (condition := constant_value(node.condition)) is None:
+                return None
+            return constant_as(node.then if condition else node.otherwise, node.type)
+        case Binary():
+            return _constant_operation(node)
+    return None
 
 
-def convert(value: Value | None, type: types.Type) -> Value | None:
-    if value is None or not type.is_arithmetic:
+def constant_as(node: Expression, type: types.Type) -> Value | None:
+    """The value of a constant expression after a cast to this type."""
+    if isinstance(type, Integer) and _is_long_double(node.type):
         return None
-    if isinstance(type, types.Real):
-        return rounded(value, type)
-    assert isinstance(type, types.Integer)
-    if type.name == "_Bool":
-        return int(value != 0)
-    return type.wrap(int(value)) if math.isfinite(value) else None
+    return _held(constant_value(node), type)
 
 
-def _binary(node: Binary, left: Value, right: Value) -> Value | None:
-    if node.operator in ("&&", "||"):
-        return bool(left and right) if node.operator == "&&" else bool(left or right)
-    if node.operator in ("<<", ">>"):
-        if not isinstance(node.type, types.Integer) or not 0 <= right < node.type.bits:
-            return None
-        return int(left) << int(right) if node.operator == "<<" else int(left) >> int(right)
-    common = types.common_type(node.left.type, node.right.type)
-    a, b = convert(left, common), convert(right, common)
-    if a is None or b is None:
+def _constant_operation(node: Binary) -> Value | None:
+    operator, right = node.operator, constant_value(node.right)
+    if right is None or (left := constant_value(node.left)) is None:
         return None
-    if node.operator in _BINARY:
-        return _BINARY[node.operator](a, b)
-    if node.operator not in ("/", "%") or b == 0:
+    if operator in ("&&", "||"):
+        return int(bool(left and right) if operator == "&&" else bool(left or right))
+    is_shift = operator in ("<<", ">>")
+    type = node.type if is_shift else types.common_type(node.left.type, node.right.type)
+    if not isinstance(type, Integer | Real):
         return None
-    if isinstance(common, types.Real):
-        return a / b
-    return divide(node.operator, int(a), int(b))
+    a, b = convert(left, type), right if is_shift else convert(right, type)
+    if operator in COMPARISONS:
+        return None if _is_long_double(type) else int(COMPARISONS[operator](a, b))
+    if operator not in EXACT or crashes(operator, type, a, b) or (operator == "/" and b == 0):
+        return None
+    return compute(operator, type, a, b)
 
 
-def divide(sign: str, a: int, b: int) -> int:
-    """`/` or `%`, which C rounds towards zero."""
-    quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-    return quotient if sign == "/" else a - quotient * b
+def _held(value: Value | None, type: types.Type) -> Value | None:
+    """What an object of the type holds after it is given the value, if C says."""
+    if value is None or not isinstance(type, Integer | Real) or not can_convert(value, type):
+        return None
+    return convert(value, type)
+
+
+def _is_long_double(type: types.Type) -> bool:
+    """We know such a value only roughly, so no whole number may depend on it."""
+    return isinstance(type, Real) and type.bits > 64

@@ -1,11 +1,11 @@
 """The values and types of literals."""
 
-import ctypes
 import math
 import re
 from fractions import Fraction
 
 from testlab.c import types
+from testlab.c.arithmetic import rounded as rounded
 from testlab.c.reading.lexer import words
 from testlab.c.source import encode
 from testlab.c.tree import Number, String
@@ -79,17 +79,6 @@ def _integer(text: str, digits: str, suffix: str) -> Number:
         if ("u" in suffix or digits[0] == "0") and value <= unsigned.max:
             return Number(unsigned, text, value)
     return Number(types.UNKNOWN, text, None)
-
-
-def rounded(value: float | Fraction, type: types.Real) -> float:
-    """The nearest value that the type can hold."""
-    near = float(value)
-    if type.bits != 32:
-        return near
-    if near != value and math.isfinite(near) and near / math.ulp(near) % 2 == 0:
-        # Rounding twice could make a tie where there is none. An odd double is never a tie.
-        near = math.nextafter(near, math.inf if value > near else -math.inf)
-    return ctypes.c_float(near).value
 
 
 def string(text: str) -> String:

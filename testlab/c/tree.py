@@ -7,6 +7,10 @@ from typing import ClassVar, Literal
 from testlab.c.source import Span
 from testlab.c.types import Type
 
+# The `start` of a symbol that the user's code does not declare.
+LIBRARY = -1  # it comes from a header of the system, or is built in
+RESULT = -2
+
 
 @dataclass(eq=False)
 class Symbol:
@@ -18,7 +22,7 @@ class Symbol:
     as_array: Type | None = None  # the type that a parameter was written with, if an array
     is_restricted: bool = False  # whether a parameter is declared with `restrict`
     # Positions among the unit's tokens: where its scope starts and ends, and its initialiser ends.
-    start: int = -1
+    start: int = LIBRARY
     end: float = float("inf")
     ready: int = -1
     declarations: int = 1
@@ -27,6 +31,11 @@ class Symbol:
     @property
     def is_automatic(self) -> bool:
         return self.kind == "variable" and self.storage in ("automatic", "register")
+
+    @property
+    def is_result(self) -> bool:
+        """Whether this is `result`, by which a formula names what the entry returns."""
+        return self.start == RESULT
 
 
 @dataclass(frozen=True, slots=True)

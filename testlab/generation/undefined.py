@@ -11,6 +11,7 @@ from testlab.c import libc
 from testlab.model.interpreter.interpreter import interpret
 from testlab.mutation.engines.separate import writers_of
 from testlab.mutation.mutant import Mutant
+from testlab.mutation.variants import variant_of
 from testlab.programs.program import Program
 from testlab.running.endings import Ending
 from testlab.running.native.build import build
@@ -54,6 +55,7 @@ def _is_steady(records: list[RunRecord]) -> bool:
 def strays(subject: Program | Mutant, test: Test) -> bool:
     """Whether the model sees what no trap does, such as a pointer that leaves its array."""
     with suppress(LabError):
-        cuts = interpret(subject, test, budget=_MODELLED_STEPS).cuts
+        code = variant_of(subject) if isinstance(subject, Mutant) else subject
+        cuts = interpret(code, test, budget=_MODELLED_STEPS).cuts
         return any(cut.reason.startswith("undefined behaviour") for cut in cuts)
     return False

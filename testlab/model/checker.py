@@ -14,12 +14,13 @@ from testlab.model import equivalence, terms, unrolling
 from testlab.model.blurring import blurred, circuit_cost
 from testlab.model.callers import Callers
 from testlab.model.events import UNSATISFIABLE, Answer, Event, Runs
-from testlab.model.interpreter.code import ModelCode
+from testlab.model.interpreter.code import ModelCode, Variant
 from testlab.model.interpreter.interpreter import Watch, interpret
 from testlab.model.interpreter.machine import TooLargeError
 from testlab.model.terms import Term, Truth, all_of, any_of, negation
 from testlab.model.unrolling import Abstraction, Unrolling
 from testlab.mutation.mutant import Mutant
+from testlab.mutation.variants import variant_of
 from testlab.programs.program import Program
 from testlab.suites.suite import Test
 from testlab.support.errors import LabError
@@ -174,9 +175,9 @@ class Model:
                 return answer._replace(reason=f"each run that meets it crashes: {answer.reason}")
         return answer
 
-    def distinguish(self, mutant: Mutant, confirm: Confirm) -> Answer:
-        """A test that kills a mutant, or a proof that none does."""
-        code = ModelCode(mutant)
+    def distinguish(self, variant: Variant | Mutant, confirm: Confirm) -> Answer:
+        """A test on which a variant behaves otherwise, or a proof that there is none."""
+        code = ModelCode(variant_of(variant) if isinstance(variant, Mutant) else variant)
 
         def ask(bound: int, callers: Callers | None) -> Question | None:
             ours, theirs = self._unroll(bound, 1, callers), _unrolling(code, bound, callers=callers)
@@ -201,7 +202,7 @@ class Model:
             return all_of(ours.allowed, theirs.allowed, any_of(parts, ours.is_cut, theirs.is_cut))
 
         answer = self._decide(ask, never, confirm)
-        if answer.status == "infeasible" and self.callers.may_prepare(code, mutant.function):
+        if answer.status == "infeasible" and self.callers.may_prepare(code, variant.function):
             return Answer("unknown", reason=_PREPARES)
         return answer
 

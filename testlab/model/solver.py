@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 import z3
 
+from testlab.c import arithmetic
 from testlab.c.types import Integer, Real
-from testlab.model import operations, terms
+from testlab.model import terms
 from testlab.model.terms import Arithmetic, Term, Truth
 
 # For each operator, Z3's function on signed integers, on unsigned ones and on floats.
@@ -98,7 +99,7 @@ class _Translation:
     def _real_value(self, value: Any, type: Real) -> float:
         if self.as_reals:
             exact = (value if z3.is_rational_value(value) else value.approx(30)).as_fraction()
-            return operations.convert(float(max(-(10**300), min(exact, 10**300))), type)
+            return arithmetic.convert(float(max(-(10**300), min(exact, 10**300))), type)
         if value.isNaN():
             return float("nan")
         data = z3.simplify(z3.fpToIEEEBV(value, self.context)).as_long().to_bytes(8, "little")
@@ -213,4 +214,4 @@ def _on_reals(operator: str, a: Any, b: Any = None) -> Any:
             return a / b
         case "<" | "<=":
             return a < b if operator == "<" else a <= b
-    return a == b if operator in ("==", "identical") else operations.EXACT[operator](a, b)
+    return a == b if operator in ("==", "identical") else arithmetic.EXACT[operator](a, b)

@@ -4,14 +4,14 @@ Each function here works out its result if it can, and builds a term only if it 
 interpreter runs a program both on a test and on unknown inputs. Equal terms are one object.
 """
 
+import math
 import struct
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
-from testlab.c import types
+from testlab.c import arithmetic, types
 from testlab.c.types import Integer, Real
-from testlab.model import operations
 
 Number: TypeAlias = "int | float | Term"
 Truth: TypeAlias = "bool | Term"
@@ -163,21 +163,27 @@ def choose(condition: Truth, a: Any, b: Any, type: Arithmetic | None = None) -> 
 # Numbers
 
 
-def compute(operator: str, type: Arithmetic, *operands: Number) -> Number:
-    """One of `operations.py`'s operators, on operands that have the type of its result."""
-    if not any(isinstance(each, Term) for each in operands):
-        return operations.compute(operator, type, *operands)
+def compute(operator: str, type: Arithmetic, a: Number, b: Number) -> Number:
+    """One of the operators of `c/arithmetic.py`, on operands that have the type of its result."""
+    if not isinstance(a, Term) and not isinstance(b, Term):
+        return arithmetic.compute(operator, type, a, b)
     if not isinstance(type, Integer):
-        return _term(operator, type, type, operands)
-    a, b = operands
+        return _term(operator, type, type, (a, b))
     neutral = {"+": 0, "-": 0, "*": 1, "/": 1}.get(operator)
     if is_same(neutral, b) or (operator in "+*" and is_same(neutral, a)):
         return a if isinstance(a, Term) else b
     ends = None
     if operator in "+-*":
-        exact = [operations.EXACT[operator](x, y) for x in bounds(a) for y in bounds(b)]
+        exact = [arithmetic.EXACT[operator](x, y) for x in bounds(a) for y in bounds(b)]
         ends = min(exact), max(exact)
-    return _term(operator, type, type, operands, ends)
+    return _term(operator, type, type, (a, b), ends)
+
+
+def negate(value: Number, type: Arithmetic) -> Number:
+    """For a real this is not `0 - value`, which would lose the sign of a zero."""
+    if isinstance(type, Integer):
+        return compute("-", type, 0, value)
+    return _term("negate", type, type, (value,)) if isinstance(value, Term) else -value
 
 
 def compare(operator: str, type: Arithmetic, a: Number, b: Number) -> Truth:
@@ -186,11 +192,11 @@ def compare(operator: str, type: Arithmetic, a: Number, b: Number) -> Truth:
     if operator == "!=":
         return negation(compare("==", type, a, b))
     if not isinstance(a, Term) and not isinstance(b, Term):
-        return operations.compare(operator, a, b)
+        return arithmetic.COMPARISONS[operator](a, b)
     if isinstance(type, Integer):
         (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
         if a is b or a_high < b_low or b_high < a_low:
-            return operations.compare(operator, a_low, b_low)
+            return arithmetic.COMPARISONS[operator](a_low, b_low)
         if operator == "<=":
             return negation(compare("<", type, b, a))
         if operator == "<" and b_high <= a_low:
@@ -224,7 +230,7 @@ def convert(value: Number, source: Arithmetic, target: Arithmetic) -> Number:
     if source.name == target.name:
         return value
     if not isinstance(value, Term):
-        return operations.convert(value, target)
+        return arithmetic.convert(value, target)
     if target.name == "_Bool":
         return from_truth(is_nonzero(value, source), target)
     known = bounds(value) if isinstance(source, Integer) else None
@@ -267,4 +273,28 @@ def evaluate(ordered: Iterable[Term], inputs: Mapping[Term, Any], values: dict[T
         if term.operator == "input":
             values[term] = inputs.get(term, 0.0 if isinstance(term.type, Real) else 0)
         else:
-            values[term] = operations.apply(term.operator, term.type, given)
+            values[term] = _apply(term.operator, term.type, given)
+
+
+def _apply(operator: str, type: Arithmetic | None, operands: Sequence[Any]) -> Any:
+    """What a term's operator gives on known values. `solver.py` says the same to Z3."""
+    match operator:
+        case "and":
+            return all(operands)
+        case "or":
+            return any(operands)
+        case "not":
+            return not operands[0]
+        case "choose":
+            return operands[1] if operands[0] else operands[2]
+        case "negate":
+            return -operands[0]
+        case "identical":
+            return operands[0].hex() == operands[1].hex() and not math.isnan(operands[0])
+        case "function":  # only those of `math.h` have a name that C could spell
+            return arithmetic.math_function(*operands) if operands[0].isidentifier() else 0
+    if type is None:
+        return arithmetic.COMPARISONS[operator](*operands)
+    if operator == "convert":
+        return arithmetic.convert(operands[0], type)
+    return arithmetic.compute(operator, type, *operands)

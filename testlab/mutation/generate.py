@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from testlab.c import tree
+from testlab.c.helpers import Helper, helper_in
 from testlab.c.reading.lexer import scan
 from testlab.c.source import NEWLINE, Span
 from testlab.c.tree import Expression, Node
@@ -12,7 +13,6 @@ from testlab.c.unit import Unit
 from testlab.mutation.mutant import Edit, Mutant, Mutants
 from testlab.mutation.operators import Choice, Operator, choose, text
 from testlab.mutation.operators.fit import fit
-from testlab.mutation.operators.helpers import Helper, helper_in
 from testlab.mutation.operators.sites import Site, Sites
 from testlab.mutation.operators.text import Rewrite
 from testlab.programs.program import Program

@@ -8,6 +8,7 @@ import testlab as tl
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.generate import model_of
 from testlab.model import checker
+from testlab.mutation.variants import variant_of
 from testlab.running.native.probes.tracer import PathMark
 
 HEADERS = "".join(
@@ -260,7 +261,7 @@ def reach(source, assume=None):
 
 def deletion(statement, source):
     (mutant,) = tl.mutate(program := load(source), "SDL").where(original=statement)
-    return model_of(program, None, 0).distinguish(mutant, lambda _: False)
+    return model_of(program, None, 0).distinguish(variant_of(mutant), lambda _: False)
 
 
 @pytest.mark.needs("gcc")
@@ -336,5 +337,5 @@ def test_the_reason_says_what_a_caller_might_do():
 def test_storing_the_same_value_changes_nothing_that_overlaps(source):
     program = load(source)
     (mutant,) = (m for m in tl.mutate(program, "ROR") if m.replacement.startswith("v[i] >="))
-    answer = model_of(program, None, 0).distinguish(mutant, lambda _: False)
+    answer = model_of(program, None, 0).distinguish(variant_of(mutant), lambda _: False)
     assert answer.status == "infeasible", answer.reason

@@ -14,6 +14,7 @@ from testlab.model import checker as model
 from testlab.model import equivalence, unrolling
 from testlab.model.checker import Model
 from testlab.model.interpreter import control
+from testlab.mutation.variants import variant_of
 from testlab.programs.conditions import assumption
 from testlab.running.native.probes.tracer import PathMark
 from testlab.suites.suite import Call
@@ -171,7 +172,9 @@ def point(program, statement):
 def statuses(source):
     checker = Model(program := load(source))
     reached = checker.reach(point(program, "k = 1;").occurs, refuse)
-    return reached.status, checker.distinguish(deletion(program, "k = 1;"), refuse).status
+    return reached.status, checker.distinguish(
+        variant_of(deletion(program, "k = 1;")), refuse
+    ).status
 
 
 @pytest.mark.parametrize("name", RARE)
@@ -186,7 +189,7 @@ def test_a_rare_difference_is_not_proved_away(name):
     statement, source, test = DELETIONS[name]
     mutant = deletion(program := load(source), statement)
     assert tl.run(mutant, [test]).killed
-    assert Model(program).distinguish(mutant, refuse).status == "unknown"
+    assert Model(program).distinguish(variant_of(mutant), refuse).status == "unknown"
 
 
 def test_an_operand_may_run_before_another_exits():
@@ -217,7 +220,7 @@ def test_a_chain_may_follow_the_compilers_order_of_calls():
 @pytest.mark.parametrize(("source", "old", "new", "proof"), EQUIVALENT)
 def test_equivalent_mutants_are_proved(source, old, new, proof):
     (mutant,) = tl.mutate(program := load(source), "ROR").where(original=old, replacement=new)
-    answer = Model(program).distinguish(mutant, refuse)
+    answer = Model(program).distinguish(variant_of(mutant), refuse)
     assert answer.status == "infeasible"
     assert proof in answer.reason
 

@@ -7,9 +7,9 @@ from itertools import product
 import pytest
 
 import testlab as tl
-from testlab.c import types
+from testlab.c import arithmetic, types
 from testlab.c.types import DOUBLE, FLOAT, INT, Integer
-from testlab.model import operations, solver, terms
+from testlab.model import solver, terms
 from testlab.model.blurring import blurred
 from testlab.model.interpreter.machine import StoppedError
 from testlab.model.interpreter.scalars import Calculator
@@ -25,7 +25,7 @@ REALS = [0.0, -0.0, 1.0, -1.0, 0.1, -0.9, 255.5, -129.0, 2.0**31, 2.0**63, 1e-45
 def values(type, generator):
     if not isinstance(type, Integer):
         own = [*REALS, math.inf, -math.inf, math.nan, generator.uniform(-1e4, 1e4)]
-        return [operations.convert(each, type) for each in own]
+        return [arithmetic.convert(each, type) for each in own]
     # The last but one rounds to another float if it goes by way of a double.
     own = [0, 1, -1, 2, 7, 31, 32, 63, type.min, type.min + 1, type.max, 2**60 + 2**36 + 1]
     return [type.wrap(each) for each in (*own, generator.randint(type.min, type.max))]

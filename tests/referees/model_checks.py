@@ -13,6 +13,7 @@ from testlab.model.interpreter.calls import ABORTED
 from testlab.model.interpreter.interpreter import interpret
 from testlab.model.interpreter.text import printed
 from testlab.model.terms import Term
+from testlab.mutation.variants import variant_of
 from testlab.running.records import Limits
 
 LIMITS = Limits(steps=20_000, output=1 << 20)
@@ -77,7 +78,9 @@ def compare_cells(mutants, tests):
         expected = _behaviour(interpret(mutants.program, test, budget=10_000))
         for mutant in mutants if expected else ():
             cell = matrix[mutant.id][column]
-            if cell != "T" and (found := _behaviour(interpret(mutant, test, budget=10_000))):
+            if cell != "T" and (
+                found := _behaviour(interpret(variant_of(mutant), test, budget=10_000))
+            ):
                 letter = "." if found == expected else "K" if found[0] else "C"
                 assert letter == cell.replace("-", "."), (mutant, test, cell, found, expected)
                 filled += 1
@@ -127,7 +130,7 @@ def false_proofs(model, tests, most):
     if not (tests := normal_tests(model.program, tests)):
         return 0, []
     answers = {
-        mutant: model.distinguish(mutant, lambda _: False)
+        mutant: model.distinguish(variant_of(mutant), lambda _: False)
         for mutant in hardest_kills(model.program, tests, most)
     }
     for pattern in rarest_patterns(model.program, tests, most // 2):

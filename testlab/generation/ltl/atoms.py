@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from testlab.c import library
 from testlab.c.source import File, Span
-from testlab.c.tree import Expression, Symbol
+from testlab.c.tree import RESULT, Expression, Symbol
 from testlab.flow.breakpoints import Breakpoint, breakpoints
 from testlab.flow.defuse import accesses
 from testlab.flow.graph import FlowNode
@@ -54,7 +54,7 @@ class Atoms:
         self._functions = {node: name for name, each in graphs.items() for node in each.nodes}
         self._sets: dict[FlowNode, frozenset[Symbol]] = {}
         returned = program.interface.observed.get("return")
-        self.result = Symbol("result", returned, "variable", start=-2) if returned else None
+        self.result = Symbol("result", returned, "variable", start=RESULT) if returned else None
 
         self.atoms = tuple(dict.fromkeys(each for each in formula.walk() if each.operator in ATOMS))
         for atom in self.atoms:

@@ -48,7 +48,7 @@ class BlockEnds:
         named = names_in(condition)
         if not named.isdisjoint(self._accesses[node].defines):
             return True
-        if isinstance(node.syntax, tree.Return) and any(symbol.start == -2 for symbol in named):
+        if isinstance(node.syntax, tree.Return) and any(symbol.is_result for symbol in named):
             return True  # it sets `result`
         is_shared = any(map(self._is_shared, named))
         return is_shared and node.syntax is not None and has_effects(node.syntax)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from testlab.c import rules, tree, types
-from testlab.c.arithmetic import constant_value, convert
+from testlab.c.arithmetic import constant_as, constant_value
 from testlab.c.tree import Binary, Expression, Unary
 from testlab.c.types import INT, Array, Integer, Record, Type
 from testlab.generation.spin import arithmetic as pml
@@ -97,7 +97,7 @@ class Expressions:
         if isinstance(type, Record | Array):
             return self.values(node)
         target = integer(type, node)
-        if not fits(node.type) and (known := convert(constant_value(node), target)) is not None:
+        if not fits(node.type) and (known := constant_as(node, target)) is not None:
             return [pml.literal(int(known))]
         return [pml.convert(self.value(node), integer(node.type, node), target)]
 

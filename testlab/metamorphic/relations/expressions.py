@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from testlab.c import literals, tree, types
+from testlab.c import arithmetic, literals, tree, types
 from testlab.c.reading import snippets
 from testlab.c.reading.lexer import TOKEN
 from testlab.c.reading.preprocess import Token
@@ -25,7 +25,6 @@ from testlab.metamorphic.relations.operations import (
     truth,
 )
 from testlab.metamorphic.relations.slips import slip, unknown_function, unknown_variable
-from testlab.model.operations import convert
 from testlab.programs import conditions
 from testlab.programs.program import Program
 from testlab.suites.values import Unreadable, element_of, is_text
@@ -33,7 +32,7 @@ from testlab.support.errors import LabError
 
 Scope = Mapping[str, Any]
 Shape = types.Type | Mapping[str, types.Type]  # the latter for a dict of named parts
-Code = Callable[[Scope], Any]
+Evaluator = Callable[[Scope], Any]
 MAX_WORK = 5_000_000  # operations and elements in one evaluation
 _LOOPS = ("map", "all", "any")  # as in `map(x, items, 2 * x)`
 _UNARY: dict[str, Callable[[Any], Any]] = {
@@ -46,7 +45,10 @@ _UNARY: dict[str, Callable[[Any], Any]] = {
 
 
 class OverworkError(Exception):
-    """It is no `LabError`, lest it be taken for a mutant's odd result."""
+    """The allowance is used up.
+
+    This is not a `LabError`, because one of those counts as an odd result of a mutant.
+    """
 
 
 @dataclass
@@ -91,9 +93,9 @@ class CExpression:
         self._work, shapes = 0, self._variables
         return self._code({n: _with_codes(scope[n], shapes[n]) for n in self.reads if n in scope})
 
-    def _compile(self, node: Expression, bound: frozenset[str]) -> Code:
-        def of(*parts: Expression) -> list[Code]:
-            return [self._compile(each, bound) for each in parts]
+    def _compile(self, node: Expression, bound: frozenset[str]) -> Evaluator:
+        def of(*parts: Expression) -> list[Evaluator]:
+            return [self._compile(part, bound) for part in parts]
 
         if problem := slip(node):
             raise _error(node, problem)
@@ -115,9 +117,10 @@ class CExpression:
                 test, then, otherwise = of(node.condition, node.then, node.otherwise)
                 return lambda scope: then(scope) if truth(test(scope)) else otherwise(scope)
             case tree.Binary():
-                operation = partial(binary, node.operator)
-                if self._wraps and (type := _unsigned(node)):
-                    return self._apply(node, _wrapped(operation, type), of(node.left, node.right))
+                operation: Callable[..., Any] = partial(binary, node.operator)
+                unsigned = _unsigned(node)
+                if self._wraps and unsigned:
+                    operation = _wrapped(operation, unsigned)
                 return self._apply(node, operation, of(node.left, node.right))
             case tree.Unary(operator="~" | "-", type=types.Integer(signed=False) as type):
                 return self._apply(node, _wrapped(_UNARY[node.operator], type), of(node.operand))
@@ -137,7 +140,7 @@ class CExpression:
                 return self._apply(node, self._functions[name], of(*node.arguments))
         raise _error(node, "a relation cannot use this. It computes with values only")
 
-    def _name(self, node: tree.Name, bound: frozenset[str]) -> Code:
+    def _name(self, node: tree.Name, bound: frozenset[str]) -> Evaluator:
         name = node.symbol.name
         if name not in bound and name not in self._variables:
             if (value := node.symbol.value) is not None:  # an enumerator
@@ -146,22 +149,25 @@ class CExpression:
         self.reads |= {name} - bound
         return self._apply(node, lambda scope: scope[name], [lambda scope: scope])
 
-    def _loop(self, node: tree.Call, name: str, bound: frozenset[str]) -> Code:
-        if len(node.arguments) != 3 or not isinstance(first := node.arguments[0], tree.Name):
+    def _loop(self, node: tree.Call, name: str, bound: frozenset[str]) -> Evaluator:
+        if len(node.arguments) != 3 or not isinstance(node.arguments[0], tree.Name):
             raise _error(node, f"write {name}(x, array, an expression of x)")
-        variable = first.symbol.name
+        variable = node.arguments[0].symbol.name
         whole = self._apply(node, items, [self._compile(node.arguments[1], bound)])
         body = self._compile(node.arguments[2], bound | {variable})
 
         def run(scope: Scope) -> Any:
-            values = (body({**scope, variable: each}) for each in whole(scope))
+            values = (body({**scope, variable: item}) for item in whole(scope))
             if name == "map":
                 return list(values)
-            return int((all if name == "all" else any)(map(truth, values)))
+            truths = map(truth, values)
+            return int(all(truths) if name == "all" else any(truths))
 
         return run
 
-    def _apply(self, node: Expression, function: Callable[..., Any], parts: list[Code]) -> Code:
+    def _apply(
+        self, node: Expression, function: Callable[..., Any], parts: list[Evaluator]
+    ) -> Evaluator:
         def run(scope: Scope) -> Any:
             operands = [part(scope) for part in parts]
             try:
@@ -171,10 +177,11 @@ class CExpression:
             except KeyError:
                 raise _error(node, "this has no value here") from None
             except (TypeError, AttributeError, OverflowError):
-                given = ", ".join(type(each).__name__ for each in operands)
+                given = ", ".join(type(operand).__name__ for operand in operands)
                 raise _error(node, f"this does not apply to ({given})") from None
             is_made = isinstance(node, tree.Call) and isinstance(value, list | str)
-            self._work += (work := 1 + (len(value) if is_made else 0))
+            work = 1 + (len(value) if is_made else 0)
+            self._work += work
             if allowance := ALLOWANCE.get():
                 allowance.spend(work)
             if self._work > MAX_WORK:
@@ -188,7 +195,7 @@ def _parse(
     text: str, program: Program, variables: Mapping[str, Shape], functions: set[str]
 ) -> Expression:
     """Macros, enumerators and types are the program's, unless one of our own names hides them."""
-    unit = next(each for each in program.units if each.file is program.entry_file)
+    unit = next(unit for unit in program.units if unit.file is program.entry_file)
     own, bound = {*variables, *functions}, re.findall(r"\b(?:map|all|any)\s*\(\s*(\w+)", text)
     file, tokens = File("expression", text), list[Token]()
     for match in TOKEN.finditer(text):
@@ -212,13 +219,13 @@ def _with_codes(value: Any, shape: Shape) -> Any:
     if isinstance(value, Unreadable) or not isinstance(value, str | list | dict):
         return value
     if isinstance(shape, types.Record):
-        shape = {str(each.name): each.type for each in shape.fields()}
+        shape = {str(member.name): member.type for member in shape.fields()}
     if isinstance(shape, Mapping):
         return {name: _with_codes(part, shape[name]) for name, part in dict(value).items()}  # type: ignore[arg-type]
     if isinstance(shape, types.Array | types.Pointer) and not is_text(shape):
         if not isinstance(value, list):
             return value if isinstance(value, str) else _with_codes(value, element_of(shape))
-        return [_with_codes(each, element_of(shape)) for each in value]
+        return [_with_codes(item, element_of(shape)) for item in value]
     return ord(value) if isinstance(shape, types.Integer) and isinstance(value, str) else value
 
 
@@ -242,7 +249,7 @@ def _cast(type: types.Type, value: Any) -> Any:
         raise ValueError(f"a value cannot be cast to {type}")
     if isinstance(type, types.Integer) and not math.isfinite(number(value)):
         raise ValueError(f"{value} does not fit {type}")
-    return convert(number(value), type)
+    return arithmetic.convert(number(value), type)
 
 
 def _error(node: Expression, message: str) -> LabError:

@@ -12,26 +12,23 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from testlab.c import types
-from testlab.c.arithmetic import divide
+from testlab.c import arithmetic, types
 from testlab.c.source import decode, encode
-from testlab.model.operations import EXACT, compute, library
 
 MAX_BITS, MAX_LENGTH = 1024, 1_000_000
 _NUMERAL = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _INSTEAD = {"%": ". Use fmod", "^": ". For a power, use pow"}
-_ON_INTEGERS = EXACT | {"<<": operator.lshift, ">>": operator.rshift}
 
 
 def number(value: Any) -> Any:
     if isinstance(value, int | float):
         return value
+    message = f"{reprlib.repr(value)} is not a number"
     if isinstance(value, str):
-        remedy = "Read a number from it with atoi or numbers, or join texts with concat"
-    else:
-        remedy = "Work on each element with map(x, array, ...)" * isinstance(value, list)
-    raise ValueError(f"{reprlib.repr(value)} is not a number. {remedy}".rstrip(". "))
+        message += ". Read a number from it with atoi or numbers, or join texts with concat"
+    elif isinstance(value, list):
+        message += ". Work on each element with map(x, array, ...)"
+    raise ValueError(message)
 
 
 def items(value: Any) -> list[Any]:
@@ -73,27 +70,25 @@ def near(left: Any, right: Any, margin: float = 0, *, tolerance: float) -> bool:
 
 
 def binary(sign: str, left: Any, right: Any) -> Any:
-    """
+    """An operator with two operands, apart from `&&` and `||`.
+
     >>> binary("/", -7, 2), binary("%", -7, 2), binary("/", 1.0, 0), binary("==", "ab", [97, 98])
     (-3, -1, inf, 1)
     """
     if sign in ("==", "!="):
-        is_plain = isinstance(left, int | float) and isinstance(right, int | float)
-        return int(
-            (left == right if is_plain else near(left, right, tolerance=0)) == (sign == "==")
-        )
+        are_numbers = isinstance(left, int | float) and isinstance(right, int | float)
+        are_equal = left == right if are_numbers else near(left, right, tolerance=0)
+        return int(are_equal if sign == "==" else not are_equal)
     a, b = number(left), number(right)
-    if sign in _ORDERINGS:
-        return int(_ORDERINGS[sign](a, b))
+    if sign in arithmetic.COMPARISONS:
+        return int(arithmetic.COMPARISONS[sign](a, b))
     if isinstance(a, float) or isinstance(b, float):
         if sign not in ("+", "-", "*", "/"):
             raise ValueError(f"`{sign}` needs whole numbers{_INSTEAD.get(sign, '')}")
-        return compute(sign, types.DOUBLE, float(a), b)
-    if sign in ("/", "%"):
-        if b == 0:
-            raise ValueError("this divides by zero")
-        return divide(sign, a, b)
-    value = _ON_INTEGERS[sign](a, min(b, MAX_BITS) if sign == "<<" else b)
+        return arithmetic.compute(sign, types.DOUBLE, float(a), b)
+    if sign in ("/", "%") and b == 0:
+        raise ValueError("this divides by zero")
+    value = arithmetic.EXACT[sign](a, min(b, MAX_BITS) if sign == "<<" else b)
     if value.bit_length() > MAX_BITS:
         raise ValueError(f"this number is past the limit of {MAX_BITS:,} bits")
     return value
@@ -105,12 +100,13 @@ def element(whole: Any, index: Any) -> Any:
         if index not in whole:
             raise ValueError(f"the run has written no file {index}")
         return whole[index]
-    found = (
-        items(whole) + [0] * isinstance(whole, str) if isinstance(whole, str | list) else [whole]
-    )
-    if whole is None or not 0 <= (at := operator.index(number(index))) < len(found):
+    if isinstance(whole, str):
+        elements = [*items(whole), 0]
+    else:
+        elements = whole if isinstance(whole, list) else [whole]
+    if whole is None or not 0 <= operator.index(number(index)) < len(elements):
         raise ValueError(f"{reprlib.repr(whole)} has no element {index}")
-    return found[at]
+    return elements[index]
 
 
 def field(whole: Any, name: str) -> Any:
@@ -131,16 +127,17 @@ def _like(model: Any, found: list[Any]) -> Any:
 def _concat(first: Any, *rest: Any) -> Any:
     """Into an array, any value but another array goes as one element."""
     parts = first, *rest
-    if any(isinstance(each, list) for each in parts):
-        return _like(
-            [], [x for each in parts for x in (each if isinstance(each, list) else [each])]
-        )
-    model: Any = next((each for each in parts if isinstance(each, str)), [])
-    if model != [] and (odd := [n for n in parts if type(n) is not str and not _is_char(n)]):
-        raise ValueError(f"{odd[0]} is no character of a text. For its digits, use text(...)")
-    return _like(
-        model, [x for each in parts for x in (items(each) if type(each) is str else [each])]
-    )
+    has_array = any(isinstance(part, list) for part in parts)
+    makes_text = not has_array and any(isinstance(part, str) for part in parts)
+    joined: list[Any] = []
+    for part in parts:
+        if isinstance(part, list) or (makes_text and type(part) is str):
+            joined += items(part)
+        elif makes_text and not _is_char(part):
+            raise ValueError(f"{part} is no character of a text. For its digits, use text(...)")
+        else:
+            joined.append(part)
+    return _like("" if makes_text else [], joined)
 
 
 def _is_char(value: Any) -> bool:
@@ -165,11 +162,12 @@ def _cased(change: Callable[[bytes], bytes], value: Any) -> Any:
 
 def _numbers(text: str) -> list[int | float]:
     numerals = re.findall(_NUMERAL, text)
-    return [int(each) if each.lstrip("+-").isdigit() else float(each) for each in numerals]
+    return [int(word) if word.lstrip("+-").isdigit() else float(word) for word in numerals]
 
 
 def _leading(pattern: str, text: str) -> str:
-    return found[0] if (found := re.match(rf"\s*{pattern}", text)) else "0"
+    found = re.match(rf"\s*{pattern}", text)
+    return found[0] if found else "0"
 
 
 def _join(parts: Any, between: str = " ") -> str:
@@ -180,7 +178,8 @@ def _join(parts: Any, between: str = " ") -> str:
 
 
 def _extreme(pick: Callable[..., Any], first: Any, *rest: Any) -> Any:
-    if not (found := [first, *rest] if rest else items(first)):
+    found = [first, *rest] if rest else items(first)
+    if not found:
         raise ValueError("an empty array has no smallest or largest element")
     return pick(map(number, found))
 
@@ -190,11 +189,11 @@ def _strcmp(left: str, right: str) -> int:
 
 
 def _of_one(name: str, x: Any) -> float:
-    return library(name, number(x))
+    return arithmetic.math_function(name, number(x))
 
 
 def _of_two(name: str, x: Any, y: Any) -> float:
-    return library(name, number(x), number(y))
+    return arithmetic.math_function(name, number(x), number(y))
 
 
 _OF_ONE = "sqrt cbrt fabs floor ceil round trunc exp log log2 log10"
@@ -206,7 +205,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "max": partial(_extreme, max),
     "len": lambda whole: len(items(whole)),
     "sum": lambda whole: sum(map(number, items(whole))),
-    "count": lambda whole, part: sum(near(each, part, tolerance=0) for each in items(whole)),
+    "count": lambda whole, part: sum(near(item, part, tolerance=0) for item in items(whole)),
     "range": lambda end: _like([], list(range(min(end, MAX_LENGTH + 1)))),
     "reverse": lambda whole: _like(whole, items(whole)[::-1]),
     "sorted": lambda whole: _like(whole, sorted(items(whole))),

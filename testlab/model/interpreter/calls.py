@@ -7,6 +7,7 @@ from typing import Any
 
 from testlab.c import library as known
 from testlab.c import rules, tree, types
+from testlab.c.helpers import Helper
 from testlab.c.types import INT, Integer, Pointer, Real, Type
 from testlab.model import terms
 from testlab.model.interpreter import code, memory, streams, text
@@ -16,7 +17,6 @@ from testlab.model.interpreter.memory import TEXT, Address, Block, MemoryState, 
 from testlab.model.interpreter.pure import STRING, Arguments, Library
 from testlab.model.interpreter.streams import BYTE, AnyInput, KnownInput, Reading
 from testlab.model.terms import Number, Term, all_of, choose, negation
-from testlab.mutation.operators.helpers import Helper
 
 INPUT = "standard input"  # with a space, so that no parameter has this name
 STREAMS = {name: Block(name, problem="a FILE") for name in ("stdin", "stdout", "stderr")}

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from testlab.c import libc, tree
 from testlab.c.rewriting import changed
@@ -14,8 +15,6 @@ from testlab.c.unit import translate
 from testlab.flow.decisions import conditions
 from testlab.flow.graph import Edge, FlowGraph, FlowNode, control_flow
 from testlab.model.interpreter.lifetimes import ScopeChange, scope_changes
-from testlab.mutation.mutant import Mutant
-from testlab.mutation.schemata.switches import can_switch
 from testlab.programs.program import Program
 
 EXITS = ("exit", "_exit", "_Exit")
@@ -91,13 +90,17 @@ class Routine:
         return found
 
 
+class Variant(NamedTuple):
+    """A changed version of a program, such as a mutant."""
+
+    program: Program
+    function: str  # where the change is; empty if it is outside any function
+    trees: dict[Node, Node]  # nodes of `program` to replace; none if it has the change already
+
+
 class ModelCode:
-    def __init__(self, subject: Program | Mutant) -> None:
-        # Any other change may alter a type or a constant, so the mutant's text is read afresh.
-        changes = subject.trees if isinstance(subject, Mutant) and can_switch(subject) else {}
-        program = subject
-        if isinstance(program, Mutant):
-            program = program.program if changes else program.as_program
+    def __init__(self, subject: Program | Variant) -> None:
+        program, _, changes = subject if isinstance(subject, Variant) else (subject, "", {})
         self.is_original = subject is program
         self.interface, self.program = program.interface, program
         names = {graph.function: name for name, graph in program.graphs.items()}

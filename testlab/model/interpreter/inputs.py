@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from testlab.c import arithmetic
 from testlab.c.source import decode, encode
 from testlab.c.types import CHAR, INT, LONG, Array, Integer, Pointer, Real, Record, Type
-from testlab.model import operations, terms
+from testlab.model import terms
 from testlab.model.interpreter import memory
 from testlab.model.interpreter.memory import NULL, Address, Block, OutsideError, Target
 from testlab.model.interpreter.overlap import history
@@ -38,7 +39,7 @@ class KnownArguments:
             return list(map(memory.pattern, memory.cells_of(type)))
         match type:
             case Integer() | Real():
-                return [operations.convert(ord(value) if isinstance(value, str) else value, type)]
+                return [arithmetic.convert(ord(value) if isinstance(value, str) else value, type)]
             case Record():
                 memory.cells_of(type)
                 return [c for f in type.fields() for c in self.cells(value[f.name], f.type)]

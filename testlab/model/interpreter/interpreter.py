@@ -14,14 +14,13 @@ from testlab.model import terms
 from testlab.model.events import Event
 from testlab.model.interpreter import code, memory
 from testlab.model.interpreter.calls import STREAMS, Caller
-from testlab.model.interpreter.code import ModelCode, Routine
+from testlab.model.interpreter.code import ModelCode, Routine, Variant
 from testlab.model.interpreter.control import Loop
 from testlab.model.interpreter.inputs import KnownArguments
 from testlab.model.interpreter.machine import Cut, StoppedError, TooLargeError
 from testlab.model.interpreter.memory import Block, MemoryState, OutsideError
 from testlab.model.interpreter.streams import AnyInput, KnownInput
 from testlab.model.terms import Number, Truth, all_of, any_of, negation
-from testlab.mutation.mutant import Mutant
 from testlab.programs.program import Program
 from testlab.running.native.probes.tracer import PathMark
 from testlab.suites.suite import Test
@@ -266,7 +265,7 @@ def reads_result(condition: Expression) -> bool:
 
 
 def interpret(
-    subject: Program | Mutant,
+    subject: Program | Variant,
     test: Test,
     assumption: Expression | None = None,
     budget: int = 200_000,

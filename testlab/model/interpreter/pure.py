@@ -5,10 +5,10 @@ A test sees what glibc gives. A proof rests only on what the C standard promises
 
 from typing import Any
 
-from testlab.c import library, tree
+from testlab.c import arithmetic, library, tree
 from testlab.c.arithmetic import constant_value
 from testlab.c.types import CHAR, INT, Pointer, Real, Type
-from testlab.model import operations, terms
+from testlab.model import terms
 from testlab.model.interpreter import code
 from testlab.model.interpreter.control import Controller
 from testlab.model.interpreter.memory import OutsideError
@@ -85,7 +85,7 @@ class Library(Controller):
         values = [self.convert(*argument, type) for argument in arguments]
         is_known = not self.is_for_every_caller or name.removesuffix("f") in _EXACT
         if is_known and not any(isinstance(value, Term) for value in values):
-            return operations.library(name, *values)
+            return arithmetic.math_function(name, *values)
         return terms.function(name, type, type, *values)
 
 

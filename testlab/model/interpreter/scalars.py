@@ -71,12 +71,7 @@ class Calculator(Machine):
         return compute(operator, type, a, b), type
 
     def negate(self, value: Any, type: Type) -> Any:
-        type = _arithmetic(type)
-        return (
-            compute("negate", type, value)
-            if isinstance(type, Real)
-            else compute("-", type, 0, value)
-        )
+        return terms.negate(value, _arithmetic(type))
 
     def _on_pointers(
         self, operator: str, a: Any, left: Type, b: Any, right: Type

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from testlab.c import literals, types
+from testlab.c import arithmetic, literals, types
 from testlab.c.source import decode
 from testlab.c.types import INT, Integer, Real
-from testlab.model import operations, terms
+from testlab.model import terms
 from testlab.model.interpreter.memory import OutsideError
 from testlab.model.terms import Arithmetic, Number, Term, Truth, all_of, choose, negation
 
@@ -55,7 +55,7 @@ class KnownInput:
             type.max, types.LONG.max
         ):
             raise OutsideError("a number that is too large for scanf")
-        return Reading(False, True, operations.convert(value, type), found.end())
+        return Reading(False, True, arithmetic.convert(value, type), found.end())
 
 
 class AnyInput:

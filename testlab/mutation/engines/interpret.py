@@ -25,6 +25,7 @@ from testlab.model.interpreter.rows import FlatArguments, with_known_rows
 from testlab.model.terms import Truth
 from testlab.mutation.engines.refusal import completed
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.mutation.variants import variant_of
 from testlab.programs.original import Original
 from testlab.programs.program import Program
 from testlab.running import wire
@@ -94,7 +95,7 @@ def _with_steps(node: tree.Node) -> Any:
 
 def _counting(subject: Program | Mutant, counted: dict[Routine, Routine]) -> ModelCode:
     """The code with its steps. `counted` keeps the functions that have been given theirs."""
-    code = ModelCode(subject)
+    code = ModelCode(variant_of(subject) if isinstance(subject, Mutant) else subject)
     helper = subject.edit.prelude if isinstance(subject, Mutant) else ""  # calling it is no step
     for key, routine in code.routines.items():
         if routine not in counted and f" {routine.name}(" not in helper.partition("{")[0]:

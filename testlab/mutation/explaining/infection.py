@@ -15,11 +15,11 @@ from typing import Self
 from testlab.c import libc, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.effects import has_effects
+from testlab.c.helpers import Helper
 from testlab.c.printer import Printer
 from testlab.c.rewriting import with_parts
 from testlab.c.tree import Call, Expression, Node, Statement, Unary
 from testlab.mutation.mutant import Mutant
-from testlab.mutation.operators.helpers import Helper
 from testlab.mutation.operators.sites import Sites
 from testlab.mutation.schemata import reach
 from testlab.mutation.schemata.metamutant import Metamutant

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from testlab.c import literals, rules, tree, types
+from testlab.c import helpers, literals, rules, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.rules import binary, unary
 from testlab.c.tree import Binary, Expression
-from testlab.mutation.operators import helpers
 from testlab.mutation.operators.sites import Site, is_constant, is_truth_value
 from testlab.mutation.operators.text import span_of
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from testlab.c import literals, rules, tree, types
+from testlab.c import helpers, literals, rules, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.printer import Printer
 from testlab.c.tree import Block, Expression, Jump, Label, Node, Statement
 from testlab.flow.graph import control_flow
-from testlab.mutation.operators import helpers
 from testlab.mutation.operators.sites import Site, Sites
 from testlab.mutation.operators.text import Rewrite, span_of
 

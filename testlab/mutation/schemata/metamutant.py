@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from testlab.c import tree, types
+from testlab.c.helpers import Helper
 from testlab.c.source import Sources
 from testlab.c.tree import Expression, Node, Statement, Symbol
 from testlab.c.unit import Unit
-from testlab.mutation.operators.helpers import Helper
 from testlab.mutation.schemata.switches import Switches
 from testlab.running.native.instrumenter.instrumenter import Instrumenter, local_labels
 

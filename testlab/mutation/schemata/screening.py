@@ -12,10 +12,10 @@ from functools import cache
 
 from testlab.c import tree
 from testlab.c.effects import is_effect
+from testlab.c.helpers import Helper
 from testlab.c.source import Sources
 from testlab.c.tree import Expression, Node
 from testlab.c.unit import Unit
-from testlab.mutation.operators.helpers import Helper
 from testlab.mutation.operators.sites import Sites
 from testlab.mutation.schemata.metamutant import Metamutant
 from testlab.mutation.schemata.switches import Switches

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from testlab.c import tree
+from testlab.c.helpers import Helper
 from testlab.c.printer import Printer
 from testlab.c.rewriting import changed
 from testlab.c.tree import Expression, Node
 from testlab.mutation.mutant import Mutant
-from testlab.mutation.operators.helpers import Helper
 from testlab.mutation.operators.sites import Sites
 
 
