@@ -101,7 +101,7 @@ def test_mutants(subject, pin):
         for mutant in mutants
     ]
     texts = {
-        "counts": tally(mutant.operator for mutant in mutants),
+        "counts": tally(mutant.operator for mutant in mutants).replace(",", ""),
         "changes": lines(changes),
         "diffs": lines(mutant.diff for mutant in spread(mutants, 100)),
     }
