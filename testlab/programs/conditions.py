@@ -11,6 +11,7 @@ from testlab.c.tree import Expression, FunctionDefinition, Symbol
 from testlab.flow.graph import FlowNode
 from testlab.programs.program import Program
 from testlab.support.errors import LabError, unknown
+from testlab.support.wording import count
 
 MAX_DEPTH = 200
 _ORDERINGS, _EQUALITIES = ("<", "<=", ">", ">="), ("==", "!=")
@@ -51,7 +52,7 @@ class Scope:
         units = (self.unit, *self.program.units)
         found = [self.unit.scopes.find_at(name, self.position)]
         found += [unit.scopes.globals.get(name) for unit in units]
-        own = (each for each in found if each and each.start >= 0)
+        own = (symbol for symbol in found if symbol and symbol.start >= 0)
         result = self.result if self.result and self.result.name == name else None
         built_in = _APART if name == "apart" else snippets.library_functions().get(name)
         return next(own, None) or result or built_in or found[0]
@@ -121,7 +122,7 @@ def read(where: Span, scopes: list[Scope], *, is_assumed: bool = False) -> list[
     """The condition in each scope, or None where it makes no sense. It must in at least one."""
     units = scopes[0].program.units
     tokens = {unit: snippets.expand(where, (unit, *units)) for unit in units}
-    names = {unit: dict.fromkeys(each.text for each in found) for unit, found in tokens.items()}
+    names = {unit: dict.fromkeys(token.text for token in found) for unit, found in tokens.items()}
     keys = [(scope.unit, *map(scope.find, names[scope.unit])) for scope in scopes]
     end = where._replace(start=where.end)
     readings: dict[object, Expression] = {}
@@ -131,7 +132,7 @@ def read(where: Span, scopes: list[Scope], *, is_assumed: bool = False) -> list[
     for key, scope in dict(zip(keys, scopes, strict=True)).items():
         try:
             found = snippets.read(tokens[scope.unit], end, scope.unit, scope.find)
-            if absent := [each for each in _names(found) if not scope.find(each.symbol.name)]:
+            if absent := [name for name in _names(found) if not scope.find(name.symbol.name)]:
                 missing.append(absent)
             else:
                 readings[key] = _checked(_with_apart(found) if is_assumed else found, scope.program)
@@ -143,11 +144,11 @@ def read(where: Span, scopes: list[Scope], *, is_assumed: bool = False) -> list[
 
 
 def _names(node: tree.Node) -> list[tree.Name]:
-    return [each for each in node.walk() if isinstance(each, tree.Name)]
+    return [inner for inner in node.walk() if isinstance(inner, tree.Name)]
 
 
 def _out_of_scope(absent: list[tree.Name], scopes: list[Scope]) -> LabError:
-    nowhere = [each for each in absent if not any(s.find(each.symbol.name) for s in scopes)]
+    nowhere = [name for name in absent if not any(s.find(name.symbol.name) for s in scopes)]
     node, program = (nowhere or absent)[0], scopes[0].program
     name = node.symbol.name
     if not nowhere:
@@ -157,8 +158,8 @@ def _out_of_scope(absent: list[tree.Name], scopes: list[Scope]) -> LabError:
     elif node.symbol.kind == "function":
         problem = unknown("function", name, [*program.graphs, *snippets.library_functions()])
     else:
-        known = dict.fromkeys(each for scope in scopes for each in scope.variables())
-        enumerators = (each for each in program.interface.enumerators if each[0] != "_")
+        known = dict.fromkeys(variable for scope in scopes for variable in scope.variables())
+        enumerators = (constant for constant in program.interface.enumerators if constant[0] != "_")
         problem = unknown("variable", name, [*known, *enumerators])
     return LabError(node.origin.extent.point(problem))
 
@@ -169,7 +170,7 @@ def _checked(condition: Expression, program: Program) -> Expression:
         level = [child for node in level for child in node.children()]
     if level:
         raise LabError(f"The condition nests past the limit of {MAX_DEPTH} levels.")
-    nodes = [each for each in condition.walk() if isinstance(each, Expression)]
+    nodes = [node for node in condition.walk() if isinstance(node, Expression)]
     # An operand's type is at fault before its operator's, but a slip explains both.
     problems = [(node, slip(node)) for node in nodes]
     problems += [(node, _type_error(node, program)) for node in reversed(nodes)]
@@ -202,7 +203,7 @@ def slip(node: Expression) -> str:
         case tree.Binary(operator="==" | "!=") if tree.String in map(type, node.children()):
             return "this compares addresses. To compare strings, write strcmp(a, b) == 0"
         case tree.Binary(left=tree.Binary() as left) if _is_chain(left, node):
-            a, b, c = (_typed(each) for each in (left.left, left.right, node.right))
+            a, b, c = (_typed(operand) for operand in (left.left, left.right, node.right))
             remedy = f"{a} {left.operator} {b} && {b} {node.operator} {c}"
             return f"comparisons do not chain in C. Write {remedy}"
     return ""
@@ -218,7 +219,7 @@ def _typed(node: Expression) -> str:
 
 
 def _type_error(node: Expression, program: Program) -> str:
-    operands = [str(each.type) for each in node.children() if isinstance(each, Expression)]
+    operands = [str(child.type) for child in node.children() if isinstance(child, Expression)]
     match node:
         case tree.Call():
             return _call_error(node, program)
@@ -253,7 +254,7 @@ def _call_error(call: tree.Call, program: Program) -> str:
     if call.callee.symbol is _APART:
         return "apart(a, b) can stand only in an assumption, alone or joined to the rest by &&"
     if name in program.graphs:
-        parameters = tuple(each.type for each in program.graphs[name].function.parameters)
+        parameters = tuple(parameter.type for parameter in program.graphs[name].function.parameters)
         if static := _static_in(name, program):
             return f"a condition cannot call {name}, which keeps state in the static `{static}`"
     elif name not in library.PURE:
@@ -261,8 +262,7 @@ def _call_error(call: tree.Call, program: Program) -> str:
     if parameters is None or signature.variadic:
         return ""
     if len(call.arguments) != len(parameters):
-        count = f"{len(parameters)} argument{'s' * (len(parameters) != 1)}"
-        return f"{name} takes {count}, and not {len(call.arguments)}"
+        return f"{name} takes {count(len(parameters), 'argument')}, and not {len(call.arguments)}"
     for number, (argument, type) in enumerate(zip(call.arguments, parameters, strict=True), 1):
         if not (rules.converts(argument, type) or (type.is_scalar and rules.is_null(argument))):
             return f"argument {number} of {name} must be {type}, and not {argument.type}"
@@ -274,9 +274,10 @@ def _static_in(function: str, program: Program) -> str | None:
     reached = [function]
     for name in reached:
         definition = program.graphs[name].function
-        for symbol in (each.symbol for each in _names(definition)):
-            if symbol.kind == "function" and symbol.name in program.graphs:
-                reached += [symbol.name] * (symbol.name not in reached)
+        for symbol in (use.symbol for use in _names(definition)):
+            is_own_function = symbol.kind == "function" and symbol.name in program.graphs
+            if is_own_function and symbol.name not in reached:
+                reached.append(symbol.name)
             is_static = symbol.storage == "static" and symbol.end <= definition.origin.last
             if is_static and symbol.kind == "variable" and not types.innermost(symbol.type).const:
                 return symbol.name

@@ -71,7 +71,8 @@ class Gatherer:
                 for name, purpose in purposes.items():
                     if name not in given[n]:
                         found[n] |= _found(self.finder, name, purpose)
-            if not (due := [n for n in due if len(found[n]) > before[n]]):
+            due = [n for n in due if len(found[n]) > before[n]]
+            if not due:
                 break
         return list(map(self._with_files, tests, given, found, created))
 
@@ -100,7 +101,8 @@ class Gatherer:
         found = dict.fromkeys(created & interface.own_files.keys()) | found
         names = [name for name, contents in (found | given).items() if contents is not None]
         implied = {f"{folder}/" for name in names for folder in PurePosixPath(name).parents}
-        if not (new := {name: found[name] for name in found.keys() - given.keys() - implied}):
+        new = {name: found[name] for name in found.keys() - given.keys() - implied}
+        if not new:
             return test
         files = dict(sorted((interface.given_files([first]) | new).items()))
         arguments = first.arguments | {interface.files: dict[str, Value](files)}
@@ -124,7 +126,8 @@ def _found(finder: Finder, name: str, purpose: str) -> Files:
         return {} if purpose == _HOLDING else {name: finder.read(path)}
     files: Files = {f"{name}/": ""}
     for entry in _entries(path) if purpose == _LISTING else ():
-        if is_name(inner := f"{name}/{entry.name}") and finder.allows(entry):
+        inner = f"{name}/{entry.name}"
+        if is_name(inner) and finder.allows(entry):
             if entry.is_file():
                 files[inner] = finder.read(entry)
             elif entry.is_dir() and not entry.is_symlink():

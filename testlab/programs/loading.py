@@ -40,7 +40,7 @@ def load(
     given = [program] if isinstance(program, str | os.PathLike) else list(program)
     if not given:
         raise LabError("The list of C files is empty.")
-    paths = [Path(each).expanduser() for each in given]
+    paths = [Path(path).expanduser() for path in given]
     names = [path.parent.name for path in _subject_files()]
     if isinstance(program, str) and re.fullmatch(r"[\w-]+", program) and not _holds_c(paths[0]):
         if program not in names:
@@ -99,7 +99,8 @@ def _subject_files() -> list[Path]:
 
 def subject_settings(folder: Path) -> dict[str, Any]:
     """A subject is a folder with a `subject.toml`."""
-    if not os.path.isfile(path := folder / "subject.toml"):  # noqa: PTH113
+    path = folder / "subject.toml"
+    if not os.path.isfile(path):  # noqa: PTH113
         return {}
     try:
         about = tomllib.loads(path.read_text("utf-8-sig"))

@@ -18,8 +18,9 @@ from testlab.suites.suite import Suite, Test
 from testlab.support.errors import LabWarning, OriginalFailsError
 from testlab.support.system import Threads, batched, progress
 
+TwoRuns = tuple[RunRecord, RunRecord]
 _BATCH = 250
-_SHOWN = 10
+_SHOWN, _NAMED = 10, 100  # how many failures are listed with their reasons, and then by name
 _READERS = {"getchar", "getc", "fgetc", "fgets", "scanf", "fscanf"}
 
 
@@ -45,23 +46,17 @@ class Original:
 def run_original(
     program: Program, suite: Suite, *, skip_failing: bool, explains: bool = True
 ) -> Original:
-    inputs, twice = program.pack(suite), program.runner.record_twice
-    pairs: list[tuple[RunRecord, RunRecord]] = []
-    with Threads() as pool, progress("Running the original", len(suite), "tests") as advance:
-        for done in pool.map(
-            twice, (inputs[i : i + _BATCH] for i in range(0, len(inputs), _BATCH))
-        ):
-            pairs += done
-            advance(len(done))
-    reasons = [_failure(program, test, *pair) for test, pair in zip(suite, pairs, strict=True)]
-    checked = [n for n, test in enumerate(suite) if test.has_checks and not reasons[n]]
-    for batch in batched(checked, 1):
-        for n, calls in zip(batch, watch_twice(program, [suite[n] for n in batch]), strict=True):
-            reasons[n] = _failed_check(program, suite[n], *calls)
-    failures = {test.name: reason for test, reason in zip(suite, reasons, strict=True) if reason}
-    for name in list(failures)[: _SHOWN * explains]:
-        failures[name] += _hint(program, suite[name], failures[name])
-    passed = [index for index, reason in enumerate(reasons) if not reason]
+    """Raise `OriginalFailsError` if it fails a test, unless such tests may be skipped.
+
+    With `explains`, failures get hints, and reads of unset memory a warning.
+    """
+    inputs = program.pack(suite)
+    pairs = _run_twice(program, inputs)
+    failures = _failures(program, suite, pairs)
+    if explains:
+        for name in list(failures)[:_SHOWN]:
+            failures[name] += _hint(program, suite[name], failures[name])
+    passed = [index for index, test in enumerate(suite) if test.name not in failures]
     if failures and not (skip_failing and passed):
         raise OriginalFailsError(_message(failures, len(suite)), failures)
     kept = program.suite([suite[index] for index in passed]) if failures else suite
@@ -69,6 +64,27 @@ def run_original(
     if explains:
         _warn_of_unset_reads(program, records)
     return Original(program, kept, [inputs[index] for index in passed], records, failures)
+
+
+def _run_twice(program: Program, inputs: list[Input]) -> list[TwoRuns]:
+    runner, pairs = program.runner, []
+    batches = [inputs[start : start + _BATCH] for start in range(0, len(inputs), _BATCH)]
+    with Threads() as pool, progress("Running the original", len(inputs), "tests") as advance:
+        for done in pool.map(runner.record_twice, batches):
+            pairs += done
+            advance(len(done))
+    return pairs
+
+
+def _failures(program: Program, suite: Suite, pairs: Sequence[TwoRuns]) -> dict[str, str]:
+    reasons = {
+        test.name: _failure(program, test, *pair) for test, pair in zip(suite, pairs, strict=True)
+    }
+    with_checks = [test for test in suite if test.has_checks and not reasons[test.name]]
+    for tests in batched(with_checks, 1):
+        for test, calls in zip(tests, watch_twice(program, tests), strict=True):
+            reasons[test.name] = _failed_check(program, test, *calls)
+    return {name: reason for name, reason in reasons.items() if reason}
 
 
 def _warn_of_unset_reads(program: Program, records: Sequence[RunRecord]) -> None:
@@ -132,8 +148,13 @@ def _hint(program: Program, test: Test, reason: str) -> str:
 def _message(failures: dict[str, str], total: int) -> str:
     lines = [f"The original program fails {len(failures)} of {total} tests, so there is no score."]
     lines += [f"  {name}: {reason}" for name, reason in list(failures.items())[:_SHOWN]]
-    if rest := list(failures)[_SHOWN:]:
-        lines.append(f"  and {', '.join(rest[:100])}{', ...' * (len(rest) > 100)}")
-    aside = ", or set them aside with skip_failing=True or --skip-failing"
-    lines.append(f"Repair the program or the tests{aside * (len(failures) < total)}.")
+    rest = list(failures)[_SHOWN:]
+    if len(rest) > _NAMED:
+        rest = [*rest[:_NAMED], "..."]
+    if rest:
+        lines.append(f"  and {', '.join(rest)}")
+    advice = "Repair the program or the tests"
+    if len(failures) < total:
+        advice += ", or set them aside with skip_failing=True or --skip-failing"
+    lines.append(f"{advice}.")
     return "\n".join(lines)

@@ -82,22 +82,34 @@ class Step:
     @cached_property
     def variables(self) -> dict[str, Value] | None:
         """Those in scope, and `return` at an exit. None in the later steps of a long run."""
-        if self._state < 0:
+        if not self.has_state:
             return None
-        found = self._recording.state(self._state, 3)[1]
-        own = {each.variable.name: each.value for each in found if each.variable.function}
-        return own | {v.name: value for v, value, _ in found if v.name not in own}
+        watched = self.watched()
+        found = {variable.name: value for variable, value, _ in watched if variable.function}
+        for variable, value, _ in watched:  # the globals, unless a local hides one
+            found.setdefault(variable.name, value)
+        return found
+
+    def watched(self) -> list[Watched]:
+        """As `variables`, but with their types, and with those that others hide."""
+        return self._recording.state(self._state, 3)[1] if self.has_state else []
+
+    @property
+    def has_state(self) -> bool:
+        return self._state >= 0
 
     @property
     def stdout(self) -> str:
         """What has been printed so far; empty where there are no `variables`."""
-        size = (
-            Reader(self._recording.record.states, self._state).number() if self._state >= 0 else 0
-        )
-        return decode(self._recording.record.output[:size])
+        if not self.has_state:
+            return ""
+        record = self._recording.record
+        return decode(record.output[: Reader(record.states, self._state).number()])
 
     def __repr__(self) -> str:
-        text = " ".join(self.text.split()) + f" → {self.outcome}" * bool(self.outcome)
+        text = " ".join(self.text.split())
+        if self.outcome:
+            text += f" → {self.outcome}"
         return f"<Step {self.function}:{self.line}: {text}>"
 
 
@@ -109,32 +121,33 @@ class Trace(Sequence[Step]):
     test: Test
     result: Result
     is_complete: bool
-    _steps: tuple[Step, ...]
+    steps: tuple[Step, ...]
 
     def __len__(self) -> int:
-        return len(self._steps)
+        return len(self.steps)
 
     @overload
     def __getitem__(self, key: int) -> Step: ...
     @overload
     def __getitem__(self, key: slice) -> tuple[Step, ...]: ...
     def __getitem__(self, key: int | slice) -> Step | tuple[Step, ...]:
-        return self._steps[key]
+        return self.steps[key]
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each step. A variable called `line` or the like has the column `line_`."""
         import pandas
 
         own = ("function", "line", "text", "outcome")
-        rows = [
-            {name: getattr(step, name) for name in own}
-            | {name + "_" * (name in own): v for name, v in (step.variables or {}).items()}
-            for step in self
-        ]
+        rows = []
+        for step in self:
+            row = {name: getattr(step, name) for name in own}
+            for name, value in (step.variables or {}).items():
+                row[f"{name}_" if name in own else name] = value
+            rows.append(row)
         return pandas.DataFrame(rows, dtype=object).rename_axis("step")
 
     def __repr__(self) -> str:
-        count = f"{'over ' * (not self.is_complete)}{len(self):,} steps"
+        count = f"{len(self):,} steps" if self.is_complete else f"over {len(self):,} steps"
         return f"<Trace of {self.program.entry}, {count}: {repr(self.result)[1:-1]}>"
 
 

@@ -39,20 +39,21 @@ def missed_check(
     for number, (call, found) in enumerate(zip(test.calls, calls, strict=False), 1):
         for name, expected in call.checks.items():
             if not agrees(expected, found[name], variables[name].type, tolerance):
-                return name, expected, found[name], f" in call {number}" * (len(test.calls) > 1)
+                which = f" in call {number}" if len(test.calls) > 1 else ""
+                return name, expected, found[name], which
     return None
 
 
 def last_values(record: RunRecord, test: Test, variables: Sequence[Variable]) -> Calls:
     """For each call, every variable's value. A crash leaves only the calls before it."""
-    unset: dict[str, Value] = {each.name: UNSET for each in variables}
-    calls = [unset | found for found in _Reader(record).read(test, variables)]
+    unset: dict[str, Value] = {variable.name: UNSET for variable in variables}
+    calls = [unset | found for found in _LastValueUnpacker(record).read(test, variables)]
     if record.is_normal or record.is_abort:
         calls += [unset] * (len(test.calls) - len(calls))
     return calls
 
 
-class _Reader(Unpacker):
+class _LastValueUnpacker(Unpacker):
     def __init__(self, record: RunRecord) -> None:
         super().__init__(record.values, record.reals)
         self._output = record.output
@@ -62,7 +63,8 @@ class _Reader(Unpacker):
         for call in test.calls:
             if self._position >= len(self._values):
                 return
-            _, start, printed = self._long(), printed, self._long()
+            self._long()  # whether the call returned
+            start, printed = printed, self._long()
             found: dict[str, Value] = {}
             while self._position < len(self._values):
                 number, size, reals = _PART.unpack_from(self._values, self._position)
@@ -71,15 +73,18 @@ class _Reader(Unpacker):
                 if size < 0:  # the run ended while this was written
                     return
                 self._position += _PART.size
-                each = variables[-1 - number]
-                if reals < 0:
-                    found[each.name] = decode(self._output[start:printed])
-                elif size == 0 and each.type == TEXT:  # standard error, which is left out if empty
-                    found[each.name] = ""
-                elif each.type == TEXT and self._take(ERRORS):
-                    found[each.name] = decode(self._bytes(self._long()))
-                elif each.symbol is None and each.root in call.arguments:
-                    found[each.name] = self._argument(each.type, call.arguments[each.root])
+                variable = variables[-1 - number]
+                if reals < 0:  # standard output, which the record holds already
+                    found[variable.name] = decode(self._output[start:printed])
                 else:
-                    found[each.name] = self._read(each.type)
+                    found[variable.name] = self._value(variable, size, call.arguments)
             yield found
+
+    def _value(self, variable: Variable, size: int, arguments: dict[str, Value]) -> Value:
+        if variable.type == TEXT and size == 0:  # standard error, which is left out if empty
+            return ""
+        if variable.type == TEXT and self._take(ERRORS):
+            return decode(self._bytes(self._long()))
+        if variable.symbol is None and variable.root in arguments:
+            return self._argument(variable.type, arguments[variable.root])
+        return self._read(variable.type)

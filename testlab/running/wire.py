@@ -76,11 +76,11 @@ def _pack(value: Any, type: Type, length: int | None = None) -> bytes:
         case Real():
             return struct.pack("d", value)
         case Record():
-            return b"".join(_pack(value[str(each.name)], each.type) for each in type.fields())
+            return b"".join(_pack(value[str(field.name)], field.type) for field in type.fields())
         case Array() if is_text(type):
             return _long(len(encode(value))) + encode(value)
         case Array():
-            return _long(len(value)) + b"".join(_pack(each, type.element) for each in value)
+            return _long(len(value)) + b"".join(_pack(element, type.element) for element in value)
     assert isinstance(type, Pointer)
     if value is None:
         return _long(_NULL)
@@ -94,8 +94,8 @@ def _pack(value: Any, type: Type, length: int | None = None) -> bytes:
 
 def leaves(value: Any) -> Iterator[Value]:
     if isinstance(value, list | str):
-        for each in encode(value) if isinstance(value, str) else value:
-            yield from leaves(each)
+        for inner in encode(value) if isinstance(value, str) else value:
+            yield from leaves(inner)
     else:
         yield value
 
@@ -110,7 +110,8 @@ class Unpacker:
     def calls(self, interface: Interface, test: Test, stdout: bytes) -> Iterator[dict[str, Value]]:
         printed = 0
         for call in test.calls:
-            returned, start, printed = self._long(), printed, self._long()
+            returned = self._long()
+            start, printed = printed, self._long()
             found = self._streams(interface)
             found |= {name: self._read(interface.direct[name]) for name in interface.outputs}
             if returned:
@@ -220,4 +221,4 @@ def _shaped(leaves: Iterator[Any], like: Value) -> Value:
     if isinstance(like, str):
         row = [next(leaves) for _ in encode(like)]
         return UNSET if UNSET in row else decode(bytes(code % 256 for code in row))
-    return [_shaped(leaves, each) for each in like] if isinstance(like, list) else next(leaves)
+    return [_shaped(leaves, inner) for inner in like] if isinstance(like, list) else next(leaves)

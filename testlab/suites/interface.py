@@ -127,7 +127,7 @@ class Interface:
         """Those that a test cannot write down. A digest of each is compared."""
         return {name: found for name, found in self._written.items() if not _is_shown(found)}
 
-    # Our names give way to the program's own, in favour of names that C cannot spell.
+    # If the program has a variable with one of our names, we use a name with a space instead.
 
     @cached_property
     def _taken(self) -> set[str]:
@@ -172,18 +172,11 @@ class Interface:
 
 def find_entry(units: Sequence[Unit], name: str | None) -> tuple[Unit, FunctionDefinition]:
     """The named function, else `main`, else the one function that no other uses."""
-    functions = {each.name: (unit, each) for unit in units for each in unit.functions}
+    functions = {function.name: (unit, function) for unit in units for function in unit.functions}
     if not functions:
         raise LabError(f"{units[0].file.name} defines no function, so there is nothing to test.")
     if name is None and "main" not in functions:
-        used = {
-            node.symbol.name
-            for unit in units
-            for item in unit.items
-            for node in item.walk()
-            if isinstance(node, tree.Name) and node.symbol is not getattr(item, "symbol", None)
-            if node.symbol.kind == "function"
-        }
+        used = _used_functions(units)
         own = [name for name, (unit, f) in functions.items() if f.origin.extent.file is unit.file]
         roots = [name for name in own if name not in used]
         if len(roots) != 1:
@@ -192,9 +185,22 @@ def find_entry(units: Sequence[Unit], name: str | None) -> tuple[Unit, FunctionD
                 f"The choices are: {', '.join(roots or functions)}."
             )
         name = roots[0]
-    if (name := name or "main") not in functions:
+    name = name or "main"
+    if name not in functions:
         raise LabError(unknown("entry", name, functions))
     return functions[name]
+
+
+def _used_functions(units: Sequence[Unit]) -> set[str]:
+    """The functions that are named anywhere but in their own bodies."""
+    used = set()
+    for item in (item for unit in units for item in unit.items):
+        own = item.symbol if isinstance(item, FunctionDefinition) else None
+        symbols = (node.symbol for node in item.walk() if isinstance(node, tree.Name))
+        used |= {
+            symbol.name for symbol in symbols if symbol.kind == "function" and symbol is not own
+        }
+    return used
 
 
 def describe(units: Sequence[Unit], entry: str | None, outputs: Sequence[str]) -> Interface:
@@ -202,7 +208,7 @@ def describe(units: Sequence[Unit], entry: str | None, outputs: Sequence[str]) -
     parameters: dict[str, Type] = {"args": Pointer(TEXT), "stdin": TEXT}
     observed: dict[str, Type] = {"return": types.INT}
     if function.name != "main":
-        parameters = {each.name: each.as_array or each.type for each in function.parameters}
+        parameters = {symbol.name: symbol.as_array or symbol.type for symbol in function.parameters}
         observed = {name: type for name, type in parameters.items() if is_writable(type)}
         if function.result.unqualified() != types.VOID:
             observed = {"return": function.result} | observed
@@ -219,14 +225,14 @@ def describe(units: Sequence[Unit], entry: str | None, outputs: Sequence[str]) -
             )
             raise UnsupportedError(function.origin.extent.point(message))
     symbols = unit.scopes.globals.values()
-    enumerators = {each.name: each.value for each in symbols if each.value is not None}
+    enumerators = {symbol.name: symbol.value for symbol in symbols if symbol.value is not None}
     observed["stdout"] = TEXT
     return Interface(function.name, parameters, observed, tuple(outputs), enumerators, tuple(units))
 
 
 def _global(unit: Unit, name: str) -> Symbol:
-    symbols = (each.symbol for item in unit.declarations for each in item.declarators)
-    variables = {each.name: each for each in symbols if each.kind == "variable"}
+    symbols = (declarator.symbol for item in unit.declarations for declarator in item.declarators)
+    variables = {symbol.name: symbol for symbol in symbols if symbol.kind == "variable"}
     if name not in variables:
         raise LabError(unknown("output", name, variables))
     return variables[name]
@@ -267,8 +273,10 @@ def _unsupported(type: Type, *, is_input: bool, seen: tuple[Type, ...] = ()) -> 
     match type:
         case _ if type in seen or type.is_arithmetic:
             return None
-        case Pointer(target=types.Function() | types.Void()):
-            return f"a pointer to {'a ' * isinstance(type.target, types.Function)}{type.target}"
+        case Pointer(target=types.Function()):
+            return f"a pointer to a {type.target}"
+        case Pointer(target=types.Void()):
+            return f"a pointer to {type.target}"
         case Pointer():
             inside = [type.target]
         case Array() if type.sized or (is_input and not seen):
@@ -280,8 +288,8 @@ def _unsupported(type: Type, *, is_input: bool, seen: tuple[Type, ...] = ()) -> 
         case Record() if is_opaque(type):
             return f"the opaque type {type}"
         case Record():
-            inside = [each.type for each in type.layout.fields or []]
+            inside = [field.type for field in type.layout.fields or []]
         case _:
             return str(type)
-    problems = (_unsupported(each, is_input=is_input, seen=(*seen, type)) for each in inside)
+    problems = (_unsupported(part, is_input=is_input, seen=(*seen, type)) for part in inside)
     return next(filter(None, problems), None)

@@ -58,7 +58,8 @@ def written_globals(nodes: Sequence[Node]) -> set[str]:
 
 def _is_only_read(node: tree.Expression, parents: dict[Node, Node]) -> bool:
     """Whether this use of an object neither changes it nor hands on a way to change it."""
-    match parent := parents[node]:
+    parent = parents[node]
+    match parent:
         case tree.Member() | tree.Unary(operator="*"):
             return _is_only_read(parent, parents)
         case tree.Index() if not node.type.is_arithmetic:
@@ -76,7 +77,8 @@ def _is_only_read(node: tree.Expression, parents: dict[Node, Node]) -> bool:
             if "jmp" in callee.name and callee.start < 0:
                 return True  # a `jmp_buf` holds addresses, which differ from run to run
             if isinstance(callee.type, Function) and (declared := callee.type.parameters):
-                return not is_writable(declared[position] if declared[position:] else node.type)
+                is_declared = position < len(declared)
+                return not is_writable(declared[position] if is_declared else node.type)
     return not is_writable(node.type)
 
 

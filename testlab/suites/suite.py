@@ -19,6 +19,7 @@ from testlab.suites.files.records import RawRecord, SuiteColumns, limited, stric
 from testlab.suites.interface import Interface
 from testlab.suites.values import Value
 from testlab.support.errors import SuiteError, unknown
+from testlab.support.wording import count
 
 if TYPE_CHECKING:
     import pandas
@@ -42,7 +43,7 @@ class Call:
     def __repr__(self) -> str:
         text = f"({_brief(self.arguments)})"
         expected = self.expected | dict(islice(self.checks.items(), 3))
-        more = f", and {len(self.checks) - 3} more checks" * (len(self.checks) > 3)
+        more = f", and {len(self.checks) - 3} more checks" if len(self.checks) > 3 else ""
         return f"{text} -> {_brief(expected)}{more}" if expected else text
 
 
@@ -154,7 +155,7 @@ class Suite(Sequence[Test]):
         return hash(self.names)
 
     def __repr__(self) -> str:
-        title = f"Suite of {len(self):,} test{'s' * (len(self) != 1)} for {self.interface.entry}"
+        title = f"Suite of {count(len(self), 'test')} for {self.interface.entry}"
         lines = [repr(test).removeprefix("<Test ").removesuffix(">") for test in self.tests[:10]]
         more = [f"... and {len(self) - 10:,} more"] if len(self) > 10 else []
         return "\n  ".join([title, *lines, *more])
@@ -286,9 +287,9 @@ def _as_row(layout: SuiteColumns, item: object, number: int) -> RawRecord | Test
     problem = f"{place} is {reprlib.repr(item)}, "
     if layout.interface.is_main:
         raise SuiteError(f"{problem}but main takes a tuple of args, a string for stdin or a dict.")
-    count = len(item) if isinstance(item, tuple | list) else 1
+    given = len(item) if isinstance(item, tuple | list) else 1
     advice = "Give each test as a tuple of its arguments, or as a dict if it has `expected`."
-    raise SuiteError(f"{problem}which is {layout.miscount(count)}. {advice}")
+    raise SuiteError(f"{problem}which is {layout.miscount(given)}. {advice}")
 
 
 def _grouped(
@@ -321,9 +322,8 @@ def _grouped(
             calls_of[name].append(Call(*parts))
     found = [Test(name, tuple(calls)) for name, calls in tests]
     if gatherer and written:
-        for position, test in zip(
-            written, gatherer.complete([found[n] for n in written]), strict=True
-        ):
+        completed = gatherer.complete([found[position] for position in written])
+        for position, test in zip(written, completed, strict=True):
             found[position] = test
     return found
 

@@ -20,11 +20,10 @@ def expected_value(value: object, type: Type, enumerators: Mapping[str, int]) ->
     """`coerce`, for the value of a variable."""
     if is_unset(value, type, enumerators):
         return UNSET
-    is_list = isinstance(type, Array) and not is_text(type) and isinstance(value, list)
-    if is_list and "unset" in repr(value).casefold():
-        assert isinstance(type, Array) and isinstance(value, list)  # noqa: PT018
-        if len(value) <= (type.length or 0):
-            return [expected_value(each, type.element, enumerators) for each in value]
+    if isinstance(type, Array) and not is_text(type) and isinstance(value, list):
+        fits = len(value) <= (type.length or 0)
+        if fits and "unset" in repr(value).casefold():
+            return [expected_value(element, type.element, enumerators) for element in value]
     return coerce(value, type, enumerators)
 
 

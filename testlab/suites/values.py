@@ -60,7 +60,9 @@ def coerce(
     try:
         return coercion.value(value, type)
     except ValueError as error:
-        path = "".join(coercion.path[:12]) + "..." * (len(coercion.path) > 12)
+        path = "".join(coercion.path[:12])
+        if len(coercion.path) > 12:
+            path += "..."
         raise ValueError(f"at {path}, {error}" if path else str(error)) from None
 
 
@@ -129,8 +131,8 @@ class _Coercion:
 
     def named(self, text: str, type: Integer) -> int:
         """The number that a character or an enumerator stands for."""
-        if type.bits == 8 and len(data := _bytes(text)) == 1:
-            return type.wrap(data[0])
+        if type.bits == 8 and len(_bytes(text)) == 1:
+            return type.wrap(_bytes(text)[0])
         if text in self.enumerators:
             return self.enumerators[text]
         if type.bits == 8:
@@ -159,7 +161,7 @@ class _Coercion:
     def text(self, value: object, type: Array | Pointer) -> str:
         if isinstance(value, list | tuple):
             self.count(len(value))
-            data = bytes(self.byte(f"[{i}]", each) for i, each in enumerate(value))
+            data = bytes(self.byte(f"[{i}]", item) for i, item in enumerate(value))
         elif isinstance(value, str | bytes | bytearray):
             data = _bytes(value) if isinstance(value, str) else bytes(value)
         else:
@@ -190,7 +192,7 @@ class _Coercion:
             raise ValueError(f"{_show(value)} is not a list. Write {type} like [1, 2, 3]")
         self.count(len(value[: MAX_ELEMENTS + 1]))
         _check_length(value, len(value), "elements", type)
-        items = [self.inside(f"[{i}]", each, element) for i, each in enumerate(value)]
+        items = [self.inside(f"[{i}]", item, element) for i, item in enumerate(value)]
         _check_rows(items, element)
         return items
 
@@ -252,7 +254,7 @@ def _check_rows(rows: Sequence[Value], type: Type) -> None:
     lengths = sorted({len(row) for row in sized if isinstance(row, bytes | list)})
     if type.length is None and len(lengths) > 1:
         raise ValueError(f"rows have {lengths[0]} and {lengths[-1]} elements. Make them equal")
-    _check_rows([each for row in rows if isinstance(row, list) for each in row], type.element)
+    _check_rows([inner for row in rows if isinstance(row, list) for inner in row], type.element)
 
 
 def _show(value: object) -> str:

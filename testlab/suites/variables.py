@@ -52,20 +52,28 @@ class Variables:
         used = {name for unit in interface.units for name in unit.external}
         self._used = used - libc.defined_names(interface.units)
         self._add_outputs()
-        linked = set(interface.outputs)
+        self._linked = set(interface.outputs)  # globals that another unit may declare again
         for unit in interface.units:
-            for each in {each.symbol: each for each in libc.unit_variables(unit)}.values():
-                is_linked = each.symbol.storage == "extern" or unit is interface.home
-                if not (_is_constant(each.symbol) or (is_linked and each.symbol.name in linked)):
-                    self._add_object(self._global(each.symbol, each.origin.extent, unit))
-                linked |= {each.symbol.name} if each.symbol.storage == "extern" else set()
+            self._add_globals(unit)
             for function in unit.functions:
                 self._add_locals(unit, function)
+
+    def _add_globals(self, unit: Unit) -> None:
+        declarators = {declarator.symbol: declarator for declarator in libc.unit_variables(unit)}
+        for symbol, declarator in declarators.items():
+            may_be_listed = symbol.storage == "extern" or unit is self._interface.home
+            is_listed = may_be_listed and symbol.name in self._linked
+            if not (_is_constant(symbol) or is_listed):
+                self._add_object(self._global(symbol, declarator.origin.extent, unit))
+            if symbol.storage == "extern":
+                self._linked.add(symbol.name)
 
     def _add_outputs(self) -> None:
         interface = self._interface
         entry, unit = interface.entry, interface.home
-        where = next(each for each in unit.functions if each.name == entry).origin.extent
+        where = next(
+            function for function in unit.functions if function.name == entry
+        ).origin.extent
         observed = interface.direct | {interface.stderr: interface.direct["stdout"]}
         writers = {"stdout": PRINTERS, interface.stderr: ERROR_WRITERS}
         if self._used & _EXITS and not interface.is_main:
@@ -80,8 +88,10 @@ class Variables:
             parts = list(_fields(type))
             if root in interface.parameters and isinstance(type, Pointer):
                 inner = list(_fields(type.target))
-                if all(path and each.is_arithmetic and not is_char(each) for path, each in inner):
-                    parts = [(path, Pointer(each)) for path, each in inner]
+                if all(
+                    path and field.is_arithmetic and not is_char(field) for path, field in inner
+                ):
+                    parts = [(path, Pointer(field)) for path, field in inner]
                     whole = replace(whole, is_through=True)
             elif root in interface.parameters:
                 parts = [("", type)]
@@ -91,7 +101,8 @@ class Variables:
 
     def _global(self, symbol: Symbol, where: Span, unit: Unit) -> Variable:
         columns = {name.casefold() for name in (*_COLUMNS, *self._interface.parameters)}
-        name = self._named("global." * (symbol.name.casefold() in columns) + symbol.name)
+        is_taken = symbol.name.casefold() in columns
+        name = self._named(f"global.{symbol.name}" if is_taken else symbol.name)
         is_compared = any(found.symbol is symbol for found in self._interface.globals.values())
         kind: Kind = "output" if is_compared else "global"
         return Variable(name, kind, symbol.type, symbol.name, where, "", symbol, unit)
@@ -121,16 +132,21 @@ class Variables:
                 is_input = is_entry and symbol not in writes
                 add(symbol, function, "", kind="idle" if is_input else "local")
         hidden = _inside_macros(nodes)
-        for declaration in (each for each in nodes if isinstance(each, tree.Declaration)):
-            for each in declaration.declarators:
-                symbol, reason = each.symbol, ""
+        for declaration in (node for node in nodes if isinstance(node, tree.Declaration)):
+            for declarator in declaration.declarators:
+                symbol, reason = declarator.symbol, ""
                 if symbol.kind != "variable" or symbol.storage == "extern" or _is_constant(symbol):
                     continue
                 if declaration in hidden:
                     reason = "a macro declares it"
                 elif any(_is_in(symbol, to) and not _is_in(symbol, at) for at, to in jumps):
                     reason = "a `goto` or a `case` may skip its declaration"
-                add(symbol, each, reason, unset=_unset(declaration, each, writes.get(symbol, [])))
+                add(
+                    symbol,
+                    declarator,
+                    reason,
+                    unset=_unset(declaration, declarator, writes.get(symbol, [])),
+                )
 
     def _named(self, name: str) -> str:
         """The second `i` of a function `f` is `f.i#2`."""
@@ -186,12 +202,12 @@ def _inside_macros(nodes: list[Node]) -> set[Node]:
 
 def _jumps(nodes: list[Node]) -> list[tuple[int, int]]:
     """From where to where control may jump. A mutant may send any `goto` to any label."""
-    labels = [each for each in nodes if isinstance(each, tree.Label)]
-    gotos = [each for each in nodes if isinstance(each, tree.Jump) and each.label]
+    labels = [node for node in nodes if isinstance(node, tree.Label)]
+    gotos = [node for node in nodes if isinstance(node, tree.Jump) and node.label]
     farthest = gotos[:1] + gotos[-1:]  # a scope that holds these two holds them all
     pairs: list[tuple[Node, Node]] = [(at, to) for at in farthest for to in labels]
-    for switch in (each for each in nodes if isinstance(each, tree.Switch)):
-        pairs += [(switch, each) for each in switch.walk() if isinstance(each, tree.Case)]
+    for switch in (node for node in nodes if isinstance(node, tree.Switch)):
+        pairs += [(switch, node) for node in switch.walk() if isinstance(node, tree.Case)]
     return [(at.origin.first, to.origin.first) for at, to in pairs]
 
 
@@ -204,7 +220,7 @@ def _fields(type: Type) -> Iterator[tuple[str, Type]]:
         yield "", type
         return
     for field in type.fields():
-        yield from ((f".{field.name}{path}", each) for path, each in _fields(field_type(field)))
+        yield from ((f".{field.name}{path}", part) for path, part in _fields(field_type(field)))
 
 
 def _parts(type: Type, *, is_local: bool) -> Iterator[tuple[str, Type, str]]:
@@ -222,11 +238,12 @@ def _parts(type: Type, *, is_local: bool) -> Iterator[tuple[str, Type, str]]:
     elif isinstance(type, Array):
         inner = list(_parts(type.element, is_local=is_local))
         for index in range(type.length or 0):
-            yield from ((f"[{index}]{path}", *rest) for path, *rest in inner)  # type: ignore[misc]
+            for path, part, reason in inner:
+                yield f"[{index}]{path}", part, reason
     else:
         for field in leaf.layout.fields or []:
             if field.bits is not None and field.name:
-                yield f".{field.name}", field.type, "a bit-field has no address" * is_local
+                yield f".{field.name}", field.type, "a bit-field has no address" if is_local else ""
             elif field.bits is None:
                 step = f".{field.name}" if field.name else ""
                 for path, part, reason in _parts(field.type, is_local=is_local):

@@ -127,7 +127,7 @@ def _on_original(mutant: Mutant, test: Test) -> Trace:
             nodes[name, node.kind, start] = node
     found = ((s, nodes.get((s.function, s.node.kind, s.node.span.start))) for s in own)
     steps = tuple(replace(step, node=node) for step, node in found if node)
-    return replace(own, program=program, _steps=steps)
+    return replace(own, program=program, steps=steps)
 
 
 def _notes(recording: Recording) -> list[_Note]:

@@ -154,7 +154,7 @@ class Writer:
             case Array() if is_text(type):
                 return f"testlab_get_text({lvalue});"
             case Array():
-                return self._each("get", "testlab_get_integer()", lvalue, type.element)
+                return self._loop("get", "testlab_get_integer()", lvalue, type.element)
         assert isinstance(type, Pointer)
         return (
             "{ long testlab_room = testlab_get_integer(); if (testlab_room >= 0) { "
@@ -175,12 +175,12 @@ class Writer:
                 length = f"(long)(sizeof {lvalue} / sizeof *{lvalue})"
                 if is_text(type):
                     return f"testlab_put_text((void *){lvalue}, {length});"
-                elements = self._each("put", length, lvalue, type.element)
+                elements = self._loop("put", length, lvalue, type.element)
                 return f"testlab_put_integer({length}); {elements}"
             case Pointer() if is_text(type):
                 return f"testlab_put_string({lvalue});"
             case Pointer() if _can_read(type.target):
-                return self._each("put", self._count(lvalue, type.target), lvalue, type.target)
+                return self._loop("put", self._count(lvalue, type.target), lvalue, type.target)
             case Pointer():
                 return f"testlab_put_integer({lvalue} != 0);"
         return ""
@@ -199,7 +199,7 @@ class Writer:
         may_recur = int(isinstance(target, Record))
         return f"testlab_put_elements({lvalue}, sizeof *{lvalue}, {may_recur}, {most})"
 
-    def _each(self, verb: str, count: str, lvalue: str, element: Type) -> str:
+    def _loop(self, verb: str, count: str, lvalue: str, element: Type) -> str:
         self._loops += 1
         i, n = f"testlab_i{self._loops}", f"testlab_n{self._loops}"
         body = (self.get if verb == "get" else self._put_part)(f"{lvalue}[{i}]", element)

@@ -35,7 +35,8 @@ def read(layout: SuiteColumns, path: Path) -> Iterator[RawRecord]:
                 return decode(disk.read_bytes(folder / name))
         raise ValueError(f"there is no input file {name!r} in {' or '.join(map(str, folders))}")
 
-    if not (text := disk.read_text(path)).strip():
+    text = disk.read_text(path)
+    if not text.strip():
         raise SuiteError(f"{path} is empty. Write the arguments of each test on a line.")
     for number, line in enumerate(limited(NEWLINE.split(text), path), 1):
         place = f"{path}, line {number}"

@@ -23,7 +23,7 @@ def read(layout: SuiteColumns, path: Path) -> Iterable[RawRecord]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
     table: list[list[str]] = []
     try:
-        limited(map(table.append, reader), path)
+        limited(map(table.append, reader), path)  # row by row, so that an error knows its row
     except csv.Error:
         raise SuiteError(
             f"{path}, row {len(table) + 1}: a cell's quotes do not pair up. "
@@ -35,7 +35,7 @@ def read(layout: SuiteColumns, path: Path) -> Iterable[RawRecord]:
 
 def _dialect(layout: SuiteColumns, text: str, delimiters: str) -> tuple[str, bool]:
     """The delimiter that reveals the header, and whether the header has spaces after it."""
-    found: list[tuple[float, int, str, bool]] = []
+    scores: dict[tuple[str, bool], tuple[float, int]] = {}
     for delimiter in delimiters:
         top: list[list[str]] = []
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
@@ -46,8 +46,8 @@ def _dialect(layout: SuiteColumns, text: str, delimiters: str) -> tuple[str, boo
         padded = bool(later) and all(cell.startswith(" ") for cell in later)
         if (likeness, index) == (1, 0) and later:
             return delimiter, padded
-        found.append((likeness, -index, delimiter, padded))
-    return max(found, key=lambda each: each[:2])[2:]
+        scores[delimiter, padded] = likeness, -index
+    return max(scores, key=scores.__getitem__)
 
 
 def write(layout: SuiteColumns, records: Sequence[Values], path: Path) -> None:

@@ -29,7 +29,8 @@ def read(layout: SuiteColumns, folder: Path) -> Iterator[RawRecord]:
     tests: dict[str, dict[str, Path]] = {}
     for path in _test_files(folder):
         files = tests.setdefault(path.stem, {})
-        if (other := files.setdefault(_keys(layout)[path.suffix.lower()], path)) != path:
+        other = files.setdefault(_keys(layout)[path.suffix.lower()], path)
+        if other != path:
             raise SuiteError(f"{folder} has both {other.name} and {path.name}. Remove one.")
     if not tests:
         raise SuiteError(f"{folder} holds no NAME.in file. Name the folder that has the tests.")
@@ -142,7 +143,8 @@ def _contents(layout: SuiteColumns, records: Sequence[Values], folder: Path) -> 
                 if contents is None or is_full or inner.startswith(("/", "../")):
                     raise disk.refusal(folder, f"a folder cannot hold what {name} says of {inner}")
                 files[f"{name}{suffix}/{inner}"] = encode(contents)
-        if isinstance(args := record["args"], list) and args:
+        args = record["args"]
+        if isinstance(args, list) and args:
             files[f"{name}.args"] = encode(shlex.join(map(str, args)) + "\n")
     if names != sorted(names, key=_natural):
         files[_ORDER] = "".join(f"{name}\n" for name in names).encode()

@@ -22,11 +22,13 @@ def to_frame(layout: SuiteColumns, records: Sequence[Values]) -> "pandas.DataFra
     for key in tables.columns_of(layout, records):
         values = [record.get(key) for record in records]
         if layout.variable(key):
-            values = [_check(layout, key, each[key]) if key in each else None for each in records]
+            values = [
+                _check(layout, key, record[key]) if key in record else None for record in records
+            ]
         elif not (_is_literal(layout, key) or key in layout.columns):
-            values = [json.dumps(each) if isinstance(each, str) else each for each in values]
+            values = [json.dumps(value) if isinstance(value, str) else value for value in values]
         if key == layout.expected:  # to pandas, NaN is an empty cell
-            values = ["nan" if _is_nan(each) else each for each in values]
+            values = ["nan" if _is_nan(value) else value for value in values]
         is_numeric = {type(value) for value in values} in ({int}, {float}, {bool})
         columns[key] = pandas.Series(values, dtype=None if is_numeric else object)
     return pandas.DataFrame(columns)

@@ -19,7 +19,7 @@ _NUMBER = {
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that cells such as `0,5` leave no doubt about."""
     readings = (_readings(cell) for cell in cells if "." in cell or "," in cell)
-    return {mark for each in readings if len(each) == 1 for mark in each}
+    return {mark for meanings in readings if len(meanings) == 1 for mark in meanings}
 
 
 def read_number(cell: str, marks: set[str], *, whole: bool) -> int | float | None:

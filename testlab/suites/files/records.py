@@ -18,6 +18,7 @@ from testlab.suites.unset import expected_value
 from testlab.suites.values import FREED, MAX_TEXT_BYTES, Value, coerce, is_text
 from testlab.suites.variables import ERROR_WRITERS, PRINTERS, Variable
 from testlab.support.errors import SuiteError, unknown
+from testlab.support.wording import count
 
 MAX_CALLS = 1_000_000
 EXPECTED_FILES = "expected files"
@@ -123,18 +124,18 @@ class SuiteColumns:
 
     def resolve(self, place: str, given: Iterable[object], label: str) -> list[str]:
         keys: list[str] = []
-        for each in given:
-            if (key := self.key(each)) is None:
-                raise SuiteError(f"{place}: {self._unknown(label, each)}")
+        for heading in given:
+            if (key := self.key(heading)) is None:
+                raise SuiteError(f"{place}: {self._unknown(label, heading)}")
             if key in keys:
                 raise SuiteError(f"{place}: the {label} {key!r} appears twice. Remove one.")
             keys.append(key)
         return keys
 
-    def miscount(self, count: int) -> str:
+    def miscount(self, given: int) -> str:
         names = self.interface.parameters
         takes = f"{len(names)} ({', '.join(names)})" if names else "none"
-        return f"{count} argument{'s' * (count != 1)}, but {self.interface.entry} takes {takes}"
+        return f"{count(given, 'argument')}, but {self.interface.entry} takes {takes}"
 
     def is_bare_struct(self, item: Mapping[str, object]) -> bool:
         """Whether a dict is the one argument itself, and not a record."""
@@ -354,7 +355,7 @@ def strict_value(value: Value) -> Value:
     if isinstance(value, dict):
         return strict(value)
     if isinstance(value, list):
-        return [strict_value(each) for each in value]
+        return [strict_value(element) for element in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 

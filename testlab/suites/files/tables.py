@@ -33,7 +33,9 @@ def _likeness(layout: SuiteColumns, row: Sequence[str]) -> float:
         strangers = keys.count(None)
         if not strangers or strangers == len(notes.columns(layout, row)):
             return 1
-    return max(len(found) / (len(layout.keys) + 1), 0.001 * bool(keys))
+    if not found:
+        return 0.001 if keys else 0  # any row is better than an empty one
+    return len(found) / (len(layout.keys) + 1)
 
 
 def read(

@@ -18,7 +18,7 @@ def words(value: object) -> list[str]:
         value = _split(value)
     if not isinstance(value, list | tuple):
         value = [] if value is None else [value]
-    return [_word(each) for each in value]
+    return [_word(word) for word in value]
 
 
 def _word(value: object) -> str:
