@@ -15,7 +15,7 @@ from random import Random
 import testlab as tl
 from testlab.c.compiler import check
 from testlab.generation.coverage import measure
-from testlab.generation.search import guessing
+from testlab.generation.search.guessing import nearby, random_tests
 from testlab.support.system import Scratch
 
 CHALLENGES = 3000
@@ -34,8 +34,8 @@ def refuted(goals: tl.Goals) -> list[str]:
     if not (goals.matrix and goals.matrix.proved):
         return []
     program, generator = goals.program, Random(1)
-    tests = guessing.random_tests(program, generator, CHALLENGES)
-    tests += guessing.nearby(program, goals.suite, generator, CHALLENGES)
+    tests = random_tests(program, generator, CHALLENGES)
+    tests += nearby(program, goals.suite, generator, CHALLENGES)
     records = measure.records(program, tests, measure.MODEST)
     tests = [test for test, run in zip(tests, records, strict=True) if run.is_normal]
     tests += program.suite() if program.tests_file else []

@@ -20,7 +20,7 @@ class Breakpoint(NamedTuple):
     line: int
 
 
-class Tree(NamedTuple):
+class StatementTree(NamedTuple):
     statement: tree.If | tree.Loop | tree.Switch
     parents: dict[Breakpoint, Breakpoint | None]  # the nearest in the tree that dominates each
 
@@ -73,7 +73,7 @@ def exit_points(graph: FlowGraph, points: Sequence[Breakpoint]) -> list[Breakpoi
     return list(dict.fromkeys(at[e.source, e.label] if e.label else names[e.source] for e in last))
 
 
-def trees(graph: FlowGraph, points: Sequence[Breakpoint]) -> list[Tree]:
+def trees(graph: FlowGraph, points: Sequence[Breakpoint]) -> list[StatementTree]:
     """One for each control statement that is inside no other, if it decides anything."""
     import networkx as nx
 
@@ -97,7 +97,7 @@ def trees(graph: FlowGraph, points: Sequence[Breakpoint]) -> list[Tree]:
                 above = nearest.get(above)
             parents[each] = above
         if parents:
-            found.append(Tree(statement, parents))
+            found.append(StatementTree(statement, parents))
     return found
 
 

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from testlab.flow.breakpoints import breakpoints
-from testlab.generation.coverage.criteria import CRITERIA, Function
-from testlab.generation.coverage.goals import (
+from testlab.generation.coverage.criteria import CRITERIA, FunctionGoals
+from testlab.generation.coverage.measure import Meter
+from testlab.generation.coverage.patterns import Pattern
+from testlab.generation.coverage.requirements import (
+    PredicateRows,
     Requirement,
-    Table,
     patterns_of,
     text_of,
     with_distinct_ids,
 )
-from testlab.generation.coverage.measure import Meter
-from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.coverage.witnesses import STRATEGIES, Combiner
 from testlab.generation.outcome import Goal, Goals, Status, TruthRow, TruthTable
@@ -95,12 +95,12 @@ def pursue(
     seed: int,
 ) -> Goals:
     """Extend a suite until each requirement is met, proved infeasible, or given up."""
+    from testlab.generation.coverage.archive import Archive
     from testlab.generation.coverage.campaign import Campaign
-    from testlab.generation.coverage.pool import TestPool
 
     structure, patterns = Structure(program), patterns_of(requirements)
     meter, model = Meter(program, patterns), model_of(program, assume, seed)
-    campaign = Campaign(pool := TestPool(model, meter), requirements, seed)
+    campaign = Campaign(pool := Archive(model, meter), requirements, seed)
     for pattern in patterns:
         if reason := structure.rules_out(pattern):
             campaign.answers[pattern] = Answer("infeasible", reason=reason)
@@ -135,7 +135,7 @@ def requirements_of(structure: Structure, criterion: str, seed: int) -> list[Req
         if criterion in STRATEGIES:
             found += Combiner(program, name, points).requirements(criterion, seed)
         else:
-            found += CRITERIA[criterion](Function(name, program.graphs[name]))
+            found += CRITERIA[criterion](FunctionGoals(name, program.graphs[name]))
     return with_distinct_ids(found)
 
 
@@ -189,7 +189,7 @@ def _report(
                 witness=each.witness,
                 table=shown[each.table.predicate] if each.table else None,
                 rows=tuple(map(list(each.table.rows).index, option)) if each.table else (),
-                _marks=tuple(mark for pattern in option for mark in pattern.marks),
+                marks=tuple(mark for pattern in option for mark in pattern.marks),
             )
         )
     return Goals(program, criterion, suite, tuple(goals))
@@ -214,7 +214,9 @@ def _joined(answers: Iterable[Answer]) -> str:
     return "; ".join(list(dict.fromkeys(each.reason for each in answers))[:3])
 
 
-def _truth_table(function: str, table: Table, earners: Mapping[Pattern, list[str]]) -> TruthTable:
+def _truth_table(
+    function: str, table: PredicateRows, earners: Mapping[Pattern, list[str]]
+) -> TruthTable:
     _, expression, conditions = table.predicate
     rows = (
         TruthRow(

@@ -11,7 +11,8 @@ from random import Random
 
 from testlab.generation.coverage import measure
 from testlab.generation.outcome import Goal, Goals
-from testlab.generation.search import finish, guessing
+from testlab.generation.search import finish
+from testlab.generation.search.guessing import inputs_of, nearby, random_tests, size
 from testlab.model.checker import Model
 from testlab.model.events import Answer
 from testlab.model.interpreter.code import ABORTS
@@ -77,8 +78,8 @@ def _first_matrix(
         matrix = KillMatrix(mutants, program.suite([]), dict.fromkeys(mutants.ids, ""))
     if matrix.mutants.program is not program:
         raise LabError("These mutants come from another program, or from another load of this one.")
-    known = {(test.name, guessing.inputs_of(test)) for test in matrix.suite}
-    more = [test for test in tests or () if (test.name, guessing.inputs_of(test)) not in known]
+    known = {(test.name, inputs_of(test)) for test in matrix.suite}
+    more = [test for test in tests or () if (test.name, inputs_of(test)) not in known]
     if more and matrix.mutants:
         return matrix.add_tests(more)
     return replace(matrix, suite=matrix.suite + more)
@@ -133,7 +134,7 @@ class _Hunt:
         runs = zip(tests, measure.records(self.program, tests, measure.MODEST), strict=True)
         fed = ((test, run) for test, run in runs if not measure.is_starved(run))
         ended = (test for test, run in fed if (run.is_abort if aborting else run.is_normal))
-        return sorted(ended, key=guessing.size)
+        return sorted(ended, key=size)
 
     def offer(self, tests: Sequence[Test]) -> bool:
         """Keep those that are needed for new kills, and say if there were any."""
@@ -145,11 +146,11 @@ class _Hunt:
 
     def guess(self, given: Suite) -> None:
         # A few tests kill most mutants, which then need not meet the rest.
-        self.offer(self.quick(guessing.random_tests(self.program, self.generator, 20)))
+        self.offer(self.quick(random_tests(self.program, self.generator, 20)))
         for _ in range(ROUNDS):
-            tests = guessing.random_tests(self.program, self.generator, TESTS_A_ROUND // 3)
+            tests = random_tests(self.program, self.generator, TESTS_A_ROUND // 3)
             good = [*given, *self.found]
-            tests += guessing.nearby(self.program, good, self.generator, TESTS_A_ROUND - len(tests))
+            tests += nearby(self.program, good, self.generator, TESTS_A_ROUND - len(tests))
             if not (self.live and self.offer(self.quick(tests))):
                 break
         if self.live and self.may_abort:  # only for what no normal run has killed
@@ -179,7 +180,7 @@ class _Hunt:
                     if answers[id].status == "infeasible":
                         self.live.remove(id)
                     elif test := answers[id].test:
-                        near = guessing.nearby(self.program, [test], self.generator, NEIGHBOURS)
+                        near = nearby(self.program, [test], self.generator, NEIGHBOURS)
                         self.offer([test, *self.quick(near)])
                     vain += id in self.live
                 advance(1)
@@ -191,7 +192,7 @@ class _Hunt:
     def best_tests(self) -> list[Test]:
         kills = self.kills(self.found, set(self.targets))
         chosen = finish.fewest(self.found, [kills.get(n, ()) for n in range(len(self.found))])
-        chosen.sort(key=lambda index: -guessing.size(self.found[index]))
+        chosen.sort(key=lambda index: -size(self.found[index]))
         credits = [kills[index] for index in chosen]
         runs = iter(range(SHRINKS))
         tests = [self.found[index] for index in chosen]
@@ -212,4 +213,4 @@ class _Hunt:
         tests = finish.shrink(self.program, tests, first_fit, self.generator)
         kills = self.kills(tests, set(self.targets))
         chosen = finish.fewest(tests, [kills.get(n, ()) for n in range(len(tests))])
-        return sorted((tests[index] for index in chosen), key=guessing.size)
+        return sorted((tests[index] for index in chosen), key=size)

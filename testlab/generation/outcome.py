@@ -66,7 +66,7 @@ class Goal:
     witness: str = ""  # for a breakpoint strategy, the goal in LTL
     table: TruthTable | None = None  # for `multiple-condition` and `mcdc`
     rows: tuple[int, ...] = ()  # those of the table that meet the goal, or would
-    _marks: tuple[PathMark, ...] = field(default=(), compare=False)  # where it is, for a view
+    marks: tuple[PathMark, ...] = field(default=(), compare=False)  # where it is, for a view
 
     @property
     def trap(self) -> str:

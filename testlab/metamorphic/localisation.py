@@ -22,6 +22,7 @@ from testlab.metamorphic.relations.pairs import Pair, bare
 from testlab.programs.program import Program
 from testlab.running.native.probes.tracer import PathMark
 from testlab.running.records import RunRecord
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError
 from testlab.support.wording import count
 
@@ -62,19 +63,19 @@ def ochiai(failing: int, passing: int, all_failing: int) -> float:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Localisation:
+class Localisation(Displayable):
     """`ranking` has the suspicion of each of the `groups`, and `lines` each line that ran."""
 
     program: Program
     groups: Groups  # with the paths that only follow-ups take
     lines: tuple[Suspect, ...]
-    _groups: dict[str, Spectrum]
-    _nodes: dict[FlowNode, Spectrum]
+    group_spectra: dict[str, Spectrum]
+    node_spectra: dict[FlowNode, Spectrum]
     _pairs: Sequence[Pair]
 
     @property
     def ranking(self) -> dict[str, float]:
-        return {name: each.suspicion for name, each in self._groups.items()}
+        return {name: each.suspicion for name, each in self.group_spectra.items()}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each line, the most suspicious first."""

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 import testlab as tl
-from testlab.generation.coverage.goals import patterns_of
 from testlab.generation.coverage.measure import Meter
+from testlab.generation.coverage.requirements import patterns_of
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.generate import NAMES, requirements_of
 from testlab.model.checker import Model

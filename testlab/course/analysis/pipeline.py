@@ -14,7 +14,8 @@ from testlab.export.writing import exported
 from testlab.generation.coverage import measure
 from testlab.generation.generate import generate, model_of
 from testlab.generation.killing import kill
-from testlab.generation.search import finish, guessing
+from testlab.generation.search import finish
+from testlab.generation.search.guessing import random_tests, size
 from testlab.generation.search.hints import hints
 from testlab.metamorphic.relations.checking import check_relations
 from testlab.metamorphic.relations.relation import as_relations
@@ -137,8 +138,8 @@ class _Pipeline:
     def _guess(self) -> tuple[list[tuple[Test, str]], list[Test]]:
         """The smallest guess for each way to crash, and the guesses that do not crash."""
         allows = model_of(self.program, self.assume, self.seed).allows
-        guesses = guessing.random_tests(self.program, Random(self.seed), GUESSES)
-        guesses = sorted(filter(allows, guesses), key=guessing.size)
+        guesses = random_tests(self.program, Random(self.seed), GUESSES)
+        guesses = sorted(filter(allows, guesses), key=size)
         crashes: dict[str, Test] = {}
         others = []
         runs = measure.records(self.program, guesses, measure.MODEST)

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import islice
 from random import Random
 
-from testlab.generation.coverage.goals import Option, Requirement
+from testlab.generation.coverage.archive import Archive, Credits
 from testlab.generation.coverage.patterns import Pattern
-from testlab.generation.coverage.pool import Credits, TestPool
+from testlab.generation.coverage.requirements import Option, Requirement
 from testlab.generation.search import finish
 from testlab.generation.search.guessing import inputs_of, nearby, random_tests, size
 from testlab.generation.search.sequences import shrink_sequence
@@ -30,7 +30,7 @@ MAX_UNKNOWN = 40  # answers, after which the solver is asked no more
 
 
 class Campaign:
-    def __init__(self, pool: TestPool, requirements: Sequence[Requirement], seed: int) -> None:
+    def __init__(self, pool: Archive, requirements: Sequence[Requirement], seed: int) -> None:
         self.pool, self.program, self.requirements = pool, pool.program, requirements
         self.random = Random(seed)
         self.answers: dict[Pattern, Answer] = {}  # for patterns that no test was found for
@@ -133,7 +133,7 @@ class Campaign:
     # Falling back on the genetic algorithm
 
     def _evolve(self) -> None:
-        from testlab.generation.search.fallback import evolve  # it loads NumPy
+        from testlab.generation.search.whole_tests import evolve  # it loads NumPy
 
         pool, spent = self.pool, 0
         for requirement in self.requirements if self._limits is _SHORT else ():

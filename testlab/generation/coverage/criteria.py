@@ -8,8 +8,8 @@ from testlab.flow import decisions, defuse, paths
 from testlab.flow.decisions import Predicate
 from testlab.flow.graph import Edge, FlowGraph, FlowNode, never_returns
 from testlab.flow.lifetimes import addressed
-from testlab.generation.coverage.goals import Option, Requirement, Table, quoted
 from testlab.generation.coverage.patterns import Pattern
+from testlab.generation.coverage.requirements import Option, PredicateRows, Requirement, quoted
 from testlab.generation.outcome import letters
 from testlab.running.native.probes.tracer import PathMark
 from testlab.support.errors import LabError
@@ -18,7 +18,7 @@ MAX_COMBINATIONS = 500  # of the conditions of one predicate
 _PASSES = 3  # a path can end one pass of a loop, take another, and start a third
 
 
-class Function:
+class FunctionGoals:
     """Builds the requirements of one function."""
 
     def __init__(self, name: str, graph: FlowGraph) -> None:
@@ -106,7 +106,7 @@ class Function:
                 id, line = f"exit:{edge.source.line}", edge.source.line
                 yield self.require(id, line, f"{self.name} ends after {how}", (self.walk([edge]),))
 
-    def _table(self, predicate: Predicate) -> Table:
+    def _table(self, predicate: Predicate) -> PredicateRows:
         node, expression, leaves = predicate
         if (count := sum(decisions.count_combinations(expression))) > MAX_COMBINATIONS:
             raise LabError(
@@ -123,7 +123,7 @@ class Function:
             Pattern(tuple(marks[each] for each in row.values.items()), breakers): row
             for row in decisions.combinations(expression)
         }
-        return Table(predicate, rows)
+        return PredicateRows(predicate, rows)
 
     # Data flow
 
@@ -160,16 +160,16 @@ class Function:
         }
 
 
-CRITERIA: dict[str, Callable[[Function], Iterator[Requirement]]] = {
-    "statement": Function.statements,
-    "branch": Function.branches,
-    "condition": Function.conditions,
-    "multiple-condition": Function.combinations,
-    "mcdc": Function.mcdc,
-    "edge-pair": Function.edge_pairs,
-    "prime-path": Function.prime_paths,
-    "all-defs": Function.definitions,
-    "all-uses": Function.uses,
+CRITERIA: dict[str, Callable[[FunctionGoals], Iterator[Requirement]]] = {
+    "statement": FunctionGoals.statements,
+    "branch": FunctionGoals.branches,
+    "condition": FunctionGoals.conditions,
+    "multiple-condition": FunctionGoals.combinations,
+    "mcdc": FunctionGoals.mcdc,
+    "edge-pair": FunctionGoals.edge_pairs,
+    "prime-path": FunctionGoals.prime_paths,
+    "all-defs": FunctionGoals.definitions,
+    "all-uses": FunctionGoals.uses,
 }
 
 

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from testlab.flow import breakpoints as flow
-from testlab.generation.coverage.goals import quoted
+from testlab.generation.coverage.requirements import quoted
 from testlab.programs.graphs import graph
 from testlab.programs.program import Program
 from testlab.support.displayable import Displayable
@@ -89,7 +89,7 @@ def describe(point: flow.Breakpoint) -> str:
     return f"{quoted(point.node)} → {point.label}" if point.label else f"at {quoted(point.node)}"
 
 
-def _tree(tree: flow.Tree) -> BreakpointTree:
+def _tree(tree: flow.StatementTree) -> BreakpointTree:
     parents = {each.name: above.name if above else None for each, above in tree.parents.items()}
     return BreakpointTree(
         getattr(tree.statement, "keyword", type(tree.statement).__name__.lower()),

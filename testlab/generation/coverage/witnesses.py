@@ -8,8 +8,8 @@ from random import Random
 from testlab.flow import breakpoints as flow
 from testlab.flow.breakpoints import Breakpoint
 from testlab.flow.paths import reachable
-from testlab.generation.coverage.goals import Requirement
 from testlab.generation.coverage.patterns import Pattern
+from testlab.generation.coverage.requirements import Requirement
 from testlab.programs.program import Program
 from testlab.running.native.probes.tracer import PathMark
 from testlab.support.errors import LabError

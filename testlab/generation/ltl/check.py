@@ -8,12 +8,12 @@ from random import Random
 from testlab.flow.lifetimes import changeable
 from testlab.generation.ltl.atoms import Atoms
 from testlab.generation.ltl.formulas import Formula, parse
-from testlab.generation.ltl.replay import Replayer, Violation
+from testlab.generation.ltl.replay import FormulaReplayer, Violation
 from testlab.generation.ltl.states import states
 from testlab.generation.ltl.temporal import truth
 from testlab.generation.ltl.verdict import Verdict
-from testlab.generation.search import guessing
 from testlab.generation.search.finish import extended, shrink
+from testlab.generation.search.guessing import inputs_of, random_tests, size
 from testlab.generation.search.hints import hints
 from testlab.generation.spin import verifier as spin
 from testlab.model.checker import Model
@@ -111,7 +111,7 @@ class _Checker:
             labels = self.model._code.labels
             keys = set(map(code.key, changeable(self.program.units)))
             self.model.callers.free |= {labels[key] for key in keys & labels.keys()}
-        self.replayer, self.random = Replayer(atoms), Random(seed)
+        self.replayer, self.random = FormulaReplayer(atoms), Random(seed)
         self.found: dict[str, Violation] = {}  # by the test's inputs
         self.confirmed: dict[str, bool] = {}
 
@@ -134,10 +134,10 @@ class _Checker:
         return self._guess() or self._refute(self.atoms.formula)
 
     def _guess(self) -> Answer | None:
-        guesses = guessing.random_tests(self.program, self.random, CHEAP_TESTS)
+        guesses = random_tests(self.program, self.random, CHEAP_TESTS)
         guesses = [Test("", test.calls[: self.calls]) for test in guesses]
         found = None
-        for test in self._breaking(sorted(guesses, key=guessing.size), CHEAP_STEPS):
+        for test in self._breaking(sorted(guesses, key=size), CHEAP_STEPS):
             if self._ends_normally(test):
                 return Answer("covered", test)
             found = found or Answer("covered", test)
@@ -145,7 +145,7 @@ class _Checker:
 
     def _refute(self, formula: Formula) -> Answer:
         def confirm(test: Test) -> bool:
-            if (inputs := guessing.inputs_of(test)) not in self.confirmed:
+            if (inputs := inputs_of(test)) not in self.confirmed:
                 self.confirmed[inputs] = any(self._breaking([test], MODEST_STEPS))
             return self.confirmed[inputs]
 
@@ -161,15 +161,15 @@ class _Checker:
     def _breaking(self, tests: Sequence[Test], steps: int) -> Iterator[Test]:
         allowed = [test for test in tests if self.model.allows(test)]
         for violation in self.replayer.violations(allowed, steps):
-            self.found[guessing.inputs_of(violation.trace.test)] = violation
+            self.found[inputs_of(violation.trace.test)] = violation
             yield violation.trace.test
 
     def _ends_normally(self, test: Test) -> bool:
-        return self.found[guessing.inputs_of(test)].trace.result.is_normal
+        return self.found[inputs_of(test)].trace.result.is_normal
 
     def simplest(self, test: Test) -> Violation:
         """The violation on the smallest inputs that we come across, and that end no worse."""
-        result = self.found[guessing.inputs_of(test)].trace.result
+        result = self.found[inputs_of(test)].trace.result
         steps = CHEAP_STEPS + (result.steps if result.ending != "over budget" else 0)
 
         def first_fit(_: int, candidates: list[Test]) -> Test | None:
@@ -177,10 +177,10 @@ class _Checker:
             return next((t for t in breaking if self._ends_normally(t) >= result.is_normal), None)
 
         (test,) = shrink(self.program, [test], first_fit, self.random)
-        found = self.found[guessing.inputs_of(test)]
+        found = self.found[inputs_of(test)]
         if found.trace.result.ending == "over budget" and not found.cycle:
             any(self._breaking([test], MODEST_STEPS))  # it may only need more than a guess gets
-        return self.found[guessing.inputs_of(test)]
+        return self.found[inputs_of(test)]
 
 
 def _explained(atoms: Atoms, violation: Violation) -> str:

@@ -36,7 +36,7 @@ class Violation(NamedTuple):
     cycle: range | None  # the steps that an endless run repeats
 
 
-class Replayer:
+class FormulaReplayer:
     def __init__(self, atoms: Atoms) -> None:
         self.atoms, self.program = atoms, atoms.program
         probes = self.program.traced.probes
@@ -96,7 +96,7 @@ class Replayer:
 
 
 class _Replay:
-    def __init__(self, replayer: Replayer, trace: Trace, budget: int) -> None:
+    def __init__(self, replayer: FormulaReplayer, trace: Trace, budget: int) -> None:
         self.replayer, self.trace, self.budget = replayer, trace, budget
         self.atoms, self.program, result = replayer.atoms, replayer.program, trace.result
         # Where the stack overflows depends on the compiler, so that is no last state.

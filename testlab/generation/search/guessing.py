@@ -6,8 +6,8 @@ from random import Random
 from typing import Any
 
 from testlab.c.types import Array, Integer, Type
-from testlab.generation.search.guesses import Guesser
 from testlab.generation.search.hints import hints
+from testlab.generation.search.random_values import ValueGuesser
 from testlab.programs.program import Program
 from testlab.suites.suite import Call, Test
 from testlab.suites.values import Value, element_of, is_text
@@ -79,7 +79,7 @@ def _distinct(tests: Iterator[Test]) -> list[Test]:
     return list({inputs_of(test): test for test in tests}.values())
 
 
-class _Maker(Guesser):
+class _Maker(ValueGuesser):
     def __init__(self, program: Program, generator: Random) -> None:
         super().__init__(hints(program), generator)
         self.is_main = program.interface.is_main

@@ -6,7 +6,8 @@ from random import Random
 from typing import Any
 
 from testlab.generation.coverage import measure
-from testlab.generation.search import finish, guessing
+from testlab.generation.search import finish
+from testlab.generation.search.guessing import inputs_of, nearby, random_tests
 from testlab.programs.conditions import assumption
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite, Test
@@ -63,7 +64,7 @@ class _Guesser:
     def __init__(self, program: Program, given: Suite, assume: str | None, seed: int) -> None:
         self.program, self.generator = program, Random(seed)
         self.parents = list(given)
-        self.seen = set(map(guessing.inputs_of, given))
+        self.seen = set(map(inputs_of, given))
         self.paths: set[frozenset[int]] = set()
         self.model = None
         if condition := assumption(program, program.assumption if assume is None else assume):
@@ -73,8 +74,8 @@ class _Guesser:
 
     def batch(self) -> list[Test]:
         """Some tests that were not seen before, each expecting what the original does."""
-        guesses = guessing.random_tests(self.program, self.generator, BATCH // 2)
-        guesses += guessing.nearby(self.program, self.parents, self.generator, BATCH // 2)
+        guesses = random_tests(self.program, self.generator, BATCH // 2)
+        guesses += nearby(self.program, self.parents, self.generator, BATCH // 2)
         self.generator.shuffle(guesses)
         fresh = [test for test in guesses if self._is_wanted(test)]
         quick = []
@@ -88,6 +89,6 @@ class _Guesser:
         return [test for test in finish.with_expected(self.program, quick) if test] if quick else []
 
     def _is_wanted(self, test: Test) -> bool:
-        is_new = (inputs := guessing.inputs_of(test)) not in self.seen
+        is_new = (inputs := inputs_of(test)) not in self.seen
         self.seen.add(inputs)
         return is_new and (not self.model or self.model.allows(test))

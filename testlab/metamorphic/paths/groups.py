@@ -14,11 +14,12 @@ from testlab.c.types import UNKNOWN
 from testlab.generation.outcome import Status
 from testlab.metamorphic.paths import similarity as measures
 from testlab.metamorphic.paths.paths import Path, Paths, order
-from testlab.metamorphic.relations.formula import Given, formula, is_true
+from testlab.metamorphic.relations.evaluators import Given, evaluator, is_true
 from testlab.programs.trace import Step, trace_test
 from testlab.suites.suite import Suite, Test
 from testlab.suites.values import Value
 from testlab.support.arguments import whole
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, look_up
 from testlab.support.system import common
 from testlab.support.wording import count
@@ -67,7 +68,7 @@ class Group:
         watched = sorted(program.traced.probes.variables, key=lambda each: each.function)
         kinds = {v.name: v.type for v in watched if v.function in ("", self.paths.function)}
         names = {name: kinds.get(name, UNKNOWN) for state in states.values() for name in state}
-        holds = formula(condition, program, names, program.tolerance)
+        holds = evaluator(condition, program, names, program.tolerance)
         failing = {name for name, state in states.items() if not is_true(holds, state)}
         return suite.only(failing)
 
@@ -89,7 +90,7 @@ class Group:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Groups(Sequence[Group]):
+class Groups(Sequence[Group], Displayable):
     """Groups by position or by name. They are A, B and so on, and their paths A1, A2 and so on."""
 
     paths: Paths

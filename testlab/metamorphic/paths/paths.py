@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, overload
 
 from testlab.flow.graph import Edge, FlowNode
 from testlab.flow.paths import bounded_paths
-from testlab.generation.coverage.criteria import Function
-from testlab.generation.coverage.goals import Requirement
+from testlab.generation.coverage.criteria import FunctionGoals
 from testlab.generation.coverage.patterns import Pattern
+from testlab.generation.coverage.requirements import Requirement
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.generate import pursue
 from testlab.generation.outcome import STATUSES, Status
@@ -23,6 +23,7 @@ from testlab.programs.program import Program
 from testlab.running.records import FULL
 from testlab.suites.suite import Suite, Test
 from testlab.support.arguments import whole
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, look_up
 from testlab.support.wording import clipped, count
 
@@ -50,22 +51,22 @@ class Path:
         return tuple(test.name for test in self._takers)
 
     @property
-    def _nodes(self) -> list[FlowNode]:
+    def flow_nodes(self) -> list[FlowNode]:
         return [edge.target for edge in self.edges if edge.target.kind != "exit"]
 
     @property
     def nodes(self) -> tuple[int, ...]:
         """Its statements and decisions, numbered from 1 in source order."""
-        return tuple(node.number for node in self._nodes)
+        return tuple(node.number for node in self.flow_nodes)
 
     @property
     def lines(self) -> tuple[int, ...]:
-        return tuple(node.line for node in self._nodes)
+        return tuple(node.line for node in self.flow_nodes)
 
     @property
     def _pattern(self) -> Pattern:
         passes = max(Counter(self.edges).values(), default=0) + 2
-        function = Function(self._graph.function, self._graph.flow)
+        function = FunctionGoals(self._graph.function, self._graph.flow)
         is_first = function.name == self._graph.program.entry and _is_one_walk(self._graph.program)
         return replace(function.walk(self.edges), passes=passes, opens_run=is_first)
 
@@ -84,7 +85,7 @@ class Path:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Paths(Sequence[Path]):
+class Paths(Sequence[Path], Displayable):
     """Paths by position, by name, or by a list of names. A subset keeps the whole suite."""
 
     program: Program

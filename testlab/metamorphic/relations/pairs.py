@@ -33,14 +33,15 @@ class Pair:
         return self.source, *self.follow_ups
 
     @property
-    def _runs(self) -> list[str]:
+    def run_texts(self) -> list[str]:
+        """Each run on one line: its inputs, and what it gave."""
         runs = zip(self.tests, self.results, strict=True)
         return [f"{inputs(test)} → {repr(result)[1:-1]}" for test, result in runs]
 
     def __repr__(self) -> str:
         labels = ["source:   ", *["follow-up:"] * len(self.follow_ups)]
         title = f"{self.relation} {'is violated' if self.is_violated else 'holds'} on this pair:"
-        runs = map(" ".join, zip(labels, self._runs, strict=True))
+        runs = map(" ".join, zip(labels, self.run_texts, strict=True))
         return "\n  ".join([title, *runs, *filter(None, [self.note])])
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from testlab.c.source import NEWLINE
-from testlab.metamorphic.relations.formula import Given
+from testlab.metamorphic.relations.evaluators import Given
 from testlab.programs.program import Program
 from testlab.suites.files.disk import read_text
 from testlab.support.errors import LabError, unknown
@@ -52,7 +52,7 @@ class Relation:
             raise LabError(
                 f"{reprlib.repr(self.name)} cannot name a relation. Give a line of text."
             )
-        steps = self._follow_ups
+        steps = self.steps
         if not (steps and all(isinstance(each, Mapping) or callable(each) for each in steps)):
             raise LabError(
                 f"Relation {self.name!r} has the follow-up {reprlib.repr(self.follow_up)}. Name "
@@ -65,7 +65,7 @@ class Relation:
             )
 
     @property
-    def _follow_ups(self) -> list[Any]:
+    def steps(self) -> list[Any]:
         return [*self.follow_up] if isinstance(self.follow_up, list | tuple) else [self.follow_up]
 
     @property
@@ -74,7 +74,7 @@ class Relation:
             ", ".join(f"{name} → {_shown(value)}" for name, value in each.items()) or "the same"
             if isinstance(each, Mapping)
             else _shown(each)
-            for each in self._follow_ups
+            for each in self.steps
         )
         return f"{steps}, so {_shown(self.holds)}"
 

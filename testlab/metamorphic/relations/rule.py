@@ -7,10 +7,10 @@ import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from testlab.metamorphic.relations.evaluators import Evaluator, evaluator, is_true
 from testlab.metamorphic.relations.expressions import Scope
-from testlab.metamorphic.relations.formula import Formula, formula, is_true
 from testlab.metamorphic.relations.relation import Relation
-from testlab.metamorphic.relations.variables import Variables
+from testlab.metamorphic.relations.variables import RelationVariables
 from testlab.programs.program import TOLERANCE, Program
 from testlab.running.result import Result
 from testlab.suites.files.records import RawRecord, SuiteColumns
@@ -28,16 +28,16 @@ class Rule:
         interface, tolerance = program.interface, relation.tolerance
         self._layout = SuiteColumns(interface)
         self._tolerance = _default_tolerance(program) if tolerance is None else tolerance
-        self._inputs = Variables(interface, 1, with_results=False)
-        self._source = Variables(interface, 1)
-        self._all = Variables(interface, 1 + len(relation._follow_ups))
+        self._inputs = RelationVariables(interface, 1, with_results=False)
+        self._source = RelationVariables(interface, 1)
+        self._all = RelationVariables(interface, 1 + len(relation.steps))
         self._needed: set[str] = set()  # by the follow-ups
         self._is_lenient = False
         with self._blame("when", example):
             when = relation.when
             self._when = None if when is None else self._formula(when, self._inputs)
         with self._blame("follow_up", example):
-            self._steps = [self._step(each) for each in relation._follow_ups]
+            self._steps = [self._step(each) for each in relation.steps]
         with self._blame("holds", example):
             self._holds = self._formula(relation.holds, self._all)
         self.reads_result = any(self._source.meanings[n].needs_result for n in self._needed)
@@ -92,8 +92,10 @@ class Rule:
             return len(calls) == 1 and all(is_true(self._holds, scope) for scope in scopes)
         return False
 
-    def _formula(self, given: Any, variables: Variables, *, wraps: bool = True) -> Formula:
-        return formula(given, self.program, variables.shapes, self._tolerance, wraps=wraps)
+    def _formula(
+        self, given: Any, variables: RelationVariables, *, wraps: bool = True
+    ) -> Evaluator:
+        return evaluator(given, self.program, variables.shapes, self._tolerance, wraps=wraps)
 
     def _step(self, given: Any) -> Callable[[Call, Scope], Call]:
         interface = self.program.interface

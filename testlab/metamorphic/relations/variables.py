@@ -22,7 +22,7 @@ class Meaning(NamedTuple):
         return self.kind not in ("parameter", "input")
 
 
-class Variables:
+class RelationVariables:
     """Of so many runs. A parameter keeps its name, unless a result needs it."""
 
     def __init__(self, interface: Interface, runs: int, *, with_results: bool = True) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from testlab.metamorphic.relations.formula import formula
+from testlab.metamorphic.relations.evaluators import evaluator
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite
 from testlab.suites.values import is_text
@@ -43,7 +43,7 @@ def grid(program: Program, inputs: Mapping[str, Any]) -> Grid:
         raise LabError(f"A map has from 1 to {MAX_POINTS:,} points. Give other ranges.")
     fixed = {name: given for name, given in inputs.items() if name not in axes}
     derived = {
-        name: formula(given, program, {n: parameters[n] for n in axes}, program.tolerance)
+        name: evaluator(given, program, {n: parameters[n] for n in axes}, program.tolerance)
         for name, given in fixed.items()
         if callable(given) or (isinstance(given, str) and not is_text(parameters.get(name)))  # type: ignore[arg-type]
     }
@@ -56,7 +56,7 @@ def grid(program: Program, inputs: Mapping[str, Any]) -> Grid:
 @dataclass(frozen=True, eq=False, repr=False)
 class ZoneMap(Displayable):
     relations: tuple[str, ...]
-    _mutants: int
+    mutant_count: int
     grid: Grid
     _caught: dict[str, int]  # by test, the number of mutants that violate the relation there
     _violated: frozenset[str]

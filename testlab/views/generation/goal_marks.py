@@ -23,7 +23,7 @@ def parts_of(goals: Goals, goal: Goal) -> list[FlowNode | Edge]:
     if goals.matrix is not None:
         return [node_at(flow, goals.matrix.mutants[goal.id].edit.span)] if flow else []
     parts: list[FlowNode | Edge] = []
-    for function, node, label, condition in goal._marks:
+    for function, node, label, condition in goal.marks:
         edges = goals.program.graphs[function].leaving[node] if label and not condition else ()
         part = next((edge for edge in edges if edge.label == label), node)
         if not (condition and parts):
@@ -49,10 +49,10 @@ def layer(parts: list[FlowNode | Edge], flow: FlowGraph, *, is_path: bool) -> La
 
 def step_of(program: Program, goal: Goal, test: Test) -> int:
     """The first step at which a test meets a goal that lies in one node. Otherwise 0."""
-    wanted = [set(goal._marks)]
+    wanted = [set(goal.marks)]
     if goal.table and len(goal.rows) == 2:  # the marks of one row, then of the other
         split = sum(value is not None for value in goal.table.rows[goal.rows[0]].values)
-        wanted = [set(goal._marks[:split]), set(goal._marks[split:])]
+        wanted = [set(goal.marks[:split]), set(goal.marks[split:])]
     ((_, events),) = run_paths(program, [test])
     step, latest = -1, dict[int, tuple[int, set[tracer.PathMark]]]()  # by frame
     for event in events or ():

@@ -103,7 +103,9 @@ def zone_map(zones: ZoneMap) -> Picture:
     fixed = "".join(
         f", {name} = {plain(str(value), 24)}" for name, value in zones.grid.fixed.items()
     )
-    title = f"{plain(', '.join(zones.relations))} against {count(zones._mutants, 'mutant')}{fixed}"
+    title = (
+        f"{plain(', '.join(zones.relations))} against {count(zones.mutant_count, 'mutant')}{fixed}"
+    )
     axes.set_title(title, size=10, parse_math=False)
     axes.set(xlabel=across, ylabel=up)
     axes.tick_params(labelsize=8)

@@ -101,7 +101,9 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         with self._graph.hold_sync():
             self._graph.function = self.groups.paths.function
             chosen = self._owners.get(self.selected)
-            self._graph._select(chosen.prefix._nodes[-1:] if chosen else [])  # brings it into view
+            self._graph._select(
+                chosen.prefix.flow_nodes[-1:] if chosen else []
+            )  # brings it into view
             self._graph._draw()
 
     def _marks(self, flow: FlowGraph) -> Layer:
@@ -135,14 +137,14 @@ def _buttons(shown: Group) -> str:
 
 
 def _parts(path: Path) -> dict[FlowNode | Edge, None]:
-    return dict.fromkeys([*path.edges, *path._nodes])
+    return dict.fromkeys([*path.edges, *path.flow_nodes])
 
 
 def _overview(groups: Groups, flow: FlowGraph) -> Layer:
     """Each block has the letters of the groups that pass through it, unless they all do."""
     passing: dict[FlowNode, dict[str, None]] = defaultdict(dict)
     for each in groups:
-        for node in {node for path in each.paths for node in path._nodes}:
+        for node in {node for path in each.paths for node in path.flow_nodes}:
             passing[node][each.name] = None
     marks = [
         Highlight(node, OWN if len(names) == 1 else SHARED, instead=clipped(" ".join(names), 14))

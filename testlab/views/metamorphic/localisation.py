@@ -41,7 +41,7 @@ class LocalisationView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         found = self._found
         groups = (
             [html.code(name), _bar(each.suspicion), f"{each.failing:,}", f"{each.passing:,}"]
-            for name, each in list(found._groups.items())[:PICTURED_ROWS]
+            for name, each in list(found.group_spectra.items())[:PICTURED_ROWS]
         )
         lines = (_row(index, each) for index, each in enumerate(found.lines[:most]))
         counts = ["suspicion", "failing", "passing"]
@@ -59,7 +59,7 @@ class LocalisationView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             self._graph.selected_lines = [suspect.line]
 
     def _marks(self, flow: FlowGraph) -> Layer:
-        scores = {node: each.suspicion for node, each in self._found._nodes.items()}
+        scores = {node: each.suspicion for node, each in self._found.node_spectra.items()}
         top = max(scores.values(), default=0)
         marks = [
             Highlight(

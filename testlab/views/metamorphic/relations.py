@@ -65,7 +65,9 @@ class RelationsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         tried = before[: MAX_TRIED if cell == "." else SHOWN]
         anywhere = replace(relation, when=None, group=None)
         pairs = check_relations(mutant, anywhere, [pair.source for pair in tried])[name].pairs
-        changed = [new for old, new in zip(tried, pairs, strict=True) if new._runs != old._runs]
+        changed = [
+            new for old, new in zip(tried, pairs, strict=True) if new.run_texts != old.run_texts
+        ]
         if cell != ".":
             meaning = matrix._table.legend[cell].capitalize()
             why = f"{meaning} on {len(before):,} of {count(len(own), 'test')}."

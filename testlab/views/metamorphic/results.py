@@ -97,7 +97,8 @@ def pair(shown: Pair) -> str:
     kind, words = ("violated", "✗ violated") if shown.is_violated else ("holds", "✓ holds")
     labels = ["source", *["follow-up"] * len(shown.follow_ups)]
     lines = (
-        f"<p>{label}: {html.code(run)}</p>" for label, run in zip(labels, shown._runs, strict=True)
+        f"<p>{label}: {html.code(run)}</p>"
+        for label, run in zip(labels, shown.run_texts, strict=True)
     )
     return (
         f'<div class="tl-card tl-{kind}"><p>{html.code(shown.relation)} '

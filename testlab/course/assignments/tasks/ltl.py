@@ -14,7 +14,7 @@ from testlab.generation.coverage.measure import run_paths
 from testlab.generation.coverage.trees import describe
 from testlab.generation.ltl.atoms import Atoms
 from testlab.generation.ltl.formulas import parse
-from testlab.generation.ltl.replay import Replayer
+from testlab.generation.ltl.replay import FormulaReplayer
 from testlab.generation.search.guessing import size
 from testlab.running.native.probes.tracer import PathMark as Place
 from testlab.suites.suite import Call, Test, to_records
@@ -61,7 +61,7 @@ class Drive(Task):
 
     def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         runs, taking = subject.program.suite(question.hidden["runs"]), question.hidden["taking"]
-        violations = Replayer(_atoms(subject, path)).violations(runs, subject.limits.steps)
+        violations = FormulaReplayer(_atoms(subject, path)).violations(runs, subject.limits.steps)
         caught = {runs.names.index(each.trace.test.name) for each in violations}
         missed, strays = sorted(set(taking) - caught), sorted(caught - set(taking))
         notes = [

@@ -21,9 +21,9 @@ from testlab.course.assignments.tasks.task import (
 )
 from testlab.generation.undefined import defined
 from testlab.metamorphic.paths.groups import THRESHOLD
+from testlab.metamorphic.relations.candidates import candidates
 from testlab.metamorphic.relations.checking import Findings, check_rules
 from testlab.metamorphic.relations.expressions import ALLOWANCE, Allowance, OverworkError
-from testlab.metamorphic.relations.guessing import guesses
 from testlab.metamorphic.relations.matrix import RelationMatrix, judge_relations
 from testlab.metamorphic.relations.pairs import PairRunner
 from testlab.metamorphic.relations.relation import Relation, as_relations, load_relations
@@ -141,7 +141,7 @@ class _IdleError(LabError):
 
 def _held(subject: Subject, relation: Relation, tests: Suite) -> Findings:
     """Its pairs on the original, if it is a relation and holds."""
-    if len(relation._follow_ups) > MAX_FOLLOW_UPS:
+    if len(relation.steps) > MAX_FOLLOW_UPS:
         raise LabError(f"It has more than the limit of {MAX_FOLLOW_UPS} follow-ups.")
     rule, runner = (
         Rule(relation, subject.program, tests[0]),
@@ -182,7 +182,7 @@ def _sound_kills(subject: Subject, matrix: RelationMatrix) -> set[str]:
 
 def _guessed(study: Study) -> Iterator[Relation]:
     """For each change of the input, the strongest effect that no known test refutes."""
-    for effects in guesses(study.program.interface):
+    for effects in candidates(study.program.interface):
         for relation in effects:
             with suppress(LabError):
                 for tests in (study.samples, study.pool):

@@ -15,7 +15,7 @@ from testlab.generation.coverage.patterns import Pattern
 Option = tuple[Pattern, ...]
 
 
-class Table(NamedTuple):
+class PredicateRows(NamedTuple):
     """A predicate, with a pattern for each way to evaluate it."""
 
     predicate: Predicate
@@ -32,7 +32,7 @@ class Requirement:
     description: str
     options: Sequence[Option]
     witness: str = ""
-    table: Table | None = None
+    table: PredicateRows | None = None
 
     def met_by(self, seen: Container[Pattern]) -> list[Option]:
         return [option for option in self.options if all(each in seen for each in option)]

@@ -20,7 +20,7 @@ Credits = frozenset[Pattern]
 Run = tuple[Test, tuple[Input, RunRecord]]
 
 
-class TestPool:
+class Archive:
     def __init__(self, model: Model, meter: Meter) -> None:
         self.program, self.model, self.meter = meter.program, model, meter
         self.given: set[Pattern] = set()  # held by the user's tests

@@ -20,7 +20,7 @@ _EFFECTS = {  # the strongest first
 Change = tuple[str, dict[str, str], str | None]  # in words, as a follow-up, and its domain
 
 
-def guesses(interface: Interface) -> Iterator[list[Relation]]:
+def candidates(interface: Interface) -> Iterator[list[Relation]]:
     """For each change of the input, the effects that it may have. Most of them are false."""
     for words, follow_up, when in _changes(interface):
         yield [

@@ -16,20 +16,20 @@ from testlab.support.errors import LabError
 Given = str | Callable[..., Any]
 
 
-class Formula(Protocol):
+class Evaluator(Protocol):
     reads: set[str]
 
     def __call__(self, scope: Scope) -> Any: ...
 
 
-def formula(
+def evaluator(
     given: Given,
     program: Program,
     variables: Mapping[str, Shape],
     tolerance: float,
     *,
     wraps: bool = True,
-) -> Formula:
+) -> Evaluator:
     if isinstance(given, str):
         return CExpression(given, program, variables, tolerance, wraps)
     if not callable(given):
@@ -37,7 +37,7 @@ def formula(
     return _Function(given, variables, tolerance)
 
 
-def is_true(condition: Formula, scope: Scope) -> bool:
+def is_true(condition: Evaluator, scope: Scope) -> bool:
     """A missing `return`, a real or a text would otherwise pass for a verdict."""
     value = condition(scope)
     value = value.tolist() if hasattr(value, "tolist") else value

@@ -19,7 +19,7 @@ _LETTERS = "abcxyzAZ019 .-"
 _DEEPEST = 4  # levels of pointers, and so the nodes of a linked list
 
 
-class Guesser:
+class ValueGuesser:
     def __init__(self, hints: Hints, generator: Random) -> None:
         self.hints, self.random = hints, generator
         self.integers = [int(n) for n in hints.numbers if math.isfinite(n)] or [0]
