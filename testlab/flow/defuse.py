@@ -91,8 +91,14 @@ def du_pairs(graph: FlowGraph) -> tuple[DuPair, ...]:
         for definition in definitions
         if definition.variable in found[node].exposed
     ]
-    pairs.sort(key=lambda p: (p.definition.node.number, p.use.number, p.variable.start))
-    return tuple(pairs)
+
+    def position(pair: DuPair) -> tuple[int, int, int, int]:
+        # All parameters come into scope at one place, so their order as defined breaks the tie.
+        node, variable = pair.definition.node, pair.variable
+        order = list(found[node].defines).index(variable)
+        return node.number, pair.use.number, variable.start, order
+
+    return tuple(sorted(pairs, key=position))
 
 
 class _Reader:

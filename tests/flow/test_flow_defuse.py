@@ -105,3 +105,11 @@ def test_the_entry_defines_parameters_and_the_globals_that_are_mentioned(graphs)
     assert [variable.name for variable in accesses(graph)[graph.entry].defines] == ["n", "y", "x"]
     at_exit = reaching_definitions(graph)[graph.exit]
     assert {(d.variable.name, d.node.number) for d in at_exit} == {("n", 0), ("y", 0), ("x", 1)}
+
+
+def test_pairs_of_parameters_come_in_the_order_of_the_parameters():
+    names = list("qwertyuiop")
+    parameters = ", ".join(f"int {name}" for name in names)
+    text = f"int f({parameters}) {{ return {' + '.join(sorted(names))}; }}"
+    (unit,) = translate(Sources((File("f.c", text),)))
+    assert [pair.variable.name for pair in du_pairs(control_flow(unit.functions[0]))] == names
