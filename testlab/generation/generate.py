@@ -21,7 +21,7 @@ from testlab.generation.coverage.structure import Structure
 from testlab.generation.coverage.witnesses import STRATEGIES, Combiner
 from testlab.generation.outcome import Goal, Goals, Status, TruthRow, TruthTable
 from testlab.generation.search import finish
-from testlab.model.events import Answer
+from testlab.model.events import Conclusion
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
 from testlab.programs.program import Program
@@ -103,7 +103,7 @@ def pursue(
     campaign = Campaign(pool := Archive(model, meter), requirements, seed)
     for pattern in patterns:
         if reason := structure.rules_out(pattern):
-            campaign.answers[pattern] = Answer("infeasible", reason=reason)
+            campaign.answers[pattern] = Conclusion("infeasible", reason=reason)
     pool.start_from(given, credits := _credits(meter, given))
     suite = finish.extended(program, given, campaign.run())
     credits += _credits(meter, suite[len(given) :])
@@ -163,7 +163,7 @@ def _report(
     requirements: Sequence[Requirement],
     suite: Suite,
     credits: Sequence[frozenset[Pattern]],
-    answers: Mapping[Pattern, Answer] | None,
+    answers: Mapping[Pattern, Conclusion] | None,
 ) -> Goals:
     earners: dict[Pattern, list[str]] = defaultdict(list)
     for test, earned in zip(suite, credits, strict=True):
@@ -196,7 +196,7 @@ def _report(
 
 
 def _verdict(
-    goal: Requirement, answers: Mapping[Pattern, Answer] | None, *, is_met: bool
+    goal: Requirement, answers: Mapping[Pattern, Conclusion] | None, *, is_met: bool
 ) -> tuple[Status, str]:
     """A goal is infeasible only if each of its options has a pattern that is."""
     if is_met or answers is None:
@@ -210,7 +210,7 @@ def _verdict(
     return "infeasible", _joined(proofs)
 
 
-def _joined(answers: Iterable[Answer]) -> str:
+def _joined(answers: Iterable[Conclusion]) -> str:
     return "; ".join(list(dict.fromkeys(each.reason for each in answers))[:3])
 
 

@@ -14,12 +14,13 @@ from testlab.generation.outcome import Goal, Goals
 from testlab.generation.search import finish
 from testlab.generation.search.guessing import inputs_of, nearby, random_tests, size
 from testlab.model.checker import Model
-from testlab.model.events import Answer
+from testlab.model.events import Conclusion
 from testlab.model.interpreter.code import ABORTS
 from testlab.mutation.engines import schemata
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
+from testlab.mutation.variants import variant_of
 from testlab.programs.original import run_original
 from testlab.suites.suite import Suite, Test
 from testlab.support.errors import LabError, OriginalFailsError
@@ -45,7 +46,7 @@ def kill(
     valid = {id: under for id, under in matrix.proofs.items() if under in ("", model.assumed)}
     matrix = replace(matrix, proofs=valid)
     targets = [m for m in matrix.mutants if matrix.status(m) != "killed" and m not in matrix.proved]
-    answers: dict[str, Answer] = {}
+    answers: dict[str, Conclusion] = {}
     new: list[Test] = []
     if targets:
         hunt = _Hunt(model, matrix.mutants, targets, Random(seed))
@@ -85,7 +86,7 @@ def _first_matrix(
     return replace(matrix, suite=matrix.suite + more)
 
 
-def _goal(matrix: KillMatrix, mutant: Mutant, answer: Answer | None) -> Goal:
+def _goal(matrix: KillMatrix, mutant: Mutant, answer: Conclusion | None) -> Goal:
     goal = partial(Goal, mutant.id, mutant.line, mutant.change(), function=mutant.function)
     if matrix.status(mutant) == "killed":
         row = matrix.counted_rows[mutant.id]
@@ -156,7 +157,7 @@ class _Hunt:
         if self.live and self.may_abort:  # only for what no normal run has killed
             self.offer(self.quick(tests, aborting=True))
 
-    def solve(self, most_unknown: int | None) -> dict[str, Answer]:
+    def solve(self, most_unknown: int | None) -> dict[str, Conclusion]:
         """Give each survivor a little effort, and then share a fixed amount among those left."""
         full = self.model.budget
         answers = self._ask(full // 8, most_unknown)
@@ -166,17 +167,18 @@ class _Hunt:
         self.model.budget = full
         return answers
 
-    def _ask(self, budget: int, most_unknown: int | None = None) -> dict[str, Answer]:
+    def _ask(self, budget: int, most_unknown: int | None = None) -> dict[str, Conclusion]:
         answers, self.model.budget = {}, budget
         due, vain = [id for id in self.targets if id in self.live], 0
         with progress("Solving", len(due), "mutants") as advance:
             for id in due:
                 if id in self.live and vain == most_unknown:
-                    answers[id] = Answer(
+                    answers[id] = Conclusion(
                         "unknown", reason=f"not tried after {vain} unknown mutants"
                     )
                 elif id in self.live:
-                    answers[id] = self.model.distinguish(self.mutants[id], partial(self._kills, id))
+                    variant = variant_of(self.mutants[id])
+                    answers[id] = self.model.distinguish(variant, partial(self._kills, id))
                     if answers[id].status == "infeasible":
                         self.live.remove(id)
                     elif test := answers[id].test:

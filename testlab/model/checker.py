@@ -13,7 +13,7 @@ from testlab.c.types import Real
 from testlab.model import equivalence, terms, unrolling
 from testlab.model.blurring import blurred, circuit_cost
 from testlab.model.callers import Callers
-from testlab.model.events import UNSATISFIABLE, Answer, Event, Runs
+from testlab.model.events import UNSATISFIABLE, Conclusion, Event, Runs
 from testlab.model.interpreter.code import ModelCode, Variant
 from testlab.model.interpreter.interpreter import Watch, interpret
 from testlab.model.interpreter.machine import TooLargeError
@@ -33,8 +33,8 @@ _WORK_COST = 100  # of a node in an unrolling, in the solver's units
 _EXACT = 2  # one exact question may take half of a goal's budget
 SPENT = "the solver's budget ran out"
 _TOO_LARGE = "the program is too large for the model"
-_PROVED = Answer("infeasible", reason="proved for all inputs")
-_INDUCED = Answer("infeasible", reason="proved by induction over loops and calls")
+_PROVED = Conclusion("infeasible", reason="proved for all inputs")
+_INDUCED = Conclusion("infeasible", reason="proved by induction over loops and calls")
 _UNKNOWNS = ("input", "function")
 _UNCONFIRMED = "the model allows it, but the compiled program did not confirm the model's tests"
 
@@ -90,12 +90,12 @@ class Model:
         return self.assumption.origin.extent.file.text.strip() if self.assumption else ""
 
     @cached_property
-    def _code(self) -> ModelCode:
+    def code(self) -> ModelCode:
         return ModelCode(self.program)
 
     @cached_property
     def callers(self) -> Callers:
-        return Callers(self._code, self.assumption)
+        return Callers(self.code, self.assumption)
 
     def _is_satisfied(self) -> bool:
         """Whether an input is known that satisfies the assumption. It is an error if none can."""
@@ -107,7 +107,7 @@ class Model:
             return Question([run], all_of(run.allowed, negation(run.is_cut)), hidden, hidden)
 
         def never() -> Truth:
-            (run,) = self._abstracted([self._code], Abstraction(0, 1))
+            (run,) = self._abstracted([self.code], Abstraction(0, 1))
             return not run or run.allowed
 
         first = self._unroll(BOUNDS[0], 1, None)
@@ -137,7 +137,7 @@ class Model:
         confirm: Confirm,
         passes: int = 1,
         is_hopeful: Callable[[Sequence[Event]], Truth] = lambda _: True,
-    ) -> Answer:
+    ) -> Conclusion:
         """A test that has these events and no fault, or a proof that no caller's run has.
 
         A run that the model cuts short hides nothing, unless it `is_hopeful` as far as it goes, or
@@ -159,9 +159,9 @@ class Model:
 
         def never() -> Truth:
             if passes not in self._abstract:
-                self._abstract[passes] = self._abstracted(
-                    [self._code], Abstraction(passes, passes)
-                )[0]
+                self._abstract[passes] = self._abstracted([self.code], Abstraction(passes, passes))[
+                    0
+                ]
             run = self._abstract[passes]
             if not run:
                 return True
@@ -175,7 +175,7 @@ class Model:
                 return answer._replace(reason=f"each run that meets it crashes: {answer.reason}")
         return answer
 
-    def distinguish(self, variant: Variant | Mutant, confirm: Confirm) -> Answer:
+    def distinguish(self, variant: Variant | Mutant, confirm: Confirm) -> Conclusion:
         """A test on which a variant behaves otherwise, or a proof that there is none."""
         code = ModelCode(variant_of(variant) if isinstance(variant, Mutant) else variant)
 
@@ -195,7 +195,7 @@ class Model:
             return Question([ours, theirs], wanted, hidden, only_theirs)
 
         def never() -> Truth:
-            ours, theirs = self._abstracted([self._code, code], Abstraction(0, 1))
+            ours, theirs = self._abstracted([self.code, code], Abstraction(0, 1))
             if not (ours and theirs):
                 return True
             parts = equivalence.out_of_step(ours, theirs)
@@ -203,17 +203,17 @@ class Model:
 
         answer = self._decide(ask, never, confirm)
         if answer.status == "infeasible" and self.callers.may_prepare(code, variant.function):
-            return Answer("unknown", reason=_PREPARES)
+            return Conclusion("unknown", reason=_PREPARES)
         return answer
 
     def refute(
         self, broken: Callable[[Runs], Truth], confirm: Confirm, watch: Watch, calls: int = 1
-    ) -> Answer:
+    ) -> Conclusion:
         """A run of up to so many calls, ending in any way or in none, that breaks a formula."""
 
         def ask(bound: int, callers: Callers | None) -> Question | None:
             run = _unrolling(
-                self._code,
+                self.code,
                 bound,
                 calls=calls,
                 assumption=self.assumption,
@@ -229,10 +229,10 @@ class Model:
 
         return self._decide(ask, None, confirm)
 
-    def _decide(self, ask: Ask, never: Callable[[], Truth] | None, confirm: Confirm) -> Answer:
+    def _decide(self, ask: Ask, never: Callable[[], Truth] | None, confirm: Confirm) -> Conclusion:
         answer = self._deepen(ask, never, confirm)
         if answer.status == "infeasible" and not self._may_prove:
-            return Answer("unknown", reason="no input was found that satisfies the assumption")
+            return Conclusion("unknown", reason="no input was found that satisfies the assumption")
         return answer
 
     def _deepen(
@@ -240,7 +240,7 @@ class Model:
         ask: Ask,
         never: Callable[[], Truth] | None,
         confirm: Confirm,
-    ) -> Answer:
+    ) -> Conclusion:
         """`never` gives a formula on abstract runs that is satisfiable unless there is no test."""
         self._left, reason = self.budget, _TOO_LARGE
         for bound in BOUNDS:
@@ -250,7 +250,7 @@ class Model:
             left = self._left
             test, status = self._search(question.runs, question.wanted, confirm)
             if test:
-                return Answer("covered", test)
+                return Conclusion("covered", test)
             hidden = self._solve(question.open)
             has_state = never is not None and any(run.kept for run in question.runs)
             doubt: tuple[str, bool] | None = None
@@ -265,7 +265,7 @@ class Model:
             if not has_state and is_first and self._is_inductive(never):
                 return _INDUCED
             if test := self._search(question.runs, question.promising, confirm, tries=1)[0]:
-                return Answer("covered", test)
+                return Conclusion("covered", test)
             reason, may_deepen = doubt or self._why(question, hidden, bound)
             reason = {"sat": _UNCONFIRMED, "unknown": SPENT}.get(status, reason)
             if status == "unknown":
@@ -273,9 +273,9 @@ class Model:
             if not (may_deepen or has_state):
                 # The goal may lie just past the place where the model gives up.
                 if test := self._search(question.runs, question.open, confirm, tries=1)[0]:
-                    return Answer("covered", test)
+                    return Conclusion("covered", test)
                 break
-        return Answer("unknown", reason=reason)
+        return Conclusion("unknown", reason=reason)
 
     def _is_inductive(self, never: Callable[[], Truth] | None) -> bool:
         return never is not None and self._solve(never()).status == "unsat"
@@ -369,7 +369,7 @@ class Model:
     def _unroll(self, bound: int, calls: int, callers: Callers | None) -> Unrolling | None:
         if (key := (bound, calls, callers)) not in self._unrolled:
             self._unrolled[key] = _unrolling(
-                self._code, bound, calls=calls, assumption=self.assumption, callers=callers
+                self.code, bound, calls=calls, assumption=self.assumption, callers=callers
             )
         return self._unrolled[key]
 

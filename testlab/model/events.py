@@ -33,7 +33,7 @@ class Runs(NamedTuple):
     loops: Sequence[tuple[Truth, int]] = ()
 
 
-class Answer(NamedTuple):
+class Conclusion(NamedTuple):
     status: Literal["covered", "infeasible", "unknown"]
     test: Test | None = None
     reason: str = ""  # how it was proved, or why it is unknown

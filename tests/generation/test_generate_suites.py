@@ -13,7 +13,7 @@ from testlab.generation.coverage.requirements import patterns_of
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.generate import NAMES, requirements_of
 from testlab.model.checker import Model
-from testlab.model.events import Answer
+from testlab.model.events import Conclusion
 
 
 def inputs(suite):
@@ -240,7 +240,7 @@ GUESSED = {
 
 @pytest.mark.parametrize("kind", GUESSED)
 def test_guessing_alone_covers_every_kind_of_input(kind, monkeypatch):
-    monkeypatch.setattr(Model, "reach", lambda *_: Answer("unknown", reason="no solver"))
+    monkeypatch.setattr(Model, "reach", lambda *_: Conclusion("unknown", reason="no solver"))
     goals = tl.generate(tl.from_source(GUESSED[kind]), "condition")
     assert not goals.unknown
     if kind == "scanf":  # its status is 1 if the input runs out, which leaves `c` unset
@@ -248,7 +248,7 @@ def test_guessing_alone_covers_every_kind_of_input(kind, monkeypatch):
 
 
 def test_the_solver_is_not_asked_for_ever(monkeypatch):
-    monkeypatch.setattr(Model, "reach", lambda *_: Answer("unknown", reason="too hard"))
+    monkeypatch.setattr(Model, "reach", lambda *_: Conclusion("unknown", reason="too hard"))
     program = tl.from_source(f"int f(int n) {{ {'if (n != n) n++; ' * 45} return n; }}")
     reasons = [goal.reason for goal in tl.generate(program, "branch").unknown]
     assert (

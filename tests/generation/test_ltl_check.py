@@ -7,7 +7,7 @@ import pytest
 import testlab as tl
 from testlab.generation.ltl import check as checking
 from testlab.generation.ltl.check import check
-from testlab.model.events import Answer
+from testlab.model.events import Conclusion
 
 LATE = "int f(int a) { int d; if (a > 0) d = 1; { int t = 2; a = t; } return a; }"
 HIDDEN = "static int x = 1; int g(void) { return x; } int f(int a) { int x = 2; return g() + x; }"
@@ -133,7 +133,7 @@ def test_the_reason_says_when_a_variable_is_not_set():
 def test_a_counterexample_that_the_program_does_not_confirm_is_not_believed(monkeypatch):
     def refute(model, broken, confirm, watch, calls):
         assert not confirm(model.program.suite([(1,)])[0])
-        return Answer("unknown", reason="asked")
+        return Conclusion("unknown", reason="asked")
 
     monkeypatch.setattr(checking.Model, "refute", refute)
     assert check(load(LATE), "F exit").reason == "asked"

@@ -13,7 +13,7 @@ from testlab.generation.search import finish
 from testlab.generation.search.guessing import inputs_of, nearby, random_tests, size
 from testlab.generation.search.sequences import shrink_sequence
 from testlab.model.checker import BUDGET, SPENT
-from testlab.model.events import Answer
+from testlab.model.events import Conclusion
 from testlab.running.records import FULL, Limits
 from testlab.suites.suite import Test
 from testlab.support.system import progress
@@ -33,7 +33,7 @@ class Campaign:
     def __init__(self, pool: Archive, requirements: Sequence[Requirement], seed: int) -> None:
         self.pool, self.program, self.requirements = pool, pool.program, requirements
         self.random = Random(seed)
-        self.answers: dict[Pattern, Answer] = {}  # for patterns that no test was found for
+        self.answers: dict[Pattern, Conclusion] = {}  # for patterns that no test was found for
         self._limits, self._batch = _SHORT, _SHORT_BATCH
         self._tried: set[str] = set()
         self._wasted = 0
@@ -118,7 +118,7 @@ class Campaign:
             self.pool.model.budget = BUDGET // 8
         if len(unknown) >= MAX_UNKNOWN:
             reason = f"not tried after {MAX_UNKNOWN} unknown goals, such as: {unknown[0].reason}"
-            answer = Answer("unknown", reason=reason)
+            answer = Conclusion("unknown", reason=reason)
         else:
             answer = self.pool.model.reach(
                 pattern.occurs, confirm, pattern.passes, pattern.may_yet_occur

@@ -17,7 +17,7 @@ from testlab.generation.search.guessing import inputs_of, random_tests, size
 from testlab.generation.search.hints import hints
 from testlab.generation.spin import verifier as spin
 from testlab.model.checker import Model
-from testlab.model.events import Answer, Runs
+from testlab.model.events import Conclusion, Runs
 from testlab.model.interpreter import code
 from testlab.model.terms import Truth, negation
 from testlab.programs import conditions
@@ -108,14 +108,14 @@ class _Checker:
         self.model = Model(self.program, conditions.assumption(self.program, assume), seed)
         if not self.program.interface.is_main:
             # Any number of calls may come before a run, so it starts from any state.
-            labels = self.model._code.labels
+            labels = self.model.code.labels
             keys = set(map(code.key, changeable(self.program.units)))
             self.model.callers.free |= {labels[key] for key in keys & labels.keys()}
         self.replayer, self.random = FormulaReplayer(atoms), Random(seed)
         self.found: dict[str, Violation] = {}  # by the test's inputs
         self.confirmed: dict[str, bool] = {}
 
-    def answer(self) -> Answer:
+    def answer(self) -> Conclusion:
         """A counterexample that ends normally, if one can be found; else any; else a proof."""
         answer = self._any_counterexample()
         if answer.test and not self._ends_normally(answer.test):
@@ -124,26 +124,26 @@ class _Checker:
             self.model.budget //= 8  # it is only a preference
             better = self._refute(only_normal).test
             if better and self._ends_normally(better):
-                return Answer("covered", better)
+                return Conclusion("covered", better)
         return answer
 
-    def _any_counterexample(self) -> Answer:
+    def _any_counterexample(self) -> Conclusion:
         if self.backend == "spin":  # whoever asks for SPIN wants its answer, if it has one
             answer = self._refute(self.atoms.formula)
             return (answer.status == "unknown" and self._guess()) or answer
         return self._guess() or self._refute(self.atoms.formula)
 
-    def _guess(self) -> Answer | None:
+    def _guess(self) -> Conclusion | None:
         guesses = random_tests(self.program, self.random, CHEAP_TESTS)
         guesses = [Test("", test.calls[: self.calls]) for test in guesses]
         found = None
         for test in self._breaking(sorted(guesses, key=size), CHEAP_STEPS):
             if self._ends_normally(test):
-                return Answer("covered", test)
-            found = found or Answer("covered", test)
+                return Conclusion("covered", test)
+            found = found or Conclusion("covered", test)
         return found
 
-    def _refute(self, formula: Formula) -> Answer:
+    def _refute(self, formula: Formula) -> Conclusion:
         def confirm(test: Test) -> bool:
             if (inputs := inputs_of(test)) not in self.confirmed:
                 self.confirmed[inputs] = any(self._breaking([test], MODEST_STEPS))

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from testlab.c import types
-from testlab.c.literals import rounded
+from testlab.c.arithmetic import rounded
 from testlab.c.source import encode
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
 from testlab.generation.search.hints import Hints

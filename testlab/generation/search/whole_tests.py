@@ -11,7 +11,7 @@ from random import Random
 import numpy
 from numpy.random import Generator
 
-from testlab.c.literals import rounded
+from testlab.c.arithmetic import rounded
 from testlab.c.types import Real
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.search.fitness import Fitness

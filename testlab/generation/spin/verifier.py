@@ -14,7 +14,7 @@ from testlab.c.tree import Expression
 from testlab.generation.ltl.formulas import Formula
 from testlab.generation.spin.promela import Export
 from testlab.generation.spin.ranges import MAX_INPUTS
-from testlab.model.events import UNSATISFIABLE, Answer
+from testlab.model.events import UNSATISFIABLE, Conclusion
 from testlab.programs.program import Program
 from testlab.suites.suite import Test
 from testlab.support.errors import CompileError, LabError, SetupError, UnsupportedError
@@ -80,14 +80,14 @@ def refute(
     formula: Formula,
     assumption: Expression | None,
     confirm: Callable[[Test], bool],
-) -> Answer:
+) -> Conclusion:
     """A confirmed counterexample is "covered", and a proof of the formula is "infeasible"."""
     find_spin()
     try:
         export = Export(program, formula, assumption)
         answer = _verify(export, confirm)
     except UnsupportedError as error:
-        return Answer("unknown", reason=str(error))
+        return Conclusion("unknown", reason=str(error))
     if answer.status == "unknown" and export.chosen:  # a test starts with the globals as declared
         with contextlib.suppress(LabError):
             fresh = _verify(Export(program, formula, assumption, is_fresh=True), confirm)
@@ -95,7 +95,7 @@ def refute(
     return answer
 
 
-def _verify(export: Export, confirm: Callable[[Test], bool]) -> Answer:
+def _verify(export: Export, confirm: Callable[[Test], bool]) -> Conclusion:
     if (count := export.domains.size) > MAX_INPUTS:
         raise UnsupportedError(
             f"SPIN would have to try {count:,} inputs, and the limit is {MAX_INPUTS:,}. "
@@ -106,7 +106,7 @@ def _verify(export: Export, confirm: Callable[[Test], bool]) -> Answer:
         return _search(export, Verifier(export.text + _SOME_INPUT, flags, folder), confirm)
 
 
-def _search(export: Export, pan: Verifier, confirm: Callable[[Test], bool]) -> Answer:
+def _search(export: Export, pan: Verifier, confirm: Callable[[Test], bool]) -> Conclusion:
     # Choosing an input takes a level of the search for each value that it passes.
     depth = MAX_DEPTH + 2 * sum(map(len, export.domains.values.values()))
     options = ["-n", f"-m{depth}", f"-w{22 if export.domains.size > _MANY else 19}"]
@@ -117,21 +117,21 @@ def _search(export: Export, pan: Verifier, confirm: Callable[[Test], bool]) -> A
         report = pan.run("-a", "-A", "-N", "violation", *options)
     if "acceptance cycle" in report and (found := _inputs(pan)) is not None:
         if confirm(test := export.inputs.test(found)):
-            return Answer("covered", test, "SPIN found it")
+            return Conclusion("covered", test, "SPIN found it")
         reason = f"The compiled program did not confirm SPIN's counterexample {test.calls[0]}."
         if export.chosen:
             values = zip(export.inputs.all, found, strict=True)
             start = ", ".join(f"{given.label} = {given.type.wrap(n)}" for given, n in values)
             reason = f"SPIN's counterexample starts from {start}, and a test cannot set a global."
-        return Answer("unknown", reason=reason)
+        return Conclusion("unknown", reason=reason)
     if reason := _shortfall(report) or _left_out(export) or doubt:
-        return Answer("unknown", reason=reason)
+        return Conclusion("unknown", reason=reason)
     report = pan.run("-N", "some_input", *options)
     if "end state in claim reached" not in report:
         if reason := _shortfall(report):
-            return Answer("unknown", reason=reason)
+            return Conclusion("unknown", reason=reason)
         raise LabError(UNSATISFIABLE)
-    return Answer("infeasible", reason="SPIN searched every run on all inputs")
+    return Conclusion("infeasible", reason="SPIN searched every run on all inputs")
 
 
 def _inputs(pan: Verifier) -> list[int] | None:
