@@ -1,8 +1,21 @@
 """Small pieces of text that messages and views share."""
 
+from collections.abc import Sequence
+
 
 def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def first_few(texts: Sequence[str], most: int, more: str = "and {:,} more") -> list[str]:
+    """At most so many of the texts, and then one that says how many are left.
+
+    >>> first_few(["a", "b", "c", "d"], 2)
+    ['a', 'b', 'and 2 more']
+    """
+    if len(texts) <= most:
+        return list(texts)
+    return [*texts[:most], more.format(len(texts) - most)]
 
 
 def clipped(text: str, width: int) -> str:

@@ -7,11 +7,21 @@
 (False, True)
 """
 
-import importlib
-
+from testlab.course.exercises import (
+    capstone_lesson,
+    coverage_lesson,
+    ltl_lesson,
+    metamorphic_lesson,
+    mutation_lesson,
+    oracle_lesson,
+    sampling_lesson,
+    schemata_lesson,
+    tour,
+    weak_lesson,
+)
 from testlab.course.exercises.exercise import Exercise, Feedback
 from testlab.course.exercises.puzzles import equivalence_puzzle, kill_puzzle, survivor_puzzle
-from testlab.support.errors import LabError, unknown
+from testlab.support.errors import look_up
 
 __all__ = [
     "Exercise",
@@ -22,23 +32,21 @@ __all__ = [
     "survivor_puzzle",
 ]
 
-_LESSONS = (
-    "start",
-    "mutation",
-    "coverage",
-    "ltl",
-    "sampling",
-    "schemata",
-    "weak",
-    "metamorphic",
-    "oracle",
-    "capstone",
-)
+_LESSONS = {
+    "start": tour.exercises,
+    "mutation": mutation_lesson.exercises,
+    "coverage": coverage_lesson.exercises,
+    "ltl": ltl_lesson.exercises,
+    "sampling": sampling_lesson.exercises,
+    "schemata": schemata_lesson.exercises,
+    "weak": weak_lesson.exercises,
+    "metamorphic": metamorphic_lesson.exercises,
+    "oracle": oracle_lesson.exercises,
+    "capstone": capstone_lesson.exercises,
+}
 
 
 def for_lesson(name: str) -> dict[str, Exercise]:
     """The exercises of one of the course's lessons, by name."""
-    if name not in _LESSONS:
-        raise LabError(unknown("lesson", name, _LESSONS))
-    module = "tour" if name == "start" else f"{name}_lesson"
-    return dict(importlib.import_module(f"{__name__}.{module}").exercises())
+    make_exercises = look_up("lesson", name, _LESSONS)
+    return make_exercises()

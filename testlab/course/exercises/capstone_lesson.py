@@ -153,8 +153,10 @@ answer = tl.from_source("""
 
 
 def _blind() -> Exercise:
+    program = load("next_date")
+
     def judge(answer: object) -> Feedback:
-        goals = measured(program := load("next_date"), "branch", answer)
+        goals = measured(program, "branch", answer)
         if not (covering := settled(goals)):
             return covering
         versions = faults(program)
@@ -168,7 +170,7 @@ def _blind() -> Exercise:
         "Play the lazy tester. Give a list of dates, each `[year, month, day]`, that cover every "
         "branch of `next_date` and find at most two of its faulty versions.",
         judge,
-        exhibits=[load("next_date")],
+        exhibits=[program],
         hints=[
             'Read the faults first: `tl.faults(tl.load("next_date"))`.',
             "An invalid date can reach `return 29` too, and its result hides much.",
@@ -190,7 +192,8 @@ def _tau() -> Exercise:
             xs, ys = (generator.sample(range(10), size) for _ in range(2))
             pairs = list(combinations(zip(xs, ys, strict=True), 2))
             tau = sum(1 if (a < c) == (b < d) else -1 for (a, b), (c, d) in pairs) / len(pairs)
-            if abs((given := answer(list(xs), list(ys))) - tau) > 1e-9:
+            given = answer(list(xs), list(ys))
+            if abs(given - tau) > 1e-9:
                 said = f"For `{xs}` and `{ys}` your function gives {given:.3f}"
                 return Feedback(False, f"{said}, and τ is {tau:.3f}.")
         return Feedback(True, "Where values tie, pandas also corrects the divisor.")

@@ -247,9 +247,10 @@ def _blind() -> Exercise:
 
 def _own() -> Exercise:
     def judge(answer: object) -> Feedback:
-        given, tests = fields(answer, "program", "tests")
-        goals = measured(program := own_program(given), "mcdc", tests)
-        sizes = [len(each.conditions) for each in {goal.table for goal in goals} if each]
+        program, tests = fields(answer, "program", "tests")
+        goals = measured(own_program(program), "mcdc", tests)
+        tables = {goal.table for goal in goals if goal.table}
+        sizes = [len(table.conditions) for table in tables]
         if sum(sizes) < OWN_CONDITIONS or max(sizes) < 2:
             return Feedback(
                 False,

@@ -29,7 +29,7 @@ int is_odd(int n)
 """
 
 
-def exercises() -> dict[str, Exercise]:
+def equivalence_exercises() -> dict[str, Exercise]:
     return {"odd": _odd(), "digit": _digit(), "excess": _excess()}
 
 

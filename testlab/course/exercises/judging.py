@@ -1,7 +1,7 @@
 """What the judges of several lessons share."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeGuard
 
 from testlab.course.exercises.exercise import Feedback, fields, undecided
 from testlab.generation.generate import generate, measure
@@ -10,37 +10,50 @@ from testlab.programs.program import Program
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError
 from testlab.support.locations import DATA
+from testlab.support.wording import first_few
 
 MAX_LISTED = 8
 
 
 def listed(texts: Sequence[str]) -> str:
+    """The first few of these names or ids, each as code."""
+    shown = ", ".join(f"`{text}`" for text in texts[:MAX_LISTED])
     rest = len(texts) - MAX_LISTED
-    return ", ".join(f"`{text}`" for text in texts[:MAX_LISTED]) + f" and {rest} more" * (rest > 0)
+    return f"{shown} and {rest} more" if rest > 0 else shown
 
 
 def missing(goals: Sequence[Goal]) -> str:
-    lines = [f"`{goal.id}`: {goal.description}." for goal in goals[:MAX_LISTED]]
-    rest = len(goals) - MAX_LISTED
-    return "\n".join(["Not covered:", *lines, *[f"And {rest} more."] * (rest > 0)])
+    lines = [f"`{goal.id}`: {goal.description}." for goal in goals]
+    return "\n".join(["Not covered:", *first_few(lines, MAX_LISTED, "And {} more.")])
+
+
+def require_tests(tests: object) -> None:
+    """Most of the library takes `None` for a subject's own suite, which would be a free answer."""
+    if tests is None:
+        raise LabError("Give a list of tests, and not `None`.")
 
 
 def measured(program: Program, criterion: str, tests: object) -> Goals:
-    if tests is None:  # which would measure a subject's own suite
-        raise LabError("Give a list of tests, and not `None`.")
+    require_tests(tests)
     return measure(program, criterion, tests)
 
 
 def settled(goals: Goals) -> Feedback:
     """A measured suite passes if all that it misses is proved infeasible."""
-    ids = {goal.id for goal in goals.missed}
-    best = generate(goals.program, goals.criterion, goals.suite) if ids else goals
-    if feasible := [goal for goal in best.covered if goal.id in ids]:
+    message = f"Your tests cover {len(goals.covered)} of {len(goals)} goals."
+    missed = {goal.id for goal in goals.missed}
+    if not missed:
+        return Feedback(True, message)
+    best = generate(goals.program, goals.criterion, goals.suite)
+    if feasible := [goal for goal in best.covered if goal.id in missed]:
         return Feedback(False, missing(feasible))
     if best.unknown:
         return _undecided(best.unknown[0])
-    proved = f" The rest are proved infeasible: {listed(sorted(ids))}." * bool(ids)
-    return Feedback(True, f"Your tests cover {len(goals.covered)} of {len(goals)} goals.{proved}")
+    return Feedback(True, f"{message} The rest are proved infeasible: {listed(sorted(missed))}.")
+
+
+def is_list_of_names(answer: object) -> TypeGuard[Collection[str]]:
+    return isinstance(answer, list | tuple | set) and all(type(name) is str for name in answer)
 
 
 def cover_or_rule_out(program: Program, criterion: str) -> Callable[[Any], Feedback]:
@@ -48,7 +61,7 @@ def cover_or_rule_out(program: Program, criterion: str) -> Callable[[Any], Feedb
 
     def judge(answer: object) -> Feedback:
         tests, claimed = fields(answer, "tests", "infeasible")
-        if not (isinstance(claimed, list | tuple | set) and all(type(x) is str for x in claimed)):
+        if not is_list_of_names(claimed):
             raise LabError("`infeasible` is a list of the ids of goals, each in quotes.")
         goals = measured(program, criterion, tests)
         best = generate(program, criterion, goals.suite) if claimed else goals

@@ -61,7 +61,7 @@ def exercises() -> dict[str, Exercise]:
 
 def _counterexample(verdict: Verdict) -> str:
     calls = verdict.test.calls if verdict.test else ()
-    return "; ".join(f"`{verdict.program.entry}{Call(each.arguments)!r}`" for each in calls)
+    return "; ".join(f"`{verdict.program.entry}{Call(call.arguments)!r}`" for call in calls)
 
 
 def _unless_it_holds(verdict: Verdict, complaint: str) -> Feedback:
@@ -198,7 +198,7 @@ def _property(program: Program) -> Exercise:
     )
 
     def judge(formula: Any) -> Feedback:
-        return _tells_apart(formula, program, {each.id: each.as_program for each in mutants})
+        return _tells_apart(formula, program, {mutant.id: mutant.as_program for mutant in mutants})
 
     return Exercise(
         "Write one formula that holds of `three_way`, and that each of these two mutants breaks.",

@@ -78,7 +78,7 @@ def _judged(mutants: Mutants, relations: object, tests: object) -> RelationMatri
 
 def _threshold(area: Program) -> Exercise:
     def judge(answer: Any) -> Feedback:
-        sizes = [len(each.paths) for each in group(paths(area, area.suite()), answer)]
+        sizes = [len(found.paths) for found in group(paths(area, area.suite()), answer)]
         shown = f"At {answer:g} the groups have {', '.join(map(str, sizes))} paths."
         return Feedback(sizes == [1, 3, 2, 2, 2, 1], shown)
 
@@ -170,8 +170,7 @@ def _distance() -> Exercise:
 
 def _blind(area: Program) -> Exercise:
     tests = [test for test in area.suite() if test.name.startswith("isosceles")]
-    sides = product(range(1, 8), repeat=3)
-    others = [each for each in sides if 2 * max(each) < sum(each)]
+    others = [sides for sides in product(range(1, 8), repeat=3) if 2 * max(sides) < sum(sides)]
 
     def judge(answer: object) -> Feedback:
         matrix = _judged(faults(area)[2:3], answer, tests)
@@ -247,7 +246,7 @@ def _repair(area: Program) -> Exercise:
             raise LabError("`line` is the number of a line, and `code` its new text in quotes.")
         mended = from_source("\n".join([*lines[: line - 1], code, *lines[line:]]))
         findings = check_relations(mended, load_relations(area), list(area.suite()))
-        if violated := [name for name, each in findings.items() if each.violated]:
+        if violated := [name for name, finding in findings.items() if finding.violated]:
             return Feedback(False, f"The program still violates {listed(violated)}.")
         return Feedback(True, "All sixteen relations hold again.")
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from testlab.course.exercises import equivalence
+from testlab.course.exercises.equivalence import equivalence_exercises
 from testlab.course.exercises.exercise import Exercise, Feedback, fields
 from testlab.course.exercises.judging import listed, own_program, require_expected
 from testlab.course.exercises.puzzles import (
@@ -61,7 +61,7 @@ def exercises() -> dict[str, Exercise]:
         "stages": _stages(),
         "survive": _survive(),
         "equivalent": _equivalent(),
-        **equivalence.exercises(),
+        **equivalence_exercises(),
         "operator": _operator(),
         "own": _own(),
     }
@@ -83,7 +83,8 @@ def _kill() -> Exercise:
 
 
 def _stages() -> Exercise:
-    mutant = mutate(program := from_source(PASSES), "AOR").where(replacement="exam - project")[0]
+    program = from_source(PASSES)
+    mutant = mutate(program, "AOR").where(replacement="exam - project")[0]
 
     def judge(answer: object) -> Feedback:
         matrix = run(mutant, fields(answer, *STAGES.values())).refine()
@@ -172,15 +173,11 @@ def _judge_loop(matrix: KillMatrix, assume: str | None, *, reveal: bool = False)
         return Feedback(not matrix.live, survivors(matrix) or message)
     goals = _challenged(matrix.mutants.program, tuple(matrix.equivalent), assume)
     if goals.covered:
-        lines = [
-            f"{goal.id} (`{goal.description}`) is not equivalent: "
-            + (
-                f"`{call(matrix, goals.suite[goal.tests[0]])}` kills it."
-                if reveal
-                else "there is a test that kills it."
-            )
-            for goal in goals.covered
-        ]
+        lines = []
+        for goal in goals.covered:
+            killer = f"`{call(matrix, goals.suite[goal.tests[0]])}`"
+            proof = f"{killer} kills it." if reveal else "there is a test that kills it."
+            lines.append(f"{goal.id} (`{goal.description}`) is not equivalent: {proof}")
         return Feedback(False, "\n".join(lines))
     if matrix.live:
         return Feedback(False, survivors(matrix))
@@ -199,7 +196,7 @@ def _challenged(program: Program, marked: tuple[Mutant, ...], assume: str | None
 def _operator() -> Exercise:
     program = from_source(COMPARISONS)
     grid = list(product(range(-4, 6), repeat=2))
-    boundary = [m for m in mutate(program, "ROR") if _moves_boundary(m)]
+    boundary = [mutant for mutant in mutate(program, "ROR") if _moves_boundary(mutant)]
 
     def behaviours(mutants: Iterable[Mutant]) -> Counter[tuple[int, str]]:
         matrix = run(mutants, grid)

@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from testlab.course.exercises.exercise import Exercise, Feedback, fields
-from testlab.course.exercises.judging import listed, own_program
+from testlab.course.exercises.judging import is_list_of_names, listed, own_program
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.oracle.ranking import rank
@@ -67,7 +67,7 @@ def exercises() -> dict[str, Exercise]:
 
 
 def _names(answer: object) -> list[str]:
-    if not (isinstance(answer, list | tuple | set) and all(type(each) is str for each in answer)):
+    if not is_list_of_names(answer):
         raise LabError("Give a list of the names of variables, each in quotes.")
     return sorted(set(answer))
 
@@ -79,8 +79,9 @@ def _predict() -> Exercise:
     def judge(answer: object) -> Feedback:
         for (name, test), given in zip(tests.items(), fields(answer, *tests), strict=True):
             ranking = rank(mutants, [test])
-            killing = {each for each, kills in ranking.counts.items() if kills}
-            ranking.kills(names := _names(given))  # which refuses an unknown name
+            killing = {variable for variable, kills in ranking.counts.items() if kills}
+            names = _names(given)
+            ranking.kills(names)  # only so that an unknown name is refused
             if wrong := sorted(killing.symmetric_difference(names)):
                 return Feedback(False, f"For `{name}`, think again about {listed(wrong)}.")
         return Feedback(True, "The limit of 10 hides from the output what two locals still show.")
@@ -184,7 +185,8 @@ def _masked() -> Exercise:
             return Feedback(False, "Nothing is infected. The gate has to open once.")
         if shown := differences.query("variable == 'gate.return'")["call"].tolist():
             return Feedback(False, f"The output shows the infection in call {shown[0]}.")
-        if (last := differences["call"].max()) == len(answer):
+        last = differences["call"].max()
+        if last == len(answer):
             return Feedback(False, "`credit` still differs after your last call.")
         return Feedback(
             True, f"It is masked in call {last + 1}. Checking once at the end misses it."
@@ -233,7 +235,8 @@ def _review() -> Exercise:
 
 def _budget() -> Exercise:
     def judge(answer: object) -> Feedback:
-        if len(names := _names(answer)) > 3:
+        names = _names(answer)
+        if len(names) > 3:
             return Feedback(False, f"That is {len(names)} variables, and you may check 3.")
         ranking = rank(mutate(load("flight_mode"), "sufficient"))
         share = ranking.effectiveness(names)

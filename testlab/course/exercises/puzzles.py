@@ -7,15 +7,16 @@ from typing import Any
 from testlab.c.reading.lexer import scan, words
 from testlab.c.source import NEWLINE, Span
 from testlab.course.exercises.exercise import Exercise, Feedback, fields, undecided
+from testlab.course.exercises.judging import require_tests
 from testlab.generation.generate import generate
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Edit, Mutant, Mutants, as_mutants
 from testlab.programs.program import Program
-from testlab.programs.trace import trace_test
+from testlab.programs.trace import Trace, trace_test
 from testlab.suites.suite import Call, Test
 from testlab.support.errors import LabError
 
-MAX_LISTED = 3
+MAX_EXPLAINED, MAX_NAMED = 3, 20  # live mutants, in one answer's feedback
 
 
 def kill_puzzle(
@@ -122,12 +123,13 @@ def survivors(matrix: KillMatrix) -> str:
     """Which mutants live, and how near the tests came to each."""
     lines = [
         f"{mutant.id} (`{mutant.change()}`) lives. {why_it_lives(matrix, mutant)}"
-        for mutant in matrix.live[:MAX_LISTED]
+        for mutant in matrix.live[:MAX_EXPLAINED]
     ]
-    if len(matrix.live) > MAX_LISTED:
-        ids = matrix.live.ids[MAX_LISTED:]
-        rest = ", ".join(ids[:20]) + f" and {len(ids) - 20} more" * (len(ids) > 20)
-        lines.append(f"Also live: {rest}.")
+    if others := matrix.live.ids[MAX_EXPLAINED:]:
+        named = ", ".join(others[:MAX_NAMED])
+        if len(others) > MAX_NAMED:
+            named += f" and {len(others) - MAX_NAMED} more"
+        lines.append(f"Also live: {named}.")
     return "\n".join(lines)
 
 
@@ -144,31 +146,37 @@ def explained(matrix: KillMatrix, mutant: Mutant, test: Test | None = None) -> s
     return why.summary.replace(f"Test {why.test.name}", f"`{call(matrix, why.test)}`", 1)
 
 
-def run_answer(mutants: Mutants, tests: object) -> KillMatrix:
-    if tests is None:  # which would run a subject's own suite
-        raise LabError("Give a list of tests, and not `None`.")
-    return run(mutants, tests)
+def run_answer(mutants: Mutants, tests: object, compare: str = "output") -> KillMatrix:
+    require_tests(tests)
+    return run(mutants, tests, compare=compare)
 
 
 def call(matrix: KillMatrix, test: Test) -> str:
     """A test as the calls that it makes."""
     entry = matrix.mutants.program.entry
-    return "; ".join(f"{entry}{Call(each.arguments)!r}" for each in test.calls)
+    return "; ".join(f"{entry}{Call(made.arguments)!r}" for made in test.calls)
 
 
 def _how_far(mutant: Mutant, test: Test) -> str:
     """A rewritten line has no probe, so compare the two runs statement by statement."""
     line, program = mutant.line, mutant.program
-    runs = [trace_test(each, test) for each in (program, mutant.as_program)]
-    if not all(each and each.is_complete and each[-1].variables is not None for each in runs):
+    original, mutated = trace_test(program, test), trace_test(mutant.as_program, test)
+    if not (_has_every_state(original) and _has_every_state(mutated)):
         return "gives the original's result"
-    old, new = ([(step.line, repr(step.variables), step.stdout) for step in each] for each in runs)
-    if old != new:
+    if _states(original) != _states(mutated):
         return "infects the state, but that does not propagate to the result"
     nodes = {node for graph in program.graphs.values() for node in graph.nodes if node.line == line}
-    if nodes and nodes.isdisjoint(step.node for step in runs[0]):
+    if nodes and nodes.isdisjoint(step.node for step in original):
         return f"does not reach line {line}"
     return "does not infect the state: every variable is as in the original"
+
+
+def _has_every_state(trace: Trace) -> bool:
+    return bool(trace) and trace.is_complete and trace[-1].variables is not None
+
+
+def _states(trace: Trace) -> list[tuple[int, str, str]]:
+    return [(step.line, repr(step.variables), step.stdout) for step in trace]
 
 
 def _signature(program: Program) -> str:
@@ -178,7 +186,7 @@ def _signature(program: Program) -> str:
 def _written(program: Program, line: object, code: object, max_tokens: int) -> Mutant:
     """The mutant that has this code in place of a line."""
     file = program.entry_file
-    count = len(file.lines) - (file.lines[-1] == "")
+    count = len(file.lines) if file.lines[-1] else len(file.lines) - 1
     if not (isinstance(line, int) and 1 <= line <= count):
         raise LabError(f"`line` must be a number from 1 to {count}, and not `{line!r}`.")
     if not isinstance(code, str) or NEWLINE.search(code.strip()):

@@ -52,7 +52,8 @@ def _matrix(subject: str, size: int = 1) -> KillMatrix:
 
 
 def _relate() -> Exercise:
-    mutants = mutate(program := from_source(FARE), "ROR")
+    program = from_source(FARE)
+    mutants = mutate(program, "ROR")
     suite = program.suite([{"test": f"age {age}", "age": age} for age in (10, 16, 40, 80)])
 
     def judge(answer: object) -> Feedback:
@@ -60,8 +61,9 @@ def _relate() -> Exercise:
         for wanted, pair in zip(RELATIONS, fields(answer, *RELATIONS), strict=True):
             if not (isinstance(pair, list | tuple) and len(pair) == 2 and pair[0] != pair[1]):
                 raise LabError(f'"{wanted}" takes the ids of two different mutants.')
-            if (relation := found.relation(*pair)) != wanted:
-                sets = ", and ".join(_killers(found.matrix, each) for each in pair)
+            relation = found.relation(*pair)
+            if relation != wanted:
+                sets = ", and ".join(_killers(found.matrix, mutant) for mutant in pair)
                 wrong.append(f'{sets}. That is "{relation}", not "{wanted}".')
         return Feedback(not wrong, "\n".join(wrong) or "Each pair lies as you said.")
 
@@ -92,7 +94,8 @@ def _killers(matrix: KillMatrix, mutant: Mutant | str) -> str:
 
 
 def _refute() -> Exercise:
-    mutants = mutate(program := from_source(FARE), "ROR")
+    program = from_source(FARE)
+    mutants = mutate(program, "ROR")
     (easy,) = mutants.where(replacement="age <= 65")
     (hard,) = mutants.where(line=5, replacement="0")
     suite = program.suite([10, 40, 80])
@@ -130,7 +133,9 @@ def _flatter() -> Exercise:
         scores = f"Your tests score {percent(usual)}, and {percent(strict)} on the dominators."
         if usual < 0.99:
             return Feedback(False, f"{scores} The first must be at least 99%.")
-        return Feedback(strict <= 0.8, scores + " The second must be 80% or less." * (strict > 0.8))
+        if strict > 0.8:
+            return Feedback(False, f"{scores} The second must be 80% or less.")
+        return Feedback(True, scores)
 
     return Exercise(
         "Make a 99% lie. Take `tl.run(tl.mutate(triangle))`, which has all the mutants and the "
@@ -167,7 +172,8 @@ def _lines() -> Exercise:
                 return Feedback(False, f"With seed {seed}, line {line} has {given[line]} mutants.")
         if set(draws[0]) != set(_picked(strategy, mutants, 0)):
             return Feedback(False, "The same seed gave two samples. Use `random.Random(seed)`.")
-        if len(seen := {mutant.id for drawn in draws for mutant in drawn}) < 0.9 * len(mutants):
+        seen = {mutant.id for drawn in draws for mutant in drawn}
+        if len(seen) < 0.9 * len(mutants):
             return Feedback(
                 False,
                 f"Over {len(draws)} seeds you drew only {len(seen)} of the {len(mutants)} mutants "
@@ -201,7 +207,7 @@ def _lines() -> Exercise:
 def _picked(strategy: Any, mutants: Mutants, seed: int) -> list[Mutant]:
     picked = strategy(mutants, seed)
     items: list[Any] = list(picked) if hasattr(picked, "__iter__") else [None]
-    if not all(isinstance(each, Mutant) and each in mutants for each in items):
+    if not all(isinstance(item, Mutant) and item in mutants for item in items):
         raise LabError("Your strategy must return a list of some of the mutants that it is given.")
     return items
 
@@ -265,8 +271,10 @@ def _own() -> Exercise:
             return Feedback(False, f'"choice" is one of {listed(list(table.index))}.')
         row, safe = table.to_dict("index")[choice], table[table["score_min"] >= OWN_SCORE]
         worst = f"The worst trial of `{choice}` scores {percent(row['score_min'])}"
+        if safe.empty:
+            return Feedback(False, f"{worst}. Add a larger subset.")
         if choice not in safe.index:
-            return Feedback(False, f"{worst}." + " Add a larger subset." * safe.empty)
+            return Feedback(False, f"{worst}.")
         if row["saving"] < safe["saving"].max():
             return Feedback(False, f"{worst}, but another that is good enough saves more.")
         if not row["saving"]:

@@ -70,7 +70,7 @@ def exercises() -> dict[str, Exercise]:
 
 
 def _outcomes(program: Program, tests: Sequence[tuple[Any, ...]]) -> list[Any]:
-    return [each.reason or each.calls[0].get("return") for each in program.results(tests)]
+    return [result.reason or result.calls[0].get("return") for result in program.results(tests)]
 
 
 def _judge_metamutant(
@@ -78,26 +78,23 @@ def _judge_metamutant(
 ) -> Feedback:
     """Its first argument picks the original with 0, and each mutant with its place from 1."""
     versions = {"the original": mutants.program}
-    versions |= {f"the mutant `{each.replacement}`": each.as_program for each in mutants}
+    versions |= {f"the mutant `{mutant.replacement}`": mutant.as_program for mutant in mutants}
     wrong = []
     for number, (name, version) in enumerate(versions.items()):
-        ours = _outcomes(metamutant, [(number, *test) for test in tests])
-        found = zip(tests, ours, _outcomes(version, tests), strict=True)
-        wrong += [
-            f"With `mutant` at {number} and `{test}`, yours gives `{a}`, but {name} gives `{b}`."
-            for test, a, b in found
-            if a != b
-        ][:1]
+        yours = _outcomes(metamutant, [(number, *test) for test in tests])
+        for test, got, wanted in zip(tests, yours, _outcomes(version, tests), strict=True):
+            if got != wanted:
+                case = f"With `mutant` at {number} and `{test}`"
+                wrong.append(f"{case}, yours gives `{got}`, but {name} gives `{wanted}`.")
+                break
     return Feedback(not wrong, "\n".join(wrong) or "Each number gives its own version.")
 
 
 def _schema() -> Exercise:
-    every = mutate(program := from_source(WAGE), "AOR, ROR")
+    program = from_source(WAGE)
+    every = mutate(program, "AOR, ROR")
     changes = ("hours + rate", "hours < 40", "hours + 40")
-    mutants = Mutants(
-        program,
-        (each for text in changes for each in every if each.replacement == text),
-    )
+    mutants = Mutants(program, [every.where(replacement=change)[0] for change in changes])
 
     def judge(answer: object) -> Feedback:
         if not isinstance(answer, Program) or len(answer.interface.parameters) != 3:
@@ -273,13 +270,14 @@ def _order() -> Exercise:
 def _own() -> Exercise:
     def judge(answer: object) -> Feedback:
         program, tests, claimed = fields(answer, "program", "tests", "infected")
-        if len(mutants := mutate(own_program(program), "AOR, ROR")) < OWN_MINIMUM:
+        mutants = mutate(own_program(program), "AOR, ROR")
+        if len(mutants) < OWN_MINIMUM:
             raise LabError(
                 f"AOR and ROR make {len(mutants)} mutants of this program. Bring one with more "
                 f"arithmetic or comparisons, so that there are at least {OWN_MINIMUM}."
             )
         matrix = run(mutants, tests).refine()
-        if missed := [each.id for each in mutants if not matrix[each].strip("-")]:
+        if missed := [mutant.id for mutant in mutants if not matrix[mutant].strip("-")]:
             return Feedback(False, f"No test reaches {listed(missed)}.")
         if "-" not in (cells := "".join(matrix)):
             return Feedback(

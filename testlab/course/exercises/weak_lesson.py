@@ -4,11 +4,11 @@ from typing import Any
 
 from testlab.course.exercises.exercise import Exercise, Feedback, fields, undecided
 from testlab.course.exercises.judging import listed, own_program, require_expected
-from testlab.course.exercises.puzzles import call, explained, survivors
+from testlab.course.exercises.puzzles import call, explained, run_answer, survivors
 from testlab.generation.generate import generate
 from testlab.mutation.explaining.explanation import trace
 from testlab.mutation.generate import mutate
-from testlab.mutation.matrix import KillMatrix, run
+from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.weak.weak_mutation import POINTS
 from testlab.programs.loading import from_source
@@ -86,14 +86,8 @@ def _one(source: str, operator: str, original: str, replacement: str) -> Mutants
     return made.where(original=original, replacement=replacement)[:1]
 
 
-def _run(mutants: Mutants, tests: object, point: str) -> KillMatrix:
-    if tests is None:
-        raise LabError("Give a list of tests, and not `None`.")
-    return run(mutants, tests, compare=point)
-
-
 def _killing_points(mutants: Mutants, test: object) -> list[str]:
-    return [point for point in EVERYWHERE if _run(mutants, [test], point).killed]
+    return [point for point in EVERYWHERE if run_answer(mutants, [test], point).killed]
 
 
 def _named(mutants: Mutants, id: object) -> Mutants:
@@ -141,9 +135,10 @@ def _masks() -> Exercise:
 
     def judge(answer: object) -> Feedback:
         for point, test in zip(ladder, fields(answer, *ladder), strict=True):
-            killing = [each for each in _killing_points(mutants, test) if each in ladder]
+            killing = [seen for seen in _killing_points(mutants, test) if seen in ladder]
             if killing[-1:] != [point]:
-                shown = call(matrix := _run(mutants, [test], point), matrix.suite[0])
+                matrix = run_answer(mutants, [test], point)
+                shown = call(matrix, matrix.suite[0])
                 found = listed(killing) or "no point"
                 return Feedback(False, f"For `{point}`: `{shown}` kills at {found}.")
         return Feedback(True, "Division, a limit and a coarse result each hide some infections.")
@@ -172,7 +167,7 @@ def _late() -> Exercise:
     mutants = _one(LONGEST, "ROR", "run > best", "run != best")
 
     def judge(answer: object) -> Feedback:
-        strong, weak = (_run(mutants, [answer], point) for point in ("output", "statement"))
+        strong, weak = (run_answer(mutants, [answer], point) for point in ("output", "statement"))
         if not strong.killed:
             return Feedback(False, f"It must kill strongly. {explained(strong, mutants[0])}")
         return Feedback(not weak.killed, explained(weak, mutants[0]))
@@ -257,7 +252,7 @@ def _equivalent() -> Exercise:
             return Feedback(False, f"`{id}` is not equivalent: some test kills it strongly.")
         if goal.status == "unknown":
             return undecided(f"There is no proof that `{id}` is equivalent: {goal.reason}.")
-        weak = _run(chosen, [test], "block")
+        weak = run_answer(chosen, [test], "block")
         verdict = f"`{id}` is proved equivalent. {explained(weak, chosen[0])}"
         return Feedback(bool(weak.killed), verdict)
 
@@ -282,7 +277,7 @@ def _flatter() -> Exercise:
     mutants = mutate(from_source(DISCOUNT), "AOR, SDL")
 
     def judge(answer: object) -> Feedback:
-        weak, strong = (_run(mutants, answer, point) for point in ("statement", "output"))
+        weak, strong = (run_answer(mutants, answer, point) for point in ("statement", "output"))
         if weak.live:
             return Feedback(False, survivors(weak))
         if not strong.live:
@@ -313,12 +308,12 @@ def _own() -> Exercise:
     def judge(answer: object) -> Feedback:
         program, tests, *ids = fields(answer, "program", "tests", "weak only", "strong only")
         mutants = mutate(own_program(program))
-        if any(each in mutants.program.source for each in (LONGEST, POWER)):
+        if any(source in mutants.program.source for source in (LONGEST, POWER)):
             return Feedback(False, "That is one of this lesson's programs. Bring your own C.")
         lines = []
         for id, points in zip(ids, [("statement", "output"), ("output", "statement")], strict=True):
             chosen = _named(mutants, id)
-            killing, missing = (_run(chosen, tests, point) for point in points)
+            killing, missing = (run_answer(chosen, tests, point) for point in points)
             require_expected(killing.suite)
             if not killing.killed:
                 return _wrong(killing, chosen[0], "must be killed")
