@@ -1,7 +1,6 @@
 """A student's work as a zip, and back again. `docs/formats.md` describes the zip."""
 
 import io
-import itertools
 import json
 import os
 import zipfile
@@ -40,14 +39,14 @@ def pack(folder: Path) -> Packed:
     room = MAX_BYTES * 0.9  # a zip can be a little larger than its files
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr(MANIFEST, json.dumps({"kind": KIND, "format": FORMAT}))
-        for path in sorted(_candidates(folder), key=lambda p: (p.suffix != ".ipynb", _size(p))):
+        for path in sorted(_candidates(folder), key=_notebooks_then_smallest):
             name = path.relative_to(folder).as_posix()
             try:
                 if path.is_symlink() or not path.is_file():
                     left_out[name] = "it is a link, or not an ordinary file"
                 elif not _is_plain(name):
                     left_out[ascii(name)] = "a zip cannot hold its name"
-                elif (shipped := _shipped(folder, name)) and shipped == path.read_bytes():
+                elif _is_as_shipped(folder, name):
                     continue
                 elif _size(path) > room or len(saved) == MAX_FILES:
                     left_out[name] = f"no room is left within the limit of {_limits()}"
@@ -58,6 +57,10 @@ def pack(folder: Path) -> Packed:
             except OSError as error:
                 left_out[name] = f"it cannot be read: {error.strerror}"
     return Packed(stream.getvalue(), dict(sorted(saved.items())), left_out)
+
+
+def _notebooks_then_smallest(path: Path) -> tuple[bool, int]:
+    return path.suffix != ".ipynb", _size(path)
 
 
 def _candidates(folder: Path) -> Iterator[Path]:
@@ -97,10 +100,18 @@ def _limits() -> str:
 
 def _shipped(folder: Path, name: str) -> bytes | None:
     """The course's own version of a file. Whoever works in the originals has none to compare."""
-    original = locations.DATA / name[5:] if name.startswith("data/") else locations.NOTEBOOKS / name
+    if name.startswith("data/"):
+        original = locations.DATA / name.removeprefix("data/")
+    else:
+        original = locations.NOTEBOOKS / name
     if not original.is_file() or original.resolve() == (folder / name).resolve():
         return None
     return original.read_bytes()
+
+
+def _is_as_shipped(folder: Path, name: str) -> bool:
+    shipped = _shipped(folder, name)
+    return bool(shipped) and shipped == (folder / name).read_bytes()
 
 
 def check_size(size: int, count: int = 0) -> None:
@@ -113,10 +124,10 @@ def unpack(data: bytes) -> dict[str, bytes]:
     check_size(len(data))
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = [each for each in archive.infolist() if not each.is_dir()]
-            top = _top_folder([each.filename for each in members])
-            check_size(sum(each.file_size for each in members), len(members) - 1)
-            found = {each.filename: _read(archive, each) for each in members}
+            members = [member for member in archive.infolist() if not member.is_dir()]
+            top = _top_folder([member.filename for member in members])
+            check_size(sum(member.file_size for member in members), len(members) - 1)
+            found = {member.filename: _read(archive, member) for member in members}
         about = json.loads(found.pop(top + MANIFEST))
         kind, version = about["kind"], about["format"]
         is_later = version > FORMAT
@@ -191,7 +202,7 @@ def _place(folder: Path, name: str, content: bytes, open_names: Collection[str])
         else:  # an editor would save its own text over ours
             outcome = "open" if path.name in open_names else "replaced"
         if outcome != "replaced":
-            path = next(p for p in _beside(path) if not os.path.lexists(p) or _work_at(p) == wanted)
+            path = _neighbour(path, wanted)
     if not os.path.lexists(path) or outcome == "replaced":
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:
@@ -199,9 +210,13 @@ def _place(folder: Path, name: str, content: bytes, open_names: Collection[str])
     return Restored(name, outcome, path.relative_to(folder).as_posix())
 
 
-def _beside(path: Path) -> Iterator[Path]:
-    for number in itertools.count(1):
-        yield path.with_stem(f"{path.stem} (restored{f' {number}' * (number > 1)})")
+def _neighbour(path: Path, work: object) -> Path:
+    """The first name such as `a (restored 2).c` that is free, or that holds this work already."""
+    neighbour, number = path.with_stem(f"{path.stem} (restored)"), 1
+    while os.path.lexists(neighbour) and _work_at(neighbour) != work:
+        number += 1
+        neighbour = path.with_stem(f"{path.stem} (restored {number})")
+    return neighbour
 
 
 def _work_at(path: Path) -> object:
@@ -215,7 +230,10 @@ def _work(name: str, content: bytes) -> object:
         return content
     try:
         cells = json.loads(content)["cells"]
-        typed = [(c["cell_type"], "".join(c["source"]), c.get("attachments") or {}) for c in cells]
+        typed = [
+            (cell["cell_type"], "".join(cell["source"]), cell.get("attachments") or {})
+            for cell in cells
+        ]
     except (ValueError, LookupError, TypeError, RecursionError):
         return content
-    return [cell for cell in typed if cell[1].strip()]
+    return [(kind, source, attachments) for kind, source, attachments in typed if source.strip()]

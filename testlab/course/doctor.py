@@ -6,25 +6,26 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from testlab.c.compiler import find_compiler
+from testlab.course import files
 from testlab.generation.spin.verifier import find_spin
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.programs.loading import from_source, subjects
-from testlab.support import locations
 from testlab.support.errors import LabError, SetupError
 from testlab.support.system import cores
+from testlab.support.wording import count
 
 _PACKAGES = ("jupyterlab", "ipywidgets", "anywidget", "matplotlib", "pandas", "networkx")
 _PROBE = '#include <stdio.h>\nint half(int n) { printf("%d", n); return n / 2; }'
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     name: str
     ok: bool
     detail: str
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[Diagnosis]:
     checks: dict[str, Callable[[], str]] = {
         "Python": lambda: f"{platform.python_version()} on {platform.system()}, {cores()} cores",
         "C compiler": lambda: find_compiler().version,
@@ -35,9 +36,9 @@ def examine() -> Iterator[Finding]:
     }
     for name, check in checks.items():
         try:
-            yield Finding(name, True, check())
+            yield Diagnosis(name, True, check())
         except LabError as error:
-            yield Finding(name, False, str(error))
+            yield Diagnosis(name, False, str(error))
 
 
 def _mutation() -> str:
@@ -65,7 +66,7 @@ def _spin() -> str:
 
 
 def _course() -> str:
-    lessons = len(list(locations.NOTEBOOKS.glob("*.ipynb")))
+    lessons = len(files.lessons())
     if not (lessons and subjects()):
         raise SetupError("The notebooks or the subjects are missing. Install testlab again.")
-    return f"{lessons} notebook{'s' * (lessons != 1)} and {len(subjects())} subjects"
+    return f"{count(lessons, 'notebook')} and {len(subjects())} subjects"

@@ -47,9 +47,12 @@ def experiments(
     )
     jobs: dict[str, tuple[Any, ...]] = {}
     problems: dict[str, str] = {}
-    for given in [programs] if isinstance(programs, Program | str | os.PathLike) else programs:
+    if isinstance(programs, Program | str | os.PathLike):
+        programs = [programs]
+    for given in programs:
         name = given.name if isinstance(given, Program) else str(given)
-        name += f" ({len(jobs) + 1})" * (name in jobs)
+        if name in jobs:
+            name += f" ({len(jobs) + 1})"
         try:  # a worker gets the text, since it may not share this machine's files
             program = given if isinstance(given, Program) else load(given)
             tests = to_records(program.suite()) if program.tests_file else []
@@ -64,7 +67,10 @@ def experiments(
         closing(completed(executor, _table, jobs)) as finished,
     ):
         for name, found in finished:
-            (problems if isinstance(found, str) else tables)[name] = found
+            if isinstance(found, str):
+                problems[name] = found
+            else:
+                tables[name] = found
             advance(1)
     reasons = [f"{name} is left out. {problems[name]}" for name in sorted(problems)]
     if not tables:

@@ -15,9 +15,9 @@ def lessons() -> list[Path]:
 
 def copy_around(folder: Path) -> Path:
     """The copy of the course that a folder is part of, or else the folder itself."""
-    for each in (folder, *folder.parents):
-        if (each / "data").is_dir() and any((each / path.name).exists() for path in lessons()):
-            return each
+    for place in (folder, *folder.parents):
+        if (place / "data").is_dir() and any((place / path.name).exists() for path in lessons()):
+            return place
     return folder
 
 

@@ -53,7 +53,9 @@ class Cells:
         self.blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
 
     def run(self, line: str, body: str) -> str:
-        before = {n: value for n, value in self.variables.items() if isinstance(value, Program)}
+        before = {
+            name: value for name, value in self.variables.items() if isinstance(value, Program)
+        }
         # Forget first, so that an interrupt leaves no old program behind either.
         named = re.sub(r"#.*|--\w+(=|\s+)\S+", "", line).split()[:1]
         own = [name for name, cell in self.owners.items() if cell and cell == self.cell_id]
@@ -129,7 +131,8 @@ def _short(complaint: str) -> str:
     """The compiler's first errors, each with its line and caret."""
     kept, errors = [], 0
     for line in complaint.splitlines():
-        errors += bool(re.match(r"\S+:\d+:\d+: (fatal )?error: ", line))
+        if re.match(r"\S+:\d+:\d+: (fatal )?error: ", line):
+            errors += 1
         if errors > MAX_ERRORS:
             kept.append("More errors follow. Mend these first.")
             break

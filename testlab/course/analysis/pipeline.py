@@ -66,7 +66,7 @@ def analyse(
     given = program.suite(() if tests is None else tests)
     if relations is not None or program.subject_file("relations.toml"):
         relations = list(as_relations(program, relations).values())
-    program.link()  # and so is C that does not link
+    program.link()  # C that does not link is an error too
     steps = _Pipeline(Analysis(program, given), assume, seed)
     stages: dict[str, Callable[[], str]] = {
         "graph": steps.graph,
@@ -94,7 +94,7 @@ def _attempt(work: Callable[[], str]) -> Stage:
         except LabError as error:
             status = "skipped" if isinstance(error, _SkippedError) else "failed"
             summary = str(error)
-    notes = (str(each.message) for each in caught if each.category is LabWarning)
+    notes = (str(warning.message) for warning in caught if warning.category is LabWarning)
     return Stage(status, summary, tuple(dict.fromkeys(notes)))
 
 
@@ -106,7 +106,7 @@ class _Pipeline:
 
     def graph(self) -> str:
         graphs = self.program.graphs.values()
-        kinds = [node.kind for each in graphs for node in each.nodes]
+        kinds = [node.kind for graph in graphs for node in graph.nodes]
         sizes = (count(kinds.count(kind), kind) for kind in ("statement", "decision"))
         return f"{count(len(graphs), 'function')}, with {' and '.join(sizes)}"
 
@@ -141,36 +141,41 @@ class _Pipeline:
         guesses = random_tests(self.program, Random(self.seed), GUESSES)
         guesses = sorted(filter(allows, guesses), key=size)
         crashes: dict[str, Test] = {}
-        others = []
+        good, poor = [], []
         runs = measure.records(self.program, guesses, measure.MODEST)
         for test, record in zip(guesses, runs, strict=True):
-            if (result := self.program.result(record, test)).ending == "crashed":
-                if not measure.is_starved(record):
+            result, lacks_input = self.program.result(record, test), measure.is_starved(record)
+            if result.ending == "crashed":
+                if not lacks_input:
                     crashes.setdefault(result.reason, replace(test, name="guess"))
+            elif result.is_normal and not lacks_input:
+                good.append(test)
             else:
-                others.append((measure.is_starved(record) or not result.is_normal, test))
-        others.sort(key=lambda pair: pair[0])
-        return [(test, why) for why, test in crashes.items()], [test for _, test in others]
+                poor.append(test)
+        return [(test, why) for why, test in crashes.items()], good + poor
 
     def mutation(self, operators: Choice) -> str:
         if not self.found.suite:
             raise _SkippedError("There are no tests")
-        if not (mutants := mutate(self.program, operators)):
+        mutants = mutate(self.program, operators)
+        if not mutants:
             raise _SkippedError("These operators find nothing to change")
         results = self.program.results(self.found.suite)
         start = ISOLATED_START if self.program.runner.executable.isolated else START
-        work = sum(start + each.steps + len(each.stdout) for each in results)
+        work = sum(start + result.steps + len(result.stdout) for result in results)
         most = min(MAX_MUTANTS, max(MIN_MUTANTS, MAX_WORK // work))
-        if (total := len(mutants)) > most:
+        total = len(mutants)
+        if total > most:
             mutants = sample(mutants, most / total, seed=self.seed)
-            why = ", since the tests are long or many" * (most < MAX_MUTANTS)
+            why = ", since the tests are long or many" if most < MAX_MUTANTS else ""
             message = f"These mutants are a random sample of {total:,}{why}."
             warnings.warn(message, LabWarning, stacklevel=1)
         self.found.matrix = run(mutants, self.found.suite)
         return self.found.matrix.summary()
 
     def survivors(self) -> str:
-        if (before := self.found.matrix) is None:
+        before = self.found.matrix
+        if before is None:
             raise _SkippedError("There is no kill matrix")
         if not before.live:
             raise _SkippedError("No mutant lives")
@@ -190,10 +195,9 @@ class _Pipeline:
         program, known = self.program, hints(self.program)
         entry = program.graphs[program.entry].function
         names = (node.symbol for node in entry.body.walk() if isinstance(node, tree.Name))
-        has_parameters = any(symbol in entry.parameters for symbol in names)
-        return has_parameters or (
-            known.reads_input if program.interface.is_main else known.has_state
-        )
+        if any(symbol in entry.parameters for symbol in names):
+            return True
+        return known.reads_input if program.interface.is_main else known.has_state
 
     def relations(self, relations: Any) -> str:
         if relations is None:

@@ -6,6 +6,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from testlab.course.assignments.key import Key
 from testlab.course.assignments.marking import Answer, subject_of
@@ -38,29 +39,53 @@ class Answers:
         self.problems.setdefault(kind, []).append(clipped(text, 400))
 
 
-def recognised(key: Key, name: str) -> tuple[str, int, str] | None:
-    """The task, the number of the copy, and the suffix."""
+class AnswerName(NamedTuple):
+    """What the name of a file such as `kill (2).csv` says."""
+
+    task: str
+    copy: int
+    suffix: str
+
+
+class _Candidate(NamedTuple):
+    """A file that may be the answer to a task."""
+
+    entry: Entry
+    name: AnswerName
+    zip_copy: int  # the copy number of the zip that held it
+
+    def lateness(self) -> tuple[int, int, int, int, str]:
+        """By Canvas's order, then by copy number. A file in a deeper folder counts as earlier."""
+        entry = self.entry
+        return entry.upload, self.zip_copy, self.name.copy, -len(entry.parts), entry.name
+
+
+def recognised(key: Key, file: str) -> AnswerName | None:
     suffixes = {part.task.name: part.task.suffixes for part in key.parts} | {STUDENT: (".txt",)}
-    found = _NAME.fullmatch(name.lower().strip())
-    if found and found[4] in suffixes.get(found[1], ()):
-        return found[1], int(found[2] or found[3] or 0), found[4]
-    return None
+    found = _NAME.fullmatch(file.lower().strip())
+    if not found:
+        return None
+    task, copy_in_brackets, copy_after_dash, suffix = found.groups()
+    if suffix not in suffixes.get(task, ()):
+        return None
+    return AnswerName(task, int(copy_in_brackets or copy_after_dash or 0), suffix)
 
 
 def gather(key: Key, entries: list[Entry]) -> Answers:
-    """Of two files for one task the later counts: by Canvas's order, and then by copy number."""
-    answers, strange = Answers(), list[Entry]()
-    candidates: dict[str, list[tuple[tuple[int, ...], str, Entry]]] = defaultdict(list)
-    for copy, entry in _unzipped(entries, answers):
+    """A student's answers. Of two files for one task, the later counts."""
+    answers = Answers()
+    candidates: dict[str, list[_Candidate]] = defaultdict(list)
+    others: list[Entry] = []
+    for zip_copy, entry in _unzipped(entries, answers):
         if entry.problem:
             answers.note("unreadable", f"{entry.name} {entry.problem}.")
-        elif found := recognised(key, entry.parts[-1]):
-            age = entry.upload, copy, found[1], -len(entry.parts)
-            candidates[found[0]].append((age, found[2], entry))
+        elif name := recognised(key, entry.parts[-1]):
+            candidates[name.task].append(_Candidate(entry, name, zip_copy))
         else:
-            strange.append(entry)
-    for task, own in candidates.items():
-        *earlier, (_, suffix, entry) = sorted(own, key=lambda each: (each[0], each[2].name))
+            others.append(entry)
+
+    for task, files in candidates.items():
+        *earlier, (entry, name, _) = sorted(files, key=_Candidate.lateness)
         try:
             data = _read(entry, MAX_ANSWER)
         except _RefusalError as error:
@@ -69,20 +94,25 @@ def gather(key: Key, entries: list[Entry]) -> Answers:
         if task == STUDENT:
             answers.id = clipped(" ".join(data.decode("utf-8-sig", "replace").split()), 200)
             continue
-        answers.by_task[task] = Answer(task + suffix, data)
-        if suffix in SuiteTask.suffixes and strange and subject_of(key).uses_files:
-            files = tuple(_files_beside(entry, strange, answers))
-            answers.by_task[task] = Answer(task + suffix, data, files)
+        beside: tuple[tuple[str, bytes], ...] = ()
+        if name.suffix in SuiteTask.suffixes and others and subject_of(key).uses_files:
+            beside = tuple(_files_beside(entry, others, answers))
+        answers.by_task[task] = Answer(task + name.suffix, data, beside)
         if earlier:
-            others = ", ".join(each.name for _, _, each in earlier)
-            answers.note("twice", f"{entry.name} is marked, and not {others}.")
+            ignored = ", ".join(candidate.entry.name for candidate in earlier)
+            answers.note("twice", f"{entry.name} is marked, and not {ignored}.")
+
     missing = [part.task.file for part in key.parts if part.task.name not in candidates]
-    if strange and missing:
-        names = [entry.name for entry in strange]
-        listed = clipped(", ".join(names), 200)
-        advice = " A notebook is never run." * any(name.endswith(".ipynb") for name in names)
-        answers.note("misnamed", f"Found {listed}, but not {', '.join(missing)}.{advice}")
+    if others and missing:
+        answers.note("misnamed", _misnamed([entry.name for entry in others], missing))
     return answers
+
+
+def _misnamed(found: list[str], missing: list[str]) -> str:
+    text = f"Found {clipped(', '.join(found), 200)}, but not {', '.join(missing)}."
+    if any(name.endswith(".ipynb") for name in found):
+        text += " A notebook is never run."
+    return text
 
 
 def _files_beside(
@@ -122,9 +152,10 @@ def _unzipped(entries: list[Entry], answers: Answers) -> Iterator[tuple[int, Ent
             answers.note("unreadable", f"{entry.name} is damaged, or is not a zip.")
         else:
             number = re.search(r"(?i)[ (-](\d{1,9})\)?\.zip$", entry.name)
-            for each in (each for each in inside if each.open or each.problem):
-                moved = each._replace(parts=entry.parts + each.parts, upload=entry.upload)
-                yield int(number[1]) if number else 0, moved
+            copy = int(number[1]) if number else 0
+            for file in inside:
+                if file.open or file.problem:
+                    yield copy, file._replace(parts=entry.parts + file.parts, upload=entry.upload)
 
 
 def _read(entry: Entry, most: int) -> bytes:

@@ -60,7 +60,8 @@ def write_model(key: Key, variant: int, folder: Path) -> None:
 
 def _shortfalls(key: Key, pairs: Iterable[tuple[Part, Answer | None]]) -> Iterator[str]:
     for part, answer in pairs:
-        if (marked := mark(subject_of(key), part, answer)).points < part.task.points:
+        marked = mark(subject_of(key), part, answer)
+        if marked.points < part.task.points:
             why = "\n    ".join(as_text(marked).splitlines()[:4])
             tally = f"{points(marked.points)} of {points(part.task.points)}"
             yield f"  {part.task.name}: {tally}. {why}"
@@ -82,12 +83,13 @@ def _check_solution(key: Key, home: Path) -> None:
 
 def _check_variants(key: Key) -> None:
     """Every student must be able to earn full marks, and not just the one who is the model."""
-    due = [p.model_copy(update={"questions": [q]}) for p in key.parts for q in p.questions]
+    if not key.variants:
+        return
+    due = [part.asking(question) for part in key.parts for question in part.questions]
     with Scratch() as folder, progress("Checking", len(due), "questions") as advance:
-        for part in due if key.variants else []:
-            part.task.write(
-                subject_of(key), part.questions[0].answer, path := folder / part.task.file
-            )
+        for part in due:
+            path = folder / part.task.file
+            part.task.write(subject_of(key), part.questions[0].answer, path)
             if missed := list(_shortfalls(key, [(part, Answer(path.name, path.read_bytes()))])):
                 heading = "The generated answer to a variant misses full marks. Raise its budget."
                 raise ModelFailsError("\n".join([heading, *missed]))

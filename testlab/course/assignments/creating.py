@@ -16,6 +16,7 @@ from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import write_program
 from testlab.course.assignments.tasks import KINDS
 from testlab.course.assignments.tasks.suites import MAX_BUDGET, SuiteTask
+from testlab.course.assignments.tasks.task import Task
 from testlab.programs.loading import load, subject_settings
 from testlab.programs.program import TOLERANCE, Program
 from testlab.support.arguments import whole
@@ -36,7 +37,7 @@ _COMMENTS = {
     "path": 'Outcomes to pass, such as ["b3", "b8"]. If empty, the seed picks them.',
     "model": "Relations that set the bar for full marks. If empty, guessed ones do.",
 }
-_UNSAID = {"target", "partial", "text", "name"}
+_SELDOM_SET = {"target", "partial", "text"}  # a task's table has these only if they were given
 
 
 def new_assignment(
@@ -61,27 +62,21 @@ def new_assignment(
         settings["assume"] = settings["assume"] if assume is None else assume
         plan = parse_plan(tomlkit.dumps(settings | {"task": tasks}), FILE)
         program, own = plan.load(draft)
-        study, parts, left_out = Study(program, own, plan.assume, plan.seed, draft), [], {}
-        lines = [*_lines(settings)]
-        _ = study.pool
+        study = Study(program, own, plan.assume, plan.seed, draft)
+        _ = study.pool  # a program without any test is an error, and not a task left out
+        parts, left_out, lines = [], {}, list(_lines(settings))
         for task in plan.task:
             try:
                 questions = task.questions(study, draws(plan, task))
                 if isinstance(task, SuiteTask):
                     task = task.model_copy(update={"budget": _budget(questions[0].answer)})
-                mark = fingerprint(plan, task, program, own, draft)
-                parts.append(Part(task=task, questions=questions, fingerprint=mark))
+                made_from = fingerprint(plan, task, program, own, draft)
+                parts.append(Part(task=task, questions=questions, fingerprint=made_from))
             except SetupError:
                 raise
             except LabError as error:
                 left_out[task.name] = " ".join(str(error).split())
-            unsaid = _UNSAID - task.model_fields_set | (
-                {"name"} if task.name == task.kind else set()
-            )
-            table = ["[[task]]", *_lines(task.model_dump(exclude=unsaid))]
-            if task.name in left_out:
-                table = [f"# {line.removeprefix('# ')}" for line in (left_out[task.name], *table)]
-            lines += ["", f"# {task.title}.", *table]
+            lines += ["", f"# {task.title}.", *_task_lines(task, left_out.get(task.name))]
         if not parts:
             raise LabError(" ".join(["No task can be set on this program.", *left_out.values()]))
         (draft / FILE).write_text("\n".join(lines) + "\n", "utf-8")
@@ -105,7 +100,7 @@ def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], 
         "format": 1,
         "title": given.get("title", about.get("title", f"Testing {program.name}")),
         "text": given.get("text", about.get("description", "")),
-        "program": files if files[1:] else files[0],
+        "program": files if len(files) > 1 else files[0],
         "entry": program.entry,
     }
     if outputs := program.interface.outputs:
@@ -121,8 +116,10 @@ def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], 
         ("relations", "model", ("relations.toml",)),
     ]:
         users = [task for task in tasks if task["kind"] == kind]
-        if users and (path := program.subject_file(*names)):
-            (shutil.copytree if path.is_dir() else shutil.copyfile)(path, draft / path.name)
+        path = program.subject_file(*names)
+        if users and path:
+            copy = shutil.copytree if path.is_dir() else shutil.copyfile
+            copy(path, draft / path.name)
             for task in users:
                 task[setting] = path.name
     return settings | {"assume": given.get("assume", program.assumption)}, tasks
@@ -133,6 +130,17 @@ def _budget(rows: list[Any]) -> int:
     if len(rows) > MAX_BUDGET:
         raise LabError(f"It would take {len(rows):,} rows, and the limit is {MAX_BUDGET}.")
     return min(math.ceil(1.5 * len(rows)) + 1, MAX_BUDGET)
+
+
+def _task_lines(task: Task, why_left_out: str | None) -> list[str]:
+    """A task as TOML. One that is left out is all comments, with the reason first."""
+    unsaid = _SELDOM_SET - task.model_fields_set
+    if task.name == task.kind:
+        unsaid.add("name")
+    lines = ["[[task]]", *_lines(task.model_dump(exclude=unsaid))]
+    if why_left_out is None:
+        return lines
+    return [f"# {line.removeprefix('# ')}" for line in (why_left_out, *lines)]
 
 
 def _lines(table: dict[str, Any]) -> Iterable[str]:

@@ -60,6 +60,8 @@ class Kept(Result):
 
 
 class Earlier:
+    """The marks in a folder of results, by student."""
+
     def __init__(self, folder: Path) -> None:
         self.path = folder / GRADES
         self.rows = {_student(row): row for row in _read_rows(self.path)}
@@ -103,7 +105,9 @@ def submission_of(student: str) -> Submission:
 
 
 def save_details(folder: Path, key: Key, column: str | None, results: Sequence[Result]) -> None:
-    students = {r.student: Detail(id=r.answers.id, marks=r.marks) for r in results}
+    students = {
+        result.student: Detail(id=result.answers.id, marks=result.marks) for result in results
+    }
     details = Details(title=key.title, column=column, students=students)
     write_bytes(folder / DETAILS, json.dumps(details.model_dump()).encode())
 

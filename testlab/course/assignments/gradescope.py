@@ -42,10 +42,12 @@ PATH="$root/source/venv/bin:$PATH" PYTHONPATH="$root/source" \\
 
 def write_zip(key: Key, path: Path) -> None:
     """It carries this testlab, so that the marks there are the marks here."""
-    needed = [each for each in metadata.requires("testlab") or () if "extra" not in each]
-    needed = [each for each in needed if not each.startswith(_NOT_NEEDED)]
-    texts = {"setup.sh": _SETUP, "run_autograder": _RUN, KEY: key.as_json()}
-    texts["requirements.txt"] = "".join(f"{each}\n" for each in needed)
+    texts = {
+        "setup.sh": _SETUP,
+        "run_autograder": _RUN,
+        KEY: key.as_json(),
+        "requirements.txt": "".join(f"{requirement}\n" for requirement in _requirements()),
+    }
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name, text in texts.items():
             member = zipfile.ZipInfo(name)
@@ -55,6 +57,15 @@ def write_zip(key: Key, path: Path) -> None:
             inner = file.relative_to(_PACKAGE.parent).as_posix()
             if file.is_file() and not re.search("/(__pycache__|data|notebooks)/", inner):
                 archive.write(file, inner)
+
+
+def _requirements() -> list[str]:
+    """The libraries that marking needs."""
+    return [
+        requirement
+        for requirement in metadata.requires("testlab") or ()
+        if "extra" not in requirement and not requirement.startswith(_NOT_NEEDED)
+    ]
 
 
 def results(key: Key, submission: Path) -> dict[str, Any]:
@@ -69,8 +80,13 @@ def results(key: Key, submission: Path) -> dict[str, Any]:
         visible.append(f"{part.task.name}: {as_text(mark(subject, part, answer, checks=True))}")
         marked = mark(subject, part, answer)
         tests.append(
-            {"name": part.task.name, "score": marked.points, "max_score": part.task.points}
-            | {"output": as_text(marked), "visibility": "after_published"}
+            {
+                "name": part.task.name,
+                "score": marked.points,
+                "max_score": part.task.points,
+                "output": as_text(marked),
+                "visibility": "after_published",
+            }
         )
     formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
     return {"output": "\n\n".join(visible), **formats, "tests": tests}

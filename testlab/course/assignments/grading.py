@@ -53,12 +53,12 @@ def grade(
     """
     import pandas
 
-    home, handed, target = (Path(each).expanduser() for each in (folder, submissions, out))
+    home, handed, target = (Path(path).expanduser() for path in (folder, submissions, out))
     key = key_for(read_plan(home), home, may_change=False)
     _check_target(target, handed, sheet)
     earlier = Earlier(target)
     column = column or earlier.details.column
-    copies = [path for name in _SHEETS if (path := target / name).is_file()]
+    copies = [target / name for name in _SHEETS if (target / name).is_file()]
     source = Path(sheet).expanduser() if sheet else next(iter(copies), None)
     roll = read_sheet(source, key.title, column) if source else None
     with opened(handed) as entries:
@@ -66,11 +66,11 @@ def grade(
         found = by_student(entries, lambda file: bool(recognised(key, file)), name)
         if not found:
             raise LabError(f"There are no submissions in {handed}.")
-        results = [result_of(key, each) for each in found]
+        results = [result_of(key, submission) for submission in found]
     kept = [earlier.kept(key, student) for student in _not_replaced(earlier, results, roll)]
     ids = _enrolled(roll, results, kept) if roll else {}
-    if roll and (copy := target / f"{roll.platform}.csv") in copies:
-        roll.keep_marks_of(read_sheet(copy, key.title, column))
+    if roll and target / f"{roll.platform}.csv" in copies:
+        roll.keep_marks_of(read_sheet(target / f"{roll.platform}.csv", key.title, column))
     (target / _PROGRESS).mkdir(parents=True, exist_ok=True)
     results.sort(key=_by_name)
     _mark(key, results, target / _PROGRESS, executor)
@@ -80,8 +80,9 @@ def grade(
     save_details(target, key, column, results)
     _write_grades(rows, target / GRADES)
     if roll:
-        for id, result in ((id, each) for id, each in ids.items() if each.is_settled):
-            roll.fill(id, result, key.points)
+        for id, result in ids.items():
+            if result.is_settled:
+                roll.fill(id, result, key.points)
         write_bytes(target / f"{roll.platform}.csv", roll.text().encode("utf-8-sig"))
     shutil.rmtree(target / _PROGRESS, ignore_errors=True)
     return pandas.DataFrame(rows).set_index("student")
@@ -96,7 +97,7 @@ def _not_replaced(earlier: Earlier, results: Sequence[Result], roll: Sheet | Non
     names = {result.student for result in results}
     numbers = {result.submission.id for result in results if result.submission.platform}
     if roll:
-        numbers |= {id for result in results if (id := roll.id_of(result.submission))}
+        numbers.update(filter(None, (roll.id_of(result.submission) for result in results)))
     left = []
     for student, row in earlier.rows.items():
         submission = submission_of(student)
@@ -125,7 +126,7 @@ def result_of(key: Key, submission: Submission) -> Result:
 
 def _enrolled(roll: Sheet, results: list[Result], kept: Sequence[Result]) -> dict[str, Result]:
     """Each row's result. Those who handed in nothing join the results."""
-    ids = [roll.id_of(each.submission) for each in results]
+    ids = [roll.id_of(result.submission) for result in results]
     times, found = Counter(ids), {}
     for id, result in zip(ids, results, strict=True):
         if id is not None and times[id] == 1:
@@ -138,17 +139,20 @@ def _enrolled(roll: Sheet, results: list[Result], kept: Sequence[Result]) -> dic
         warnings.warn(message, LabWarning, stacklevel=3)
     earlier_ids = [roll.id_of(result.submission) for result in kept]
     times.update(earlier_ids)
-    found |= {id: r for id, r in zip(earlier_ids, kept, strict=True) if id and times[id] == 1}
-    for id in (id for id in roll.students if id not in times):
-        nothing = Answers(problems={"missing": ["Nothing was handed in."]})
-        results.append(Result(Submission(roll.label(id)), nothing, 0, []))
+    for id, result in zip(earlier_ids, kept, strict=True):
+        if id and times[id] == 1:
+            found[id] = result
+    for id in roll.students:
+        if id not in times:
+            nothing = Answers(problems={"missing": ["Nothing was handed in."]})
+            results.append(Result(Submission(roll.label(id)), nothing, 0, []))
     return found
 
 
 def _mark(key: Key, results: Sequence[Result], kept: Path, executor: Executor | None) -> None:
     """Equal answers are marked once, and each result is kept as soon as it is known."""
     text_of = cache(lambda variant: key.only(variant).as_json())
-    jobs = [(text_of(each.variant), each.answers.by_task) for each in results]
+    jobs = [(text_of(result.variant), result.answers.by_task) for result in results]
     stamps = {text: digest(version("testlab"), text) for text, _ in jobs}
     names = [digest(stamps[text], sorted(answers.items())) for text, answers in jobs]
     marks: dict[str, list[Marked]] = {}
@@ -169,13 +173,15 @@ def _mark(key: Key, results: Sequence[Result], kept: Path, executor: Executor | 
 
 
 def _parsed(text: str) -> list[Marked]:
-    return [Marked.model_validate(each) for each in json.loads(text)]
+    return [Marked.model_validate(marked) for marked in json.loads(text)]
 
 
 def _write_pages(key: Key, results: Sequence[Result], earlier: Earlier, target: Path) -> None:
     (target / "feedback").mkdir(exist_ok=True)
     taken = {result.page.casefold() for result in results}
-    for result in (result for result in results if not isinstance(result, Kept)):
+    for result in results:
+        if isinstance(result, Kept):
+            continue
         name = re.sub(r"[^-\w]+", "_", result.student)[:50].strip("-_") or "student"
         while f"feedback/{name}.html".casefold() in taken:
             name += f"-{len(taken) - 1}"
@@ -190,13 +196,17 @@ def _write_pages(key: Key, results: Sequence[Result], earlier: Earlier, target: 
 
 def _row(key: Key, result: Result) -> dict[str, Any]:
     row: dict[str, Any] = {"student": result.student, "total": result.total, "max": key.points}
-    row |= {each.task: each.points for each in result.marks}
-    row |= {"variant": result.variant + 1} if key.variants else {}
+    row |= {marked.task: marked.points for marked in result.marks}
+    if key.variants:
+        row["variant"] = result.variant + 1
     return row | {"status": result.status, "notes": result.notes, "feedback": result.page}
 
 
 def _write_grades(rows: Sequence[dict[str, Any]], path: Path) -> None:
     header = list(dict.fromkeys(name for row in rows for name in row))
-    values = ([row.get(name, "") for name in header] for row in rows)
-    cells = ([inert(v) if isinstance(v, str) else points(v) for v in row] for row in values)
-    write_bytes(path, as_csv([header, *cells]).encode())
+    lines = [[_cell(row.get(name, "")) for name in header] for row in rows]
+    write_bytes(path, as_csv([header, *lines]).encode())
+
+
+def _cell(value: str | float) -> str:
+    return inert(value) if isinstance(value, str) else points(value)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -32,6 +31,10 @@ class Part(BaseModel):
     def question(self, variant: int) -> Question:
         return self.questions[variant % len(self.questions)]
 
+    def asking(self, question: Question) -> "Part":
+        """The same task, with just this question."""
+        return self.model_copy(update={"questions": [question]})
+
 
 class Key(BaseModel):
     kind: Literal["testlab key", "testlab hand-out"] = "testlab key"
@@ -53,7 +56,7 @@ class Key(BaseModel):
         return int(digest("".join(student.casefold().split())), 16) % (self.variants or 1)
 
     def only(self, variant: int) -> "Key":
-        parts = [p.model_copy(update={"questions": [p.question(variant)]}) for p in self.parts]
+        parts = [part.asking(part.question(variant)) for part in self.parts]
         return self.model_copy(update={"parts": parts})
 
     def reviewed(self) -> "Key":
@@ -75,7 +78,7 @@ class Key(BaseModel):
         parts = [
             {
                 "task": part.task.model_dump(exclude=part.task.private),
-                "questions": [{"shown": each.shown} for each in part.questions],
+                "questions": [{"shown": question.shown} for question in part.questions],
             }
             for part in self.parts
         ]
@@ -110,18 +113,17 @@ def key_for(plan: Plan, folder: Path, *, may_change: bool) -> Key:
     study = cache(lambda: Study(program, own, plan.assume, plan.seed, folder))
     parts = []
     for task in plan.task:
-        mark = fingerprint(plan, task, program, own, folder)
-        if mark not in known and not may_change:
+        made_from = fingerprint(plan, task, program, own, folder)
+        if made_from not in known and not may_change:
             raise LabError(
                 f"The task {task.name} is new, or its settings or files have changed. "
                 f"Undo the change, or run: testlab assignment build {folder}"
             )
-        questions = known.get(mark) or _asked(plan, task, study, folder)
-        parts.append(Part(task=task, questions=questions, fingerprint=mark))
-    is_old = old and all(part.fingerprint in known for part in parts)
-    return assembled(
-        plan, program, old.steps if old and is_old else study().subject.limits.steps, parts
-    )
+        questions = known.get(made_from) or _asked(plan, task, study(), folder)
+        parts.append(Part(task=task, questions=questions, fingerprint=made_from))
+    if old and all(part.fingerprint in known for part in parts):
+        return assembled(plan, program, old.steps, parts)
+    return assembled(plan, program, study().subject.limits.steps, parts)
 
 
 def assembled(plan: Plan, program: Program, steps: int, parts: list[Part]) -> Key:
@@ -133,10 +135,9 @@ def draws(plan: Plan, task: Task) -> list[Random]:
     return [Random(f"{plan.seed} {task.name} {number}") for number in range(plan.variants or 1)]
 
 
-def _asked(plan: Plan, task: Task, study: Callable[[], Study], folder: Path) -> list[Question]:
-    known = study()
+def _asked(plan: Plan, task: Task, study: Study, folder: Path) -> list[Question]:
     try:
-        return task.questions(known, draws(plan, task))
+        return task.questions(study, draws(plan, task))
     except SetupError:
         raise
     except LabError as error:
@@ -146,7 +147,9 @@ def _asked(plan: Plan, task: Task, study: Callable[[], Study], folder: Path) -> 
 def fingerprint(plan: Plan, task: Task, program: Program, own: Suite, folder: Path) -> str:
     """Points, texts and most budgets can change without changing a question."""
     settings = task.model_dump(include={"kind", "name"} | task.private | task.formative)
-    paths = [each for path in task.inputs(folder) for each in (path, *sorted(path.rglob("*.[ch]")))]
-    contents = [read_bytes(each).split() for each in paths if not each.is_dir()]
+    paths: list[Path] = []
+    for given in task.inputs(folder):
+        paths += [given, *sorted(given.rglob("*.[ch]"))]
+    contents = [read_bytes(path).split() for path in paths if not path.is_dir()]
     shared = program_record(program), to_records(own), plan.assume, plan.seed, plan.variants
     return digest(json.dumps([shared, settings], sort_keys=True), contents)

@@ -7,7 +7,7 @@ import threading
 import zipfile
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -19,10 +19,11 @@ from testlab.course.assignments.tasks.task import TaskMark
 from testlab.mutation.records import program_from
 from testlab.support.errors import LabError, SetupError
 from testlab.support.system import Scratch
-from testlab.support.wording import clipped
+from testlab.support.wording import clipped, first_few
 
 MAX_NOTES = 30
 MAX_WORKBOOK = 5_000_000  # bytes, when unpacked
+_COMMENT = re.compile(rb"(?m)^[ \t]*#.*")
 
 
 class Answer(NamedTuple):
@@ -53,7 +54,7 @@ def mark_all(key: str, answers: dict[str, Answer]) -> str:
     parsed = Key.model_validate(json.loads(key))
     subject = subject_of(parsed)
     marks = (mark(subject, part, answers.get(part.task.name)) for part in parsed.parts)
-    return json.dumps([each.model_dump() for each in marks])
+    return json.dumps([marked.model_dump() for marked in marks])
 
 
 def mark(subject: Subject, part: Part, answer: Answer | None, *, checks: bool = False) -> Marked:
@@ -65,18 +66,12 @@ def mark(subject: Subject, part: Part, answer: Answer | None, *, checks: bool = 
             task=task.name, points=0, mark=TaskMark(share=0, summary=reason), status=status
         )
 
-    if not (answer and re.sub(rb"(?m)^[ \t]*#.*", b"", answer.data).strip()):
-        return nothing(
-            "missing", f"{answer.name} is empty." if answer else f"There is no {task.file}."
-        )
+    if answer is None:
+        return nothing("missing", f"There is no {task.file}.")
+    if not _COMMENT.sub(b"", answer.data).strip():
+        return nothing("missing", f"{answer.name} is empty.")
     with Scratch() as folder:
-        path = folder / (task.name + PurePosixPath(answer.name).suffix.lower())
-        path.write_bytes(answer.data)
-        for name, data in answer.files:
-            with suppress(FileExistsError, NotADirectoryError):  # a zip may hold a name twice
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                with (folder / name).open("xb") as file:
-                    file.write(data)
+        path = _unpack(answer, task.name, folder)
 
         def tidy(text: str) -> str:
             return clipped(printable(text).replace(f"{folder}/", ""), 800)
@@ -95,9 +90,20 @@ def mark(subject: Subject, part: Part, answer: Answer | None, *, checks: bool = 
             return nothing(
                 "error", tidy(f"testlab could not mark this: {error!r}. Mark it by hand.")
             )
-    rest = len(found.notes) - MAX_NOTES
-    found.notes = [*map(tidy, found.notes[:MAX_NOTES]), *[f"And {rest:,} more."] * (rest > 0)]
+    found.notes = [tidy(note) for note in first_few(found.notes, MAX_NOTES, "And {:,} more.")]
     return Marked(task=task.name, points=task.earned(found.share), mark=found)
+
+
+def _unpack(answer: Answer, stem: str, folder: Path) -> Path:
+    """Write an answer and the files beside it, and give the answer's path."""
+    path = folder / (stem + PurePosixPath(answer.name).suffix.lower())
+    path.write_bytes(answer.data)
+    for name, data in answer.files:
+        with suppress(FileExistsError, NotADirectoryError):  # a zip may hold a name twice
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / name).open("xb") as file:
+                file.write(data)
+    return path
 
 
 def _refuse_bulk(answer: Answer) -> None:
@@ -108,7 +114,8 @@ def _refuse_bulk(answer: Answer) -> None:
 
 def as_text(marked: Marked) -> str:
     lines = [marked.mark.summary, *marked.mark.notes]
-    for item in (each for each in marked.mark.items if not each.is_met):
-        hint = f". Try {item.hint}" if item.hint else ""
-        lines.append(f"Missed {item.id}, {item.what}{hint}")
+    for item in marked.mark.items:
+        if not item.is_met:
+            hint = f". Try {item.hint}" if item.hint else ""
+            lines.append(f"Missed {item.id}, {item.what}{hint}")
     return "\n".join(lines)

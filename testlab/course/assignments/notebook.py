@@ -48,31 +48,27 @@ def for_nbgrader(key: Key, name: str, model: str) -> Any:
     if key.variants:
         _tag(cells[1], "student", solution=True)
     for part in key.only(key.variant_of(model)).parts:
-        task, answer = part.task, f"answers[{part.task.name!r}]"
-        advice = f"# Give your answer in this form:\n# {answer} = " + task.starter.replace(
-            "\n", "\n# "
-        )
-        if isinstance(task, SuiteTask):
-            advice = "# Write your tests in the workbench above, and empty this cell.\n"
-            advice += "# Then run the next cell, which saves them."
-        given = pprint.pformat(part.questions[0].answer, width=90, sort_dicts=False)
-        hidden = f"work.mark({task.name!r}, {answer}, {f'{KEYS}/{name}.json'!r})"
-        test = f"work.check({task.name!r}, {answer})"
-        checked, graded = (
-            _code(test),
-            _code(f"### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS"),
-        )
-        cells += [
-            *_question(part),
-            _tag(
-                _code(_solution(advice, f"{answer} = ({given})")),
-                f"{task.name}-answer",
-                solution=True,
-            ),
-            checked,
-            _tag(graded, task.name, grade=True, locked=True, points=task.points),
-        ]
+        cells += [*_question(part), *_graded_cells(part, f"{KEYS}/{name}.json")]
     return _notebook(cells)
+
+
+def _graded_cells(part: Part, key_file: str) -> Iterator[Cell]:
+    """The answer, which nbgrader blanks for students; the self-check; and the hidden marking."""
+    task = part.task
+    answer = f"answers[{task.name!r}]"
+    if isinstance(task, SuiteTask):
+        advice = "# Write your tests in the workbench above, and empty this cell.\n"
+        advice += "# Then run the next cell, which saves them."
+    else:
+        form = task.starter.replace("\n", "\n# ")
+        advice = f"# Give your answer in this form:\n# {answer} = {form}"
+    model = pprint.pformat(part.questions[0].answer, width=90, sort_dicts=False)
+    solution = _code(_solution(advice, f"{answer} = ({model})"))
+    yield _tag(solution, f"{task.name}-answer", solution=True)
+    yield _code(f"work.check({task.name!r}, {answer})")
+    marking = f"work.mark({task.name!r}, {answer}, {key_file!r})"
+    hidden = _code(f"### BEGIN HIDDEN TESTS\n{marking}\n### END HIDDEN TESTS")
+    yield _tag(hidden, task.name, grade=True, locked=True, points=task.points)
 
 
 def _solution(advice: str, code: str) -> str:
@@ -80,12 +76,12 @@ def _solution(advice: str, code: str) -> str:
 
 
 def _opening(key: Key, with_id: str) -> Iterator[Cell]:
-    assume = f"Every test must satisfy `{key.assume}`." * bool(key.assume)
+    assume = f"Every test must satisfy `{key.assume}`." if key.assume else ""
     guide = (
         f"There are {points(key.points)} points. Run each cell with **Shift+Enter**. Each "
         "`work.check` saves an answer and checks what it can, so run it before every pause."
     )
-    yield _markdown("\n\n".join(filter(None, [f"# {_plain(key.title)}", key.text, assume, guide])))
+    yield _markdown(f"# {_plain(key.title)}", key.text, assume, guide)
     opening = with_id if key.variants else "work = tl.handout()"
     yield _code(f"import testlab as tl\n\n{opening}\nanswers = {{}}\nwork.program")
 
@@ -93,9 +89,12 @@ def _opening(key: Key, with_id: str) -> Iterator[Cell]:
 def _question(part: Part) -> Iterator[Cell]:
     task = part.task
     heading = f"## {task.title} (`{task.name}`, {points(task.points)} points)"
-    rules = f"Reaching {task.target:.0%} earns them all. " * (task.target < 1)
-    rules += "There is no partial credit." * (not task.partial)
-    yield _markdown("\n\n".join(filter(None, [heading, task.text, rules.strip()])))
+    rules = []
+    if task.target < 1:
+        rules.append(f"Reaching {task.target:.0%} earns them all.")
+    if not task.partial:
+        rules.append("There is no partial credit.")
+    yield _markdown(heading, task.text, " ".join(rules))
     yield _code(f"work.question({task.name!r})")
     if isinstance(task, SuiteTask):
         yield _code(
@@ -119,7 +118,8 @@ def _code(source: str) -> Cell:
     return v4.new_code_cell(source)  # type: ignore[no-untyped-call]
 
 
-def _markdown(source: str) -> Cell:
+def _markdown(*paragraphs: str) -> Cell:
+    source = "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
     return v4.new_markdown_cell(source)  # type: ignore[no-untyped-call]
 
 

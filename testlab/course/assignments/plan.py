@@ -45,7 +45,8 @@ class Plan(BaseModel):
 
 
 def read_plan(folder: Path) -> Plan:
-    if not (path := folder / FILE).is_file():
+    path = folder / FILE
+    if not path.is_file():
         raise LabError(f"There is no {path}. Make one with: testlab assignment new {folder}")
     return parse_plan(read_text(path), str(path))
 
@@ -53,7 +54,8 @@ def read_plan(folder: Path) -> Plan:
 def parse_plan(text: str, source: str) -> Plan:
     try:
         data = _tidied(tomllib.loads(NEWLINE.sub("\n", text)))
-        if isinstance(version := data.get("format"), int) and version > 1:
+        version = data.get("format")
+        if isinstance(version, int) and version > 1:
             raise LabError(f"{source} has format {version}. Upgrade testlab to open it.")
         plan = Plan.model_validate(data)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -61,7 +63,8 @@ def parse_plan(text: str, source: str) -> Plan:
     except ValidationError as error:
         mistakes = dict.fromkeys(map(_explained, error.errors()[:10]))
         raise LabError("\n  ".join([f"{source} needs mending.", *mistakes])) from None
-    name, times = Counter([*COLUMNS, "answers", *(t.name for t in plan.task)]).most_common(1)[0]
+    names = [*COLUMNS, "answers", *(task.name for task in plan.task)]
+    name, times = Counter(names).most_common(1)[0]
     if times > 1:
         raise LabError(f"In {source}, the name {name!r} is taken. Give that task another `name`.")
     return plan
@@ -72,15 +75,21 @@ def _tidied(data: dict[str, Any]) -> dict[str, Any]:
     data = _lowered(data)
     if isinstance(data.get("program"), str):
         data["program"] = [data["program"]]
-    if isinstance(tasks := data.get("task"), dict | list):
-        data["task"] = tasks = [tasks] if isinstance(tasks, dict) else tasks
-        for index, task in enumerate(tasks):
-            if isinstance(task, dict):
-                tasks[index] = task = _lowered(task)
-                if isinstance(kind := task.get("kind"), str):
-                    task["kind"] = kind.lower()
-                    task.setdefault("name", kind.lower())
+    if isinstance(data.get("task"), dict):
+        data["task"] = [data["task"]]
+    if isinstance(data.get("task"), list):
+        data["task"] = [_tidied_task(task) for task in data["task"]]
     return data
+
+
+def _tidied_task(task: object) -> object:
+    if not isinstance(task, dict):
+        return task  # which validation will refuse
+    table = _lowered(task)
+    if isinstance(table.get("kind"), str):
+        table["kind"] = table["kind"].lower()
+        table.setdefault("name", table["kind"])
+    return table
 
 
 def _lowered(table: dict[str, Any]) -> dict[str, Any]:
@@ -99,8 +108,10 @@ def _explained(error: ErrorDetails) -> str:
         keys, path = KINDS[str(path[2])].model_fields, path[3:]
     match error["type"]:
         case "extra_forbidden":
-            misplaced = " Move it above the first [[task]]." * (path[0] in Plan.model_fields)
-            return place + unknown("key", path[0], keys) + misplaced
+            message = place + unknown("key", path[0], keys)
+            if path[0] in Plan.model_fields:
+                message += " Move it above the first [[task]]."
+            return message
         case "missing":
             return f"{place}`{path[0]}` is missing. Add it."
         case "value_error":

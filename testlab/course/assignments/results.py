@@ -21,7 +21,7 @@ class Result:
 
     @property
     def total(self) -> float:
-        return round(sum(each.points for each in self.marks), 2)
+        return round(sum(marked.points for marked in self.marks), 2)
 
     @property
     def is_settled(self) -> bool:
@@ -32,16 +32,17 @@ class Result:
     def problems(self) -> dict[str, list[str]]:
         """What an instructor should know, by kind. Wrong answers are not among them."""
         found = {kind: list(texts) for kind, texts in self.answers.problems.items()}
-        blank = [each.task for each in self.marks if each.status == "missing"]
+        blank = [marked.task for marked in self.marks if marked.status == "missing"]
         if blank and not found:
             is_empty = len(blank) == len(self.marks)
             found["empty" if is_empty else "incomplete"] = [f"No answer to {', '.join(blank)}."]
-        for each in self.marks:
-            if each.status in ("unreadable", "error"):
-                found.setdefault(each.status, []).append(f"{each.task}: {each.mark.summary}")
-            elif each.mark.notes:
-                rest = f" (and {len(each.mark.notes) - 1} more)" * (len(each.mark.notes) > 1)
-                found.setdefault("remarks", []).append(f"{each.task}: {each.mark.notes[0]}{rest}")
+        for marked in self.marks:
+            if marked.status in ("unreadable", "error"):
+                found.setdefault(marked.status, []).append(f"{marked.task}: {marked.mark.summary}")
+            elif marked.mark.notes:
+                first, *rest = marked.mark.notes
+                more = f" (and {len(rest)} more)" if rest else ""
+                found.setdefault("remarks", []).append(f"{marked.task}: {first}{more}")
         if self.submission.is_late:
             found["late"] = ["Canvas says that it was late. Nothing is taken off."]
         return found
@@ -52,9 +53,8 @@ class Result:
 
     @property
     def notes(self) -> str:
-        return " ".join(
-            " ".join(text for texts in self.problems.values() for text in texts).split()
-        )
+        joined = " ".join(text for texts in self.problems.values() for text in texts)
+        return " ".join(joined.split())  # on one line
 
 
 def points(number: float) -> str:

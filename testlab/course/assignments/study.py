@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -30,11 +31,14 @@ from testlab.support.system import Threads, progress
 POOL, SAMPLES = 600, 40  # tests
 SURVIVORS = 50
 LEAST_STEPS = 20_000
+_LARGE_NUMBER = re.compile(r"\d{5}|e\+|inf|nan")
 Item = TypeVar("Item")
 Witnesses = dict[Mutant, list[Test]]  # the tests that kill each without undefined behaviour
 
 
 class Study:
+    """Tests, kill matrices and killing inputs for one program. Each is worked out once."""
+
     def __init__(self, program: Program, own: Suite, assume: str, seed: int, folder: Path) -> None:
         records = run_original(program, own, skip_failing=False).records if own else []
         steps = max([LEAST_STEPS, *(2 * record.steps for record in records)])
@@ -49,7 +53,7 @@ class Study:
         kept = defined(self.program, tests, self.subject.limits)
         suite = extended(self.program, [], map(bare, kept))
         if not self.subject.has_state:  # a student's rows are then each a test of their own
-            suite = self.program.suite([Test("", (c,)) for test in suite for c in test.calls])
+            suite = self.program.suite([Test("", (call,)) for test in suite for call in test.calls])
         return suite
 
     def _guessed(self, given: Sequence[Test], seed: int) -> Suite:
@@ -60,7 +64,8 @@ class Study:
     @cached_property
     def pool(self) -> Suite:
         branches = generate(self.program, "branch", self._own, assume=self.subject.assume)
-        if not (tests := self.sound(self._guessed(branches.suite, self.seed))):
+        tests = self.sound(self._guessed(branches.suite, self.seed))
+        if not tests:
             raise LabError(f"No test was found on which {self.program.entry} is well defined.")
         return tests
 
@@ -68,18 +73,14 @@ class Study:
     def samples(self) -> Suite:
         """Tests that students may see: modest inputs on many paths, and no model answer's."""
         tests = sorted(self.sound(self._guessed(self.pool, self.seed + 1)), key=size)
-        modest = [t for t in tests if not re.search(r"\d{5}|e\+|inf|nan", inputs_of(t))] or tests
+        modest = [test for test in tests if not _LARGE_NUMBER.search(inputs_of(test))] or tests
         known = set(map(inputs_of, self.pool))
         fresh = [test for test in modest if inputs_of(test) not in known]
         tests = fresh if len(fresh) >= SAMPLES else modest
         Random(self.seed).shuffle(tests)
         runs = measure.records(self.program, tests, self.subject.limits)
-        turns: dict[frozenset[int], int] = {}
-        turn: dict[str, int] = {}  # each path gives one test before any gives a second
-        for test, record in zip(tests, runs, strict=True):
-            path = frozenset(measure.path_of(record))
-            turn[test.name] = turns[path] = turns.get(path, 0) + 1
-        chosen = sorted(tests, key=lambda test: turn[test.name])[:SAMPLES]
+        paths = [frozenset(measure.path_of(record)) for record in runs]
+        chosen = taking_turns(tests, paths)[:SAMPLES]
         return self.program.suite([bare(test, "") for test in chosen])
 
     def settled(self, mutants: Iterable[Mutant]) -> KillMatrix:
@@ -124,11 +125,26 @@ class Study:
         left = [m for m in matrix.killed if matrix.rows[m.id].strip("-.T")]
         while True:
             firsts = {killers[mutant]: mutant for mutant in reversed(left)}
-            tops = [firsts[each] for each in hardest(firsts)]
+            tops = [firsts[killing_set] for killing_set in hardest(firsts)]
             found = self.witnesses(matrix, tops)
-            if not (doubtful := set(tops) - set(found)):
+            doubtful = set(tops) - set(found)
+            if not doubtful:
                 return found
             left = [mutant for mutant in left if mutant not in doubtful]
+
+
+def taking_turns(items: Sequence[Item], kinds: Sequence[Hashable]) -> list[Item]:
+    """The items in an order in which each kind gives one before any gives a second.
+
+    >>> taking_turns(["a1", "a2", "a3", "b1", "b2"], "aaabb")
+    ['a1', 'b1', 'a2', 'b2', 'a3']
+    """
+    seen: Counter[Hashable] = Counter()
+    turns = []
+    for kind in kinds:
+        seen[kind] += 1
+        turns.append(seen[kind])
+    return [items[index] for index in sorted(range(len(items)), key=turns.__getitem__)]
 
 
 def drawn(ease: Mapping[Item, int], count: int, generator: Random) -> list[Item]:

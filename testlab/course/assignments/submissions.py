@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -15,6 +16,8 @@ from testlab.c.source import printable
 from testlab.support.errors import LabError
 
 MAX_ENTRIES, MAX_STUDENTS = 200_000, 10_000
+MAX_DEPTH = 8  # of folders
+_UTF8_FLAG = 0x800  # of a zip's member
 UNKNOWN = "unknown"  # the platform of a submission of which only the name is left
 Parts = tuple[str, ...]
 _CANVAS = re.compile(
@@ -63,7 +66,7 @@ def opened(path: Path) -> Iterator[list[Entry]]:
 
 
 def _limited(entries: Iterator[Entry], path: Path) -> list[Entry]:
-    found = [entry for entry, _ in zip(entries, range(MAX_ENTRIES + 1), strict=False)]
+    found = list(islice(entries, MAX_ENTRIES + 1))
     if len(found) > MAX_ENTRIES:
         raise LabError(f"{path} holds more than the limit of {MAX_ENTRIES:,} files.")
     return sorted(found, key=lambda entry: entry.parts)
@@ -75,7 +78,7 @@ def _is_noise(name: str) -> bool:
 
 def _walk(folder: Path, above: Parts) -> Iterator[Entry]:
     try:
-        inside = [each for each in os.scandir(folder) if not _is_noise(each.name)]
+        inside = [child for child in os.scandir(folder) if not _is_noise(child.name)]
     except OSError as error:
         if not above:
             raise LabError(f"Cannot read {folder}: {error.strerror}.") from None
@@ -83,13 +86,13 @@ def _walk(folder: Path, above: Parts) -> Iterator[Entry]:
         return
     if above and not inside:
         yield Entry(above)
-    for each in inside:
-        parts = *above, printable(each.name)
-        if each.is_dir(follow_symlinks=False):
-            if len(parts) < 8 and not Path(each, "pyvenv.cfg").exists():
-                yield from _walk(Path(each), parts)
-        elif each.is_file(follow_symlinks=False):
-            yield Entry(parts, partial(io.FileIO, each.path))
+    for child in inside:
+        parts = *above, printable(child.name)
+        if child.is_dir(follow_symlinks=False):
+            if len(parts) < MAX_DEPTH and not Path(child, "pyvenv.cfg").exists():
+                yield from _walk(Path(child), parts)
+        elif child.is_file(follow_symlinks=False):
+            yield Entry(parts, partial(io.FileIO, child.path))
         else:
             yield Entry(parts, problem="is a link, or not an ordinary file")
 
@@ -97,10 +100,10 @@ def _walk(folder: Path, above: Parts) -> Iterator[Entry]:
 def members(archive: zipfile.ZipFile) -> Iterator[Entry]:
     for member in archive.infolist():
         name = member.filename
-        if not member.flag_bits & 0x800:  # Canvas and macOS write UTF-8 without saying so
+        if not member.flag_bits & _UTF8_FLAG:  # Canvas and macOS write UTF-8 without saying so
             with contextlib.suppress(UnicodeError):
                 name = name.encode("cp437").decode()
-        parts = tuple(each for each in re.split(r"[/\\]", name) if each not in ("", "."))
+        parts = tuple(part for part in re.split(r"[/\\]", name) if part not in ("", "."))
         if ".." in parts or name.startswith("/"):
             owner = parts[:1] if name[0] not in "./" else ()
             yield Entry((*owner, name), problem="points outside the archive")
@@ -126,19 +129,18 @@ def by_student(
     inside = [entry for entry in entries if entry.parts[1:]]
     if tops and all(map(is_own, tops)):
         return [Submission(name, entries=entries)]
-    is_wrapped = len(tops) == 1 and not _MOODLE.fullmatch(min(tops))
-    if (
-        is_wrapped
-        and not any(is_own(e.parts[1]) for e in inside)
-        and any(map(holds_students, inside))
-    ):
+    has_one_top = len(tops) == 1 and not _MOODLE.fullmatch(min(tops))
+    top_has_answers = any(is_own(entry.parts[1]) for entry in inside)
+    if has_one_top and not top_has_answers and any(map(holds_students, inside)):
+        # The whole class lies in one more folder.
         entries = [entry._replace(parts=entry.parts[1:]) for entry in inside]
     found: dict[tuple[str, str], Submission] = {}
     for entry in entries:
         owner, own = _owned(entry)
         kept = found.setdefault((owner.platform, owner.id or owner.student), owner)
         kept.is_late |= owner.is_late
-        kept.entries += [own] if own.open or own.problem else []
+        if own.open or own.problem:
+            kept.entries.append(own)
     if len(found) > MAX_STUDENTS:
         raise LabError(f"There are {len(found):,} submissions, past the limit of {MAX_STUDENTS:,}.")
     return list(found.values())
@@ -150,7 +152,8 @@ def _owned(entry: Entry) -> tuple[Submission, Entry]:
     if moodle := _MOODLE.fullmatch(top):
         owner = Submission(f"{moodle['name']}_{moodle['id']}", "moodle", moodle["id"])
         return owner, entry._replace(parts=tuple(rest) or (moodle["file"] or top,))
-    if is_file and (canvas := _CANVAS.fullmatch(top)):
+    canvas = _CANVAS.fullmatch(top)
+    if is_file and canvas:
         student = "_".join(filter(None, canvas.group("name", "id")))
         owner = Submission(student, "canvas", canvas["id"], is_late=bool(canvas["late"]))
         file = canvas["file"] or f"{canvas['page']}.html"

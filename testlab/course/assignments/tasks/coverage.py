@@ -27,22 +27,22 @@ class Cover(SuiteTask):
     @field_validator("criterion")
     @classmethod
     def _known(cls, name: str) -> str:
-        if name.lower().replace("/", "") not in _CRITERIA:
+        plain = name.lower().replace("/", "")  # as in MC/DC
+        if plain not in _CRITERIA:
             raise ValueError(unknown("criterion", name, _CRITERIA))
-        return name.lower().replace("/", "")
+        return plain
 
     def questions(self, study: Study, draws: list[Random]) -> list[Question]:
         program, assume = study.program, study.subject.assume
         found = generate(program, self.criterion, assume=assume, seed=study.seed)
         suite = study.sound(found.suite)
-        if not (goals := measure(program, self.criterion, suite).covered):
+        goals = measure(program, self.criterion, suite).covered
+        if not goals:
             raise LabError(f"No goal of {self.criterion} has a known test.")
-        hints = {
-            goal.id: " and ".join(
-                as_call(suite[name]) for name in goal.tests[: len(goal.rows) or 1]
-            )
-            for goal in goals
-        }
+        hints = {}
+        for goal in goals:
+            needed = goal.tests[: len(goal.rows) or 1]  # two, for a condition under mcdc
+            hints[goal.id] = " and ".join(as_call(suite[name]) for name in needed)
         shown = {"goals": {goal.id: f"line {goal.line}: {goal.description}" for goal in goals}}
         answer = model_suite(study.subject, suite)
         return [Question(shown=shown, hidden={"hints": hints}, answer=answer)]

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from testlab.course.assignments.study import Study, drawn
+from testlab.course.assignments.study import Study, drawn, taking_turns
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.task import (
     Item,
@@ -52,7 +52,8 @@ class Equivalent(Task):
             killable = drawn(ease, max(1, self.count - number), generator)
             ids = [mutant.id for mutant in equivalent]
             shown = {"mutants": [*map(mutant_record, in_order([*equivalent, *killable]))]}
-            hidden = {"hints": {m.id: as_call(others[m][0]) for m in killable}, "equivalent": ids}
+            hints = {mutant.id: as_call(others[mutant][0]) for mutant in killable}
+            hidden = {"hints": hints, "equivalent": ids}
             questions.append(Question(shown=shown, hidden=hidden, answer=ids))
         return questions
 
@@ -60,7 +61,7 @@ class Equivalent(Task):
         """Without those that agree with the original only because overflow wraps, or the like."""
         limits = study.subject.limits._replace(steps=20 * study.subject.limits.steps)
         with Threads() as pool:
-            sound = list(pool.map(lambda each: defined(each, study.pool, limits), proved))
+            sound = list(pool.map(lambda mutant: defined(mutant, study.pool, limits), proved))
         return [m for m, tests in zip(proved, sound, strict=True) if len(tests) == len(study.pool)]
 
     def _stubborn(self, study: Study, matrix: KillMatrix, generator: Random) -> list[Mutant]:
@@ -82,15 +83,12 @@ class Equivalent(Task):
         mutants = [mutant for mutant in shown if mutant.id not in excused]
         same, hints = set(question.hidden["equivalent"]) - set(excused), question.hidden["hints"]
         right, wrong = len(same.intersection(listed)), len(set(listed) - same)
-        items = [
-            Item(
-                id=m.id,
-                what=f"{described(m)} ({'proved equivalent' if m.id in same else 'killable'})",
-                is_met=(m.id in listed) == (m.id in same),
-                hint=hints.get(m.id, ""),
-            )
-            for m in mutants
-        ]
+        items = []
+        for mutant in mutants:
+            truth = "proved equivalent" if mutant.id in same else "killable"
+            is_met = (mutant.id in listed) == (mutant.id in same)
+            what, hint = f"{described(mutant)} ({truth})", hints.get(mutant.id, "")
+            items.append(Item(id=mutant.id, what=what, is_met=is_met, hint=hint))
         found = right / len(same) if same else 1
         share = max(0, found - wrong / max(len(mutants) - len(same), 1))
         summary = f"You list {right} of {len(same)} equivalent mutants, and {wrong} of the others."
@@ -106,7 +104,7 @@ class Equivalent(Task):
         return self.excusing(question, (goal.id for goal in goals if goal.status != due[goal.id]))
 
     def check(self, subject: Subject, question: Question, path: Path) -> TaskMark:
-        listed, notes = names_in(path, (each["id"] for each in question.shown["mutants"]))
+        listed, notes = names_in(path, (record["id"] for record in question.shown["mutants"]))
         return TaskMark(
             share=None, summary=f"You list {count(len(listed), 'mutant')}.", notes=notes
         )
@@ -114,8 +112,5 @@ class Equivalent(Task):
 
 def _varied(mutants: Sequence[Mutant], generator: Random) -> list[Mutant]:
     """In a random order in which the operators take turns, since one often makes most."""
-    turns: dict[str, int] = {}
-    turn: dict[Mutant, int] = {}
-    for mutant in generator.sample(list(mutants), len(mutants)):
-        turn[mutant] = turns[mutant.operator] = turns.get(mutant.operator, 0) + 1
-    return sorted(turn, key=turn.__getitem__)
+    shuffled = generator.sample(list(mutants), len(mutants))
+    return taking_turns(shuffled, [mutant.operator for mutant in shuffled])

@@ -16,9 +16,9 @@ from testlab.course.assignments.tasks.task import (
     Question,
     TaskMark,
     as_call,
-    described,
     how_many,
     in_order,
+    mutant_item,
 )
 from testlab.generation.search.finish import fewest
 from testlab.mutation.generate import mutate
@@ -70,7 +70,7 @@ class Faults(SuiteTask):
         if self.versions:
             versions = faults(study.program, study.folder / self.versions)
             found = study.witnesses(study.settled(versions), versions)
-            if left_out := [each.id for each in versions if each not in found]:
+            if left_out := [version.id for version in versions if version not in found]:
                 message = "No test is known to expose these without undefined behaviour"
                 message += f", so {self.name} leaves them out: {', '.join(left_out)}."
                 warnings.warn(message, LabWarning, stacklevel=2)
@@ -127,7 +127,4 @@ def _kills(
 ) -> list[Item]:
     mutants, hints = subject.mutants(records), question.hidden.get("hints", {})
     killed = run_for_score(mutants, suite, skip_failing=False).killed.ids if suite else ()
-    return [
-        Item(id=m.id, what=described(m), is_met=m.id in killed, hint=hints.get(m.id, ""))
-        for m in mutants
-    ]
+    return [mutant_item(mutant, mutant.id in killed, hints) for mutant in mutants]

@@ -16,7 +16,7 @@ from testlab.generation.ltl.atoms import Atoms
 from testlab.generation.ltl.formulas import parse
 from testlab.generation.ltl.replay import FormulaReplayer
 from testlab.generation.search.guessing import size
-from testlab.running.native.probes.tracer import PathMark as Place
+from testlab.running.native.probes.tracer import PathMark
 from testlab.suites.suite import Call, Test, to_records
 from testlab.support.errors import LabError, look_up
 
@@ -36,7 +36,11 @@ class Drive(Task):
     def questions(self, study: Study, draws: list[Random]) -> list[Question]:
         points = breakpoints(study.program.graphs, study.program.entry)
         outcomes = {name: point for name, point in points.items() if point.label}
-        runs = _runs(study, {Place(p.function, p.node, p.label): n for n, p in outcomes.items()})
+        names = {
+            PathMark(point.function, point.node, point.label): name
+            for name, point in outcomes.items()
+        }
+        runs = _runs(study, names)
         for name in self.path:
             look_up("outcome", name, outcomes)
         choices = [tuple(self.path)] if self.path else _choices(list(runs), Random(study.seed))
@@ -62,18 +66,19 @@ class Drive(Task):
     def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:
         runs, taking = subject.program.suite(question.hidden["runs"]), question.hidden["taking"]
         violations = FormulaReplayer(_atoms(subject, path)).violations(runs, subject.limits.steps)
-        caught = {runs.names.index(each.trace.test.name) for each in violations}
+        caught = {runs.names.index(violation.trace.test.name) for violation in violations}
         missed, strays = sorted(set(taking) - caught), sorted(caught - set(taking))
-        notes = [
-            f"{as_call(runs[n])} takes the path, but satisfies the formula." for n in missed[:1]
-        ]
-        notes += [
-            f"{as_call(runs[n])} breaks the formula, but takes another path." for n in strays[:1]
-        ]
+        notes = []
+        if missed:
+            notes.append(f"{as_call(runs[missed[0]])} takes the path, but satisfies the formula.")
+        if strays:
+            notes.append(f"{as_call(runs[strays[0]])} breaks the formula, but takes another path.")
         others = len(runs) - len(taking)
         if (len(missed), len(strays)) == (len(taking), others):
             notes.append("That is the witness. A trap is its negation.")
-        share = max(0, 1 - len(missed) / len(taking) - len(strays) / others) / 2 if notes else 1
+        share = 1.0
+        if missed or strays:  # a formula that is not exact earns at most half
+            share = max(0, 1 - len(missed) / len(taking) - len(strays) / others) / 2
         summary = (
             f"Of the known runs, it traps {len(taking) - len(missed)} of the {len(taking)} that "
             f"take the path, and {len(strays)} of the {others} that do not."
@@ -89,7 +94,8 @@ class Drive(Task):
 
 
 def _atoms(subject: Subject, path: Path) -> Atoms:
-    if not (text := " ".join(lines_of(path)).strip("\"'`")):
+    text = " ".join(lines_of(path)).strip("\"'`")
+    if not text:
         raise LabError("There is no formula yet.")
     formula = parse(text)
     if formula.size > MAX_SIZE:
@@ -99,37 +105,44 @@ def _atoms(subject: Subject, path: Path) -> Atoms:
     return Atoms(subject.program, formula)
 
 
-def _runs(study: Study, names: dict[Place, str]) -> dict[Outcomes, Test]:
+def _runs(study: Study, names: dict[PathMark, str]) -> dict[Outcomes, Test]:
     """A small test of one call for each path that the pool takes."""
     tests = sorted((Test("", (Call(test.calls[0].arguments),)) for test in study.pool), key=size)
     runs: dict[Outcomes, Test] = {}
     for test, (result, events) in zip(tests, run_paths(study.program, tests), strict=True):
         if result.is_normal and events and len(events) <= MAX_EVENTS:
-            runs.setdefault(tuple(names[e.mark] for e in events if e.mark in names), test)
+            taken = tuple(names[event.mark] for event in events if event.mark in names)
+            runs.setdefault(taken, test)
     kept = Random(study.seed).sample(list(runs), min(len(runs), MAX_RUNS))
     return {outcomes: runs[outcomes] for outcomes in kept}
 
 
 def _taking(runs: Iterable[Outcomes], path: Outcomes) -> set[int]:
     """The positions of the runs that hold these outcomes in this order."""
-    rests = enumerate(map(iter, runs))
-    return {number for number, rest in rests if all(name in rest for name in path)}
+    return {number for number, run in enumerate(runs) if _is_subsequence(path, run)}
+
+
+def _is_subsequence(path: Outcomes, run: Outcomes) -> bool:
+    rest = iter(run)  # each search goes on from where the last one stopped
+    return all(name in rest for name in path)
+
+
+def _needs_every_outcome(runs: Sequence[Outcomes], path: Outcomes) -> bool:
+    shorter_paths = combinations(path, len(path) - 1)
+    return all(_taking(runs, shorter) != _taking(runs, path) for shorter in shorter_paths)
 
 
 def _choices(runs: Sequence[Outcomes], generator: Random) -> list[Outcomes]:
     """Paths of one length: the longest in which each outcome matters, or else any pairs."""
     telling: dict[int, list[Outcomes]] = {}
     for length in (3, 2, 1):
-        paths = sorted(
-            {p for run in runs for p in combinations([*dict.fromkeys(run)][:20], length)}
-        )
-        paths = generator.sample(paths, min(len(paths), MAX_CANDIDATES))
+        found: set[Outcomes] = set()
+        for run in runs:
+            first_outcomes = list(dict.fromkeys(run))[:20]
+            found.update(combinations(first_outcomes, length))
+        paths = generator.sample(sorted(found), min(len(found), MAX_CANDIDATES))
         telling[length] = [path for path in paths if len(_taking(runs, path)) < len(runs)]
-        needed = [
-            path
-            for path in telling[length]
-            if all(_taking(runs, p) != _taking(runs, path) for p in combinations(path, length - 1))
-        ]
+        needed = [path for path in telling[length] if _needs_every_outcome(runs, path)]
         if needed and length > 1:
             return needed
     return telling[2] or telling[1]

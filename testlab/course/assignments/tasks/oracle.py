@@ -9,12 +9,11 @@ from pydantic import Field
 from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.task import (
-    Item,
     Question,
     Task,
     TaskMark,
-    described,
     in_order,
+    mutant_item,
     names_in,
 )
 from testlab.mutation.records import mutant_record
@@ -41,13 +40,17 @@ class Oracle(Task):
         ranking = rank(in_order(study.dominators(study.matrix(self.operators))), tests)
         crashing = set(ranking.kills([]).ids)  # which any oracle kills
         kills = {name: set(ranking.kills(name).ids) - crashing for name in ranking.variables}
-        if is_blind := set(greedy_cover(kills)[: self.budget]) <= set(ranking.outputs):
+        is_blind = set(greedy_cover(kills)[: self.budget]) <= set(ranking.outputs)
+        if is_blind:
             kills = {name: ids for name, ids in kills.items() if name not in ranking.outputs}
-        if len(kills) <= self.budget or not (best := greedy_cover(kills)[: self.budget]):
+        best = greedy_cover(kills)[: self.budget]
+        if len(kills) <= self.budget or not best:
             raise LabError("There is no choice to make among the internal variables.")
         killable = set().union(*kills.values())
         shown = {
-            "mutants": [mutant_record(each) for each in ranking.mutants if each.id in killable],
+            "mutants": [
+                mutant_record(mutant) for mutant in ranking.mutants if mutant.id in killable
+            ],
             "tests": to_records(tests),
             "variables": sorted(kills),
             "blind": is_blind,  # to the outputs, which would be too plain an answer
@@ -57,7 +60,7 @@ class Oracle(Task):
         return [Question(shown=shown, hidden=hidden, answer=best)]
 
     def wording(self, shown: dict[str, Any]) -> str:
-        variables = count(self.budget, "internal " * shown["blind"] + "variable")
+        variables = count(self.budget, "internal variable" if shown["blind"] else "variable")
         return (
             f"The tests below may check {variables}, and nothing else. Which should they check? "
             f"For full marks they kill {shown['enough']} of these {len(shown['mutants'])} mutants."
@@ -70,14 +73,15 @@ class Oracle(Task):
         return names[: self.budget], notes
 
     def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:
-        (names, notes), kills = self._chosen(question, path), question.hidden["kills"]
-        killed, enough = {id for name in names for id in kills[name]}, question.shown["enough"]
+        names, notes = self._chosen(question, path)
+        kills, enough = question.hidden["kills"], question.shown["enough"]
+        killed = {id for name in names for id in kills[name]}
         hints = {id: name for name in question.answer for id in kills[name]}
         is_enough = len(killed) >= enough
         items = [
-            Item(id=m.id, what=described(m), is_met=is_enough or m.id in killed, hint=hints[m.id])
-            for m in subject.mutants(question.shown["mutants"])
-            if m.id in hints
+            mutant_item(mutant, is_enough or mutant.id in killed, hints)
+            for mutant in subject.mutants(question.shown["mutants"])
+            if mutant.id in hints
         ]
         summary = f"They kill {count(len(killed), 'mutant')}. Full marks need {enough}."
         return TaskMark(

@@ -40,7 +40,8 @@ class SuiteTask(Task):
     def reviewed(self, subject: Subject, question: Question) -> Question:
         """What the generated answer no longer achieves may be impossible."""
         with Scratch() as folder:
-            self.write(subject, question.answer, path := folder / "answer.json")
+            path = folder / "answer.json"
+            self.write(subject, question.answer, path)
             suite, _ = self.model_copy(update={"budget": MAX_BUDGET}).counted(subject, path)
         _, items = self.items(subject, question, suite)
         return self.excusing(question, (item.id for item in items if not item.is_met))
@@ -61,10 +62,13 @@ class SuiteTask(Task):
         given, notes = salvage(program.interface, path, program.gatherer(within=path.parent))
         if given.checked_variables:
             notes.append("Checks of variables do not count here, and are ignored.")
-        if (calls := sum(len(test.calls) for test in given)) > self.budget:
+        calls = sum(len(test.calls) for test in given)
+        if calls > self.budget:
             notes.append(f"There are {calls:,} rows, and only the first {self.budget} count.")
         tests = list(self._within_budget(subject, given))
-        reasons = {t.name: f"breaks `{subject.assume}`" for t in tests if not subject.allows(t)}
+        reasons = {
+            test.name: f"breaks `{subject.assume}`" for test in tests if not subject.allows(test)
+        }
         for stage in (_unfinished, _unexpecting, _wrong):
             if left := [test for test in tests if test.name not in reasons]:
                 reasons |= stage(subject, left)
@@ -89,23 +93,25 @@ class SuiteTask(Task):
 def _unfinished(subject: Subject, tests: Sequence[Test]) -> dict[str, str]:
     program = subject.program
     records = program.runner.record(tests, subject.limits)
-    results = zip(tests, map(program.result, records, tests), strict=True)
     limit = f"makes the program run too long (the limit is {subject.limits.steps:,} steps)"
-    return {
-        test.name: limit if each.ending == "over budget" else f"crashes: the program {each.reason}"
-        for test, each in results
-        if not (each.is_normal or (each.is_abort and test.expects_abort))
-    }
+    reasons = {}
+    for test, record in zip(tests, records, strict=True):
+        result = program.result(record, test)
+        if result.ending == "over budget":
+            reasons[test.name] = limit
+        elif not (result.is_normal or (result.is_abort and test.expects_abort)):
+            reasons[test.name] = f"crashes: the program {result.reason}"
+    return reasons
 
 
 def _unexpecting(subject: Subject, tests: Sequence[Test]) -> dict[str, str]:
     results, reasons = set(subject.program.interface.results), {}
     for test, filled in zip(tests, with_expected(subject.program, tests), strict=True):
         for call, known in zip(test.calls, filled.calls if filled else (), strict=False):
-            missing = sorted(results & known.expected.keys() - call.expected.keys())
+            missing = sorted(results & (known.expected.keys() - call.expected.keys()))
             is_silent = missing == ["stdout"] and not known.expected["stdout"]
             if missing and not (call.expected and (is_silent or test.expects_abort)):
-                part = f" for {', '.join(missing)}" * bool(call.expected)
+                part = f" for {', '.join(missing)}" if call.expected else ""
                 reasons[test.name] = f"has no expected result{part}"
     return reasons
 

@@ -4,7 +4,7 @@ import math
 import re
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from random import Random
 from typing import Any, ClassVar
@@ -101,7 +101,8 @@ class Task(BaseModel):
     def write(self, subject: Subject, answer: Any, path: Path) -> None:
         """By default an answer is a text, or a list of names."""
         is_one = isinstance(answer, str) or not isinstance(answer, Iterable)
-        lines = [getattr(each, "id", each) for each in ([answer] if is_one else answer)]
+        parts = [answer] if is_one else answer
+        lines = [getattr(part, "id", part) for part in parts]  # a mutant stands for its id
         if not all(isinstance(line, str) for line in lines):
             raise LabError(f"The answer to {self.name} must be text, or a list of texts.")
         write_bytes(path, "".join(f"{line}\n" for line in lines).encode())
@@ -117,7 +118,9 @@ class Task(BaseModel):
     def earned(self, share: float | None) -> float:
         """Points are rounded down to hundredths, so that only a full answer shows as one."""
         credit = min((share or 0) / self.target + 1e-9, 1)
-        return math.floor(100 * self.points * credit * (self.partial or credit == 1) + 1e-6) / 100
+        if credit < 1 and not self.partial:
+            return 0.0
+        return math.floor(100 * self.points * credit + 1e-6) / 100
 
 
 def how_many(wanted: int, available: int, draws: list[Random]) -> int:
@@ -126,12 +129,18 @@ def how_many(wanted: int, available: int, draws: list[Random]) -> int:
 
 
 def in_order(mutants: Iterable[Mutant]) -> list[Mutant]:
-    return sorted(mutants, key=lambda each: (each.file, each.line, each.column, each.id))
+    return sorted(mutants, key=lambda mutant: (mutant.file, mutant.line, mutant.column, mutant.id))
 
 
 def described(mutant: Mutant) -> str:
-    is_vague = mutant.edit.span.file.lines[mutant.line - 1].count(mutant.original) > 1
-    return f"line {mutant.line}{f', column {mutant.column}' * is_vague}: {mutant.change(60)}"
+    place = f"line {mutant.line}"
+    if mutant.edit.span.file.lines[mutant.line - 1].count(mutant.original) > 1:
+        place += f", column {mutant.column}"
+    return f"{place}: {mutant.change(60)}"
+
+
+def mutant_item(mutant: Mutant, is_met: bool, hints: Mapping[str, str]) -> Item:
+    return Item(id=mutant.id, what=described(mutant), is_met=is_met, hint=hints.get(mutant.id, ""))
 
 
 def as_call(test: Test) -> str:
@@ -152,5 +161,5 @@ def names_in(path: Path, known: Iterable[str]) -> tuple[list[str], list[str]]:
     words = dict.fromkeys(re.findall(r"\w(?:[-\w.:@>]|\[\d*\])*(?<![-.:])", text))
     meant = {word: folded.get(word, folded.get(word.casefold())) for word in words}
     strange = clipped(", ".join(word for word in words if not meant[word]), 200)
-    notes = [f"These are not among the choices, and are ignored: {strange}."] * bool(strange)
+    notes = [f"These are not among the choices, and are ignored: {strange}."] if strange else []
     return [name for name in dict.fromkeys(meant.values()) if name], notes
