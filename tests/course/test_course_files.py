@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 from testlab.course import files
+from testlab.course.assignments import gradescope
+from testlab.course.assignments.key import read_key
 from testlab.course.lab import open_by_default, open_lab
 from testlab.support import locations
 from testlab.support.errors import SetupError
@@ -189,6 +191,20 @@ def test_lab_prefers_this_python_to_the_users_kernel(launch, tmp_path, monkeypat
     assert kernel(launch()[1]).parent == Path(sys.executable).parent
 
 
+def package_files():
+    """Whatever their kind: the stub of the public names, templates, C, scripts and styles."""
+    paths = [path.relative_to(ROOT) for path in (ROOT / "testlab").rglob("[!.]*.*")]
+    assert {".pyi", ".c", ".js", ".css", ".html"} <= {path.suffix for path in paths}
+    return {path.as_posix() for path in paths if "__pycache__" not in path.parts}
+
+
+def test_the_gradescope_zip_carries_the_package(tmp_path):
+    key = read_key(ROOT / "tests/stored/assignment-2/key.json")
+    gradescope.write_zip(key, tmp_path / "gradescope.zip")
+    with zipfile.ZipFile(tmp_path / "gradescope.zip") as archive:
+        assert package_files() <= set(archive.namelist())
+
+
 def test_a_wheel_carries_the_course(tmp_path):
     project, dist, site = tmp_path / "project", tmp_path / "dist", tmp_path / "site"
     for folder in ("testlab", "notebooks", "data"):
@@ -205,12 +221,7 @@ def test_a_wheel_carries_the_course(tmp_path):
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
         wheel.extractall(site)
         names = set(wheel.namelist())
-    sources = {
-        path.relative_to(project).as_posix()
-        for path in (project / "testlab").rglob("*.*")
-        if path.suffix in {".py", ".c", ".h", ".js", ".css"}
-    }
-    assert sources <= names
+    assert package_files() <= names
     assert not [name for name in names if ".ipynb_checkpoints" in name]
 
     script = (

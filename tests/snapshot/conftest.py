@@ -27,6 +27,12 @@ RECORDED_SOLVER = ("Linux", "x86_64", "5.5.0.0")
 SOLVER = (platform.system(), platform.machine(), importlib.metadata.version("z3-solver"))
 
 
+def pytest_itemcollected(item):
+    """`--quick` compares every part for two subjects."""
+    if item.name.endswith(("[sort]", "[triangle]")):
+        item.add_marker("quick")
+
+
 def shorten(text):
     """A short text as it is. Of a long one, the first lines and a digest of it all."""
     lines = text.splitlines()
