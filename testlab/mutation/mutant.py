@@ -3,7 +3,7 @@
 import difflib
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -136,6 +136,7 @@ class Mutants(Sequence[Mutant], Displayable):
         self._program = program
         self._by_id = {mutant.id: mutant for mutant in mutants}
         self._list = list(self._by_id.values())
+        self._ids = tuple(self._by_id)
 
     @property
     def program(self) -> Program:
@@ -143,7 +144,7 @@ class Mutants(Sequence[Mutant], Displayable):
 
     @property
     def ids(self) -> tuple[str, ...]:
-        return tuple(self._by_id)
+        return self._ids
 
     @property
     def counts(self) -> dict[str, int]:
@@ -182,6 +183,10 @@ class Mutants(Sequence[Mutant], Displayable):
 
     def __hash__(self) -> int:
         return hash(self.ids)
+
+    def only(self, ids: Container[str]) -> "Mutants":
+        """Those with these ids, in the order that they have here."""
+        return Mutants(self._program, (mutant for mutant in self if mutant.id in ids))
 
     def where(
         self,

@@ -10,8 +10,8 @@ from testlab.metamorphic.relations.pairs import Pair, bare
 from testlab.metamorphic.relations.rule import Rule
 from testlab.mutation.engines import ENGINES
 from testlab.mutation.engines.replay import Replayer
-from testlab.mutation.matrix import check_size
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.mutation.table import check_size
 from testlab.programs.original import run_original
 from testlab.running.records import Input, RunRecord
 from testlab.running.result import Result

@@ -29,6 +29,10 @@ class Pair:
     note: str = ""
 
     @property
+    def name(self) -> str:
+        return f"{self.relation} on {self.source.name}"
+
+    @property
     def tests(self) -> tuple[Test, ...]:
         return self.source, *self.follow_ups
 
