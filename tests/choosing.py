@@ -8,7 +8,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +23,7 @@ PROGRAMS = {
     "spin": "spin",
     "chromium": "chromium fonts-dejavu-core",
 }
+QUICK_PER_FILE = 2
 # On macOS, `gcc` is another name for clang.
 ONLY_GCC = "#ifdef __clang__\n#error\n#endif\n"
 
@@ -82,17 +83,20 @@ def needs(test):
 
 
 def quick_choice(tests):
-    """The doctests, the tests marked `quick`, and each other file's first test that is not slow.
+    """The doctests, the tests marked `quick`, and the first tests of each file that are not slow.
 
-    So a new file joins by itself. Its first test should be its plainest.
+    So a new file joins by itself. Of a test with parameters, only the first case is taken.
     """
-    chosen, files = [], set()
+    chosen = []
+    taken = defaultdict(set)  # for each file, the names of its chosen functions
     for test in tests:
         if isinstance(test, pytest.DoctestItem) or test.get_closest_marker("quick"):
             chosen.append(test)
-        elif test.path not in files and not is_slow(test):
+            continue
+        names = taken[test.path]
+        if len(names) < QUICK_PER_FILE and test.originalname not in names and not is_slow(test):
             chosen.append(test)
-            files.add(test.path)
+            names.add(test.originalname)
     return chosen
 
 

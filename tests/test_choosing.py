@@ -13,7 +13,10 @@ import pytest
 @pytest.mark.slow
 def test_long(): pass
 
-def test_plain(): pass
+@pytest.mark.parametrize("case", [1, 2])
+def test_plain(case): pass
+
+def test_second(): pass
 
 @pytest.mark.needs("gcc", "spin")
 def test_marked(): assert False
@@ -45,7 +48,7 @@ def test_the_last_lines_say_what_was_left_out(run, workers):
     done = run("-n", workers)
     assert done.returncode == 0
     *_, totals, left_out, advice = done.stdout.splitlines()
-    assert "4 passed" in totals
+    assert "6 passed" in totals
     assert left_out == "Left out 2 of the tests, for want of gcc (1), spin (2)."
     assert advice.endswith("sudo apt install gcc libc6-dev spin")
 
@@ -65,7 +68,7 @@ def test_a_missing_program_is_an_error_if_nothing_may_be_left_out(run):
     assert "lacks gcc, gcov, ubsan, clang, spin" in done.stderr
 
 
-def test_quick_takes_the_first_test_that_is_not_slow_and_the_marked_ones(run):
+def test_quick_takes_the_first_tests_that_are_not_slow_and_the_marked_ones(run):
     lines = run("--quick").stdout.splitlines()
-    passed = [line.split()[0] for line in lines if "PASSED" in line]
-    assert passed == ["test_it.py::test_plain", "test_it.py::test_short"]
+    passed = [line.split()[0].partition("::")[2] for line in lines if "PASSED" in line]
+    assert passed == ["test_plain[1]", "test_second", "test_short"]
