@@ -27,7 +27,40 @@ class StatementTree(NamedTuple):
     @property
     def leaves(self) -> list[Breakpoint]:
         inner = set(self.parents.values())
-        return [each for each in self.parents if each not in inner]
+        return [point for point in self.parents if point not in inner]
+
+
+Place = FlowNode | Breakpoint
+
+
+def trees(graph: FlowGraph, points: Sequence[Breakpoint]) -> list[StatementTree]:
+    """A tree for each control statement that is inside no other (Nguyễn and Hà, 2012).
+
+    The tree holds the outcomes of the decisions in that statement. An outcome's parent is the
+    nearest one that dominates it, which means that every path to the child passes the parent.
+
+    >>> import testlab as tl
+    >>> program = tl.load("three_way")
+    >>> points = list(breakpoints(program.graphs, "three_way").values())
+    >>> first, second = trees(program.graphs["three_way"], points)
+    >>> [leaf.name for leaf in first.leaves], [leaf.name for leaf in second.leaves]
+    (['b4', 'b5', 'b6', 'b7'], ['b9', 'b10'])
+    """
+    outcomes = [point for point in points if point.label]
+    dominator = _nearest_dominators(graph, outcomes)
+    found = []
+    for statement in _outermost(graph.function.body):
+        inside = set(statement.walk())
+        members = [outcome for outcome in outcomes if outcome.node.syntax in inside]
+        parents: dict[Breakpoint, Breakpoint | None] = dict.fromkeys(members)
+        for child in members:
+            above = dominator.get(child)
+            while above is not None and above not in parents:
+                above = dominator.get(above)
+            parents[child] = above
+        if members:
+            found.append(StatementTree(statement, parents))
+    return found
 
 
 def breakpoints(graphs: dict[str, FlowGraph], entry: str) -> dict[str, Breakpoint]:
@@ -58,52 +91,45 @@ def states(graph: FlowGraph, points: Sequence[Breakpoint]) -> dict[Breakpoint, F
 
 def block_names(graph: FlowGraph, points: Sequence[Breakpoint]) -> dict[FlowNode, Breakpoint]:
     """For each node of a block, the breakpoint that the block goes by."""
-    at, arms = {(p.node, p.label): p for p in points}, _arms(graph)
-    return {
-        node: at[arm.source, arm.label] if (arm := arms.get(block[0])) else at[block[0], ""]
-        for block in graph.blocks
-        for node in block
-    }
+    at, arms = {(point.node, point.label): point for point in points}, _arms(graph)
+    names: dict[FlowNode, Breakpoint] = {}
+    for block in graph.blocks:
+        arm = arms.get(block[0])
+        name = at[arm.source, arm.label] if arm else at[block[0], ""]
+        names |= dict.fromkeys(block, name)
+    return names
 
 
 def exit_points(graph: FlowGraph, points: Sequence[Breakpoint]) -> list[Breakpoint]:
     """The blocks and outcomes that lead straight to the exit."""
-    at, names = {(p.node, p.label): p for p in points}, block_names(graph, points)
-    last = (e for e in graph.edges if e.target is graph.exit and e.source is not graph.entry)
-    return list(dict.fromkeys(at[e.source, e.label] if e.label else names[e.source] for e in last))
+    at, names = {(point.node, point.label): point for point in points}, block_names(graph, points)
+    found = []
+    for source, target, label in graph.edges:
+        if target is graph.exit and source is not graph.entry:
+            found.append(at[source, label] if label else names[source])
+    return list(dict.fromkeys(found))
 
 
-def trees(graph: FlowGraph, points: Sequence[Breakpoint]) -> list[StatementTree]:
-    """One for each control statement that is inside no other, if it decides anything."""
+def _nearest_dominators(graph: FlowGraph, outcomes: Sequence[Breakpoint]) -> dict[Place, Place]:
+    """The immediate dominators, in a graph that has each outcome as a node of its own."""
     import networkx as nx
 
-    outcomes = {(p.node, p.label): p for p in points if p.label}
-    network: nx.DiGraph[object] = nx.DiGraph()
+    on_edge = {(outcome.node, outcome.label): outcome for outcome in outcomes}
+    network: nx.DiGraph[Place] = nx.DiGraph()
     network.add_node(graph.entry)
-    for source, target, label in graph.edges:  # with an outcome as a node in the middle
-        nx.add_path(network, [source, *([outcomes[source, label]] if label else []), target])
-    nearest = nx.immediate_dominators(network, graph.entry)
+    for source, target, label in graph.edges:
+        if label:
+            nx.add_path(network, [source, on_edge[source, label], target])
+        else:
+            network.add_edge(source, target)
+    nearest: dict[Place, Place] = nx.immediate_dominators(network, graph.entry)
     nearest.pop(graph.entry, None)
-
-    found = []
-    for statement in _outermost(graph.function.body):
-        inside = set(statement.walk())
-        parents: dict[Breakpoint, Breakpoint | None] = {
-            each: None for each in outcomes.values() if each.node.syntax in inside
-        }
-        for each in parents:
-            above = nearest.get(each)
-            while above is not None and above not in parents:
-                above = nearest.get(above)
-            parents[each] = above
-        if parents:
-            found.append(StatementTree(statement, parents))
-    return found
+    return nearest
 
 
 def _outermost(block: tree.Block) -> Iterator[tree.If | tree.Loop | tree.Switch]:
-    for each in block.statements:
-        if isinstance(each, tree.If | tree.Loop | tree.Switch):
-            yield each
-        elif isinstance(each, tree.Block):
-            yield from _outermost(each)
+    for statement in block.statements:
+        if isinstance(statement, tree.If | tree.Loop | tree.Switch):
+            yield statement
+        elif isinstance(statement, tree.Block):
+            yield from _outermost(statement)

@@ -1,5 +1,6 @@
 """`measure` a suite by a criterion, and `generate` one that satisfies it."""
 
+from testlab.generation.outcome import first_few
 import reprlib
 import warnings
 from collections import defaultdict
@@ -20,7 +21,7 @@ from testlab.generation.coverage.requirements import (
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.coverage.witnesses import STRATEGIES, Combiner
 from testlab.generation.outcome import Goal, Goals, Status, TruthRow, TruthTable
-from testlab.generation.search import finish
+from testlab.generation.search.finish import extended
 from testlab.model.events import Conclusion
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from testlab.model.checker import Model
 
 NAMES = (*CRITERIA, *STRATEGIES, "mutation")
+Conclusions = Mapping[Pattern, Conclusion]
 
 
 def measure(program: Program, criterion: str, tests: Any = None, *, seed: int = 0) -> Goals:
@@ -83,10 +85,10 @@ def generate(
             f"Only the criterion mutation takes mutants. Leave them out for {criterion}."
         )
     requirements = requirements_of(Structure(program), criterion, seed)
-    return pursue(program, criterion, requirements, given, assume, seed)
+    return cover(program, criterion, requirements, given, assume, seed)
 
 
-def pursue(
+def cover(
     program: Program,
     criterion: str,
     requirements: Sequence[Requirement],
@@ -95,28 +97,35 @@ def pursue(
     seed: int,
 ) -> Goals:
     """Extend a suite until each requirement is met, proved infeasible, or given up."""
+    from testlab.generation.coverage import campaign  # it loads the model checker
     from testlab.generation.coverage.archive import Archive
-    from testlab.generation.coverage.campaign import Campaign
+    from testlab.generation.search.stages import finish, pursue
 
-    structure, patterns = Structure(program), patterns_of(requirements)
-    meter, model = Meter(program, patterns), model_of(program, assume, seed)
-    campaign = Campaign(pool := Archive(model, meter), requirements, seed)
-    for pattern in patterns:
-        if reason := structure.rules_out(pattern):
-            campaign.answers[pattern] = Conclusion("infeasible", reason=reason)
-    pool.start_from(given, credits := _credits(meter, given))
-    suite = finish.extended(program, given, campaign.run())
+    meter, model = Meter(program, patterns_of(requirements)), model_of(program, assume, seed)
+    archive, credits = Archive(model, meter), _credits(meter, given)
+    archive.start_from(given, credits)
+    hunt = campaign.Campaign(archive, requirements, seed)
+    pursue(hunt, campaign.STAGES)
+    suite = extended(program, given, finish(hunt))
     credits += _credits(meter, suite[len(given) :])
-    for pattern, answer in campaign.answers.items():
-        if model.assumption and answer.reason.endswith("all inputs"):
-            reason = f"{answer.reason} that satisfy the assumption"
-            if assume is None:  # it is the subject's own, which the user may not have seen
-                reason += f" {model.assumed}"
-            campaign.answers[pattern] = answer._replace(reason=reason)
-        elif model.assumption and answer.reason.startswith("proved"):
-            reason = f"{answer.reason}, assuming {model.assumed}"
-            campaign.answers[pattern] = answer._replace(reason=reason)
-    return _report(program, criterion, requirements, suite, credits, campaign.answers)
+    conclusions = {
+        pattern: _with_assumption(conclusion, model.assumed, is_default=assume is None)
+        for pattern, conclusion in hunt.conclusions.items()
+        if conclusion.status != "covered"
+    }
+    return _report(program, criterion, requirements, suite, credits, conclusions)
+
+
+def _with_assumption(conclusion: Conclusion, assumed: str, *, is_default: bool) -> Conclusion:
+    """A proof by the solver says what it assumed."""
+    reason = conclusion.reason
+    if assumed and reason.endswith("all inputs"):
+        reason += " that satisfy the assumption"
+        if is_default:  # it is the subject's own, which the user may not have seen
+            reason += f" {assumed}"
+    elif assumed and reason.startswith("proved"):
+        reason += f", assuming {assumed}"
+    return conclusion._replace(reason=reason)
 
 
 def model_of(program: Program, assume: str | None, seed: int) -> "Model":
@@ -152,8 +161,7 @@ def _check(program: object, criterion: object, seed: object) -> None:
 def _credits(meter: Meter, suite: Suite) -> list[frozenset[Pattern]]:
     credits, remarks = meter.read_all(suite)
     for remark, names in remarks.items():
-        listed = ", ".join(names[:10]) + f" and {len(names) - 10:,} more" * (len(names) > 10)
-        warnings.warn(f"{remark}: {listed}.", LabWarning, stacklevel=3)
+        warnings.warn(f"{remark}: {first_few(names, 10)}.", LabWarning, stacklevel=3)
     return credits
 
 
@@ -163,55 +171,66 @@ def _report(
     requirements: Sequence[Requirement],
     suite: Suite,
     credits: Sequence[frozenset[Pattern]],
-    answers: Mapping[Pattern, Conclusion] | None,
+    conclusions: Conclusions | None,
 ) -> Goals:
-    earners: dict[Pattern, list[str]] = defaultdict(list)
+    """A suite that was only measured has no `conclusions`."""
+    earners: dict[Pattern, list[str]] = defaultdict(list)  # the names of the tests that hold each
     for test, earned in zip(suite, credits, strict=True):
         for pattern in earned:
             earners[pattern].append(test.name)
-    tables = {r.table.predicate: r for r in requirements if r.table}
-    shown = {
-        key: _truth_table(r.function, r.table, earners) for key, r in tables.items() if r.table
-    }
-    position, goals = {name: index for index, name in enumerate(suite.names)}, []
-    for each in requirements:
-        met = each.met_by(earners)
-        option = (met or each.options or [()])[0]
-        if len(option) > 1:
-            tests = [earners[pattern][0] for pattern in option if met]
+    tables = {}
+    for requirement in requirements:
+        if (table := requirement.table) and table.predicate not in tables:
+            tables[table.predicate] = _truth_table(requirement.function, table, earners)
+    position = {name: index for index, name in enumerate(suite.names)}
+    goals = []
+    for requirement in requirements:
+        met, table = requirement.met_by(earners), requirement.table
+        option = (met or requirement.options or [()])[0]
+        if met and len(option) > 1:
+            tests = [earners[pattern][0] for pattern in option]
         else:
-            tests = sorted({n for (one,) in met for n in earners[one]}, key=position.__getitem__)
-        status, reason = _verdict(each, answers, is_met=bool(met))
-        goals.append(
-            Goal(
-                *(each.id, each.line, each.description, status, tuple(tests), reason),
-                function=each.function,
-                witness=each.witness,
-                table=shown[each.table.predicate] if each.table else None,
-                rows=tuple(map(list(each.table.rows).index, option)) if each.table else (),
-                marks=tuple(mark for pattern in option for mark in pattern.marks),
-            )
+            names = {name for (pattern,) in met for name in earners[pattern]}
+            tests = sorted(names, key=position.__getitem__)
+        status, reason = _verdict(requirement, conclusions, is_met=bool(met))
+        goal = Goal(
+            requirement.id,
+            requirement.line,
+            requirement.description,
+            status,
+            tuple(tests),
+            reason,
+            function=requirement.function,
+            witness=requirement.witness,
+            table=tables[table.predicate] if table else None,
+            rows=tuple(map(list(table.rows).index, option)) if table else (),
+            marks=tuple(mark for pattern in option for mark in pattern.marks),
         )
+        goals.append(goal)
     return Goals(program, criterion, suite, tuple(goals))
 
 
 def _verdict(
-    goal: Requirement, answers: Mapping[Pattern, Conclusion] | None, *, is_met: bool
+    requirement: Requirement, conclusions: Conclusions | None, *, is_met: bool
 ) -> tuple[Status, str]:
     """A goal is infeasible only if each of its options has a pattern that is."""
-    if is_met or answers is None:
-        return "covered" if is_met else "missed", ""
+    if is_met:
+        return "covered", ""
+    if conclusions is None:
+        return "missed", ""
     proofs = []
-    for option in goal.options:
-        known = [answers[pattern] for pattern in option if pattern in answers]
-        if not (proved := [each for each in known if each.status == "infeasible"]):
-            return "unknown", _joined(known) or "the test that was found does not repeat"
+    for option in requirement.options:
+        known = [conclusions[pattern] for pattern in option if pattern in conclusions]
+        proved = [conclusion for conclusion in known if conclusion.status == "infeasible"]
+        if not proved:
+            return "unknown", _reasons(known) or "the test that was found does not repeat"
         proofs.append(proved[0])
-    return "infeasible", _joined(proofs)
+    return "infeasible", _reasons(proofs)
 
 
-def _joined(answers: Iterable[Conclusion]) -> str:
-    return "; ".join(list(dict.fromkeys(each.reason for each in answers))[:3])
+def _reasons(conclusions: Iterable[Conclusion]) -> str:
+    different = dict.fromkeys(conclusion.reason for conclusion in conclusions)
+    return "; ".join(list(different)[:3])
 
 
 def _truth_table(

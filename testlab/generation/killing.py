@@ -4,33 +4,43 @@ As in Godzilla (DeMillo and Offutt, 1991), a kill is a constraint on the inputs.
 whole condition, propagation included, so a constraint with no solution proves equivalence.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from random import Random
 
 from testlab.generation.coverage import measure
 from testlab.generation.outcome import Goal, Goals
-from testlab.generation.search import finish
-from testlab.generation.search.guessing import inputs_of, nearby, random_tests, size
-from testlab.model.checker import Model
+from testlab.generation.search.finish import extended, fewest, with_expected
+from testlab.generation.search.guessing import inputs_of, size
+from testlab.generation.search.stages import (
+    ConfirmedTest,
+    Guess,
+    Hunt,
+    Solve,
+    finish,
+    fresh,
+    neighbours,
+    pursue,
+)
+from testlab.model.checker import Confirm, Model
 from testlab.model.events import Conclusion
 from testlab.model.interpreter.code import ABORTS
 from testlab.mutation.engines import schemata
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix
-from testlab.mutation.mutant import Mutant, Mutants, as_mutants
+from testlab.mutation.mutant import Mutant, as_mutants
+from testlab.mutation.table import KILLS
 from testlab.mutation.variants import variant_of
 from testlab.programs.original import run_original
 from testlab.suites.suite import Suite, Test
 from testlab.support.errors import LabError, OriginalFailsError
 from testlab.support.set_cover import greedy_cover
-from testlab.support.system import progress
 
-ROUNDS, TESTS_A_ROUND = 4, 150  # of cheap tests, before the solver
 NEIGHBOURS = 40  # of each test that the solver finds
-SECOND_ROUND = 6  # whole budgets of a goal
+SECOND_ROUND = 6  # whole budgets of a goal, which the last survivors share
 SHRINKS = 200  # runs spent on making tests simpler
+
+Killer = ConfirmedTest[str]  # with the ids of the mutants that it kills
 
 
 def kill(
@@ -49,16 +59,39 @@ def kill(
     answers: dict[str, Conclusion] = {}
     new: list[Test] = []
     if targets:
-        hunt = _Hunt(model, matrix.mutants, targets, Random(seed))
-        hunt.guess(matrix.suite)
-        answers, new = hunt.solve(most_unknown), hunt.best_tests()
-    suite = finish.extended(model.program, matrix.suite, new)
+        hunt = MutantHunt(model, matrix, targets, seed)
+        pursue(hunt, _stages(model.budget, most_unknown))
+        answers, new = hunt.conclusions, finish(hunt, largest_first=True)
+    suite = extended(model.program, matrix.suite, new)
     if new:
         matrix = matrix.add_tests(suite[len(matrix.suite) :])
     proofs = {id: model.assumed for id, answer in answers.items() if answer.status == "infeasible"}
     matrix = replace(matrix, suite=suite, proofs=matrix.proofs | proofs)
     goals = tuple(_goal(matrix, mutant, answers.get(mutant.id)) for mutant in matrix.mutants)
     return Goals(model.program, "mutation", suite, goals, matrix)
+
+
+def _stages(effort: int, most_unknown: int | None) -> Iterator[Callable[["MutantHunt"], None]]:
+    yield Guess({fresh: 20})  # a few tests kill most mutants, which then need not meet the rest
+    yield Guess({fresh: 50, neighbours: 150}, rounds=4)
+    yield try_aborting_tests
+    excuse = "not tried after {count} unknown mutants"
+    yield Solve(effort // 8, NEIGHBOURS, most_unknown=most_unknown, excuse=excuse)
+    if most_unknown is None:
+        yield solve_harder
+
+
+def try_aborting_tests(hunt: "MutantHunt") -> None:
+    """A test on which the original aborts is taken only for what no normal run has killed."""
+    hunt.keep_useful(hunt.aborting)
+
+
+def solve_harder(hunt: "MutantHunt") -> None:
+    """Share a fixed effort among the survivors, if that gives each much more than it had."""
+    effort = hunt.model.budget
+    share = min(effort, SECOND_ROUND * effort // len(list(hunt.open_goals())))
+    if share > effort // 4:
+        Solve(share, NEIGHBOURS)(hunt)
 
 
 def _first_matrix(
@@ -90,129 +123,118 @@ def _goal(matrix: KillMatrix, mutant: Mutant, answer: Conclusion | None) -> Goal
     goal = partial(Goal, mutant.id, mutant.line, mutant.change(), function=mutant.function)
     if matrix.status(mutant) == "killed":
         row = matrix.counted_rows[mutant.id]
-        return goal("covered", (matrix.suite.names[row.index(min(set(row) & set("KCT")))],))
+        kind = min(cell for cell in row if cell in KILLS)  # a crash, if there is one
+        return goal("covered", (matrix.suite.names[row.index(kind)],))
     if mutant in matrix.proved:
         assumed = matrix.proofs[mutant.id]
         reason = answer.reason if answer else "proved earlier"
-        return goal("infeasible", reason=reason + f", assuming {assumed}" * bool(assumed))
+        return goal("infeasible", reason=f"{reason}, assuming {assumed}" if assumed else reason)
     varies = "a test killed it only once, which points to undefined behaviour"
     return goal("unknown", reason=answer.reason if answer and answer.reason else varies)
 
 
-class _Hunt:
-    def __init__(
-        self, model: Model, mutants: Mutants, targets: list[Mutant], generator: Random
-    ) -> None:
-        self.model, self.program, self.generator = model, model.program, generator
-        self.mutants = mutants  # the whole metamutant is built once, and used for any of them
-        self.targets = [mutant.id for mutant in targets]
-        self.live = set(self.targets)
-        self.found: list[Test] = []
-        self.may_abort = not self.program.interface.library_names.isdisjoint(ABORTS)
+class MutantHunt(Hunt[str]):
+    """Its goals are the ids of the mutants to kill."""
 
-    def kills(self, tests: Sequence[Test], ids: Collection[str]) -> dict[int, set[str]]:
-        """Which of `ids` each test kills, for those that are allowed and have no fault."""
-        allowed = [Test(str(n), t.calls) for n, t in enumerate(tests) if self.model.allows(t)]
-        if self.may_abort:
-            allowed = list(
-                filter(None, finish.with_expected(self.program, allowed, may_abort=True))
-            )
-        if not (suite := self.program.suite(allowed)):
-            return {}
-        try:
-            original = run_original(self.program, suite, skip_failing=True, explains=False)
-        except OriginalFailsError:
-            return {}
-        chosen = [mutant for mutant in self.mutants if mutant.id in ids]
-        rows = list(zip(chosen, schemata.fill(self.mutants, original, chosen), strict=True))
-        return {
-            int(name): {mutant.id for mutant, row in rows if row[column].isupper()}
-            for column, name in enumerate(original.suite.names)
-        }
+    noun = "mutants"
 
-    def quick(self, tests: list[Test], *, aborting: bool = False) -> list[Test]:
-        """Those on which the original soon ends, or aborts, with input enough. Smallest first."""
-        runs = zip(tests, measure.records(self.program, tests, measure.MODEST), strict=True)
-        fed = ((test, run) for test, run in runs if not measure.is_starved(run))
-        ended = (test for test, run in fed if (run.is_abort if aborting else run.is_normal))
-        return sorted(ended, key=size)
+    def __init__(self, model: Model, matrix: KillMatrix, targets: list[Mutant], seed: int) -> None:
+        super().__init__(model, seed)
+        self.mutants = matrix.mutants  # the whole metamutant is built once, and serves any of them
+        self.given, self.targets = matrix.suite, [mutant.id for mutant in targets]
+        self.killed: set[str] = set()
+        self.tests: list[Test] = []
+        self.aborting: list[Test] = []  # among the latest guesses
+        self._may_abort = not self.program.interface.library_names.isdisjoint(ABORTS)
+        self._known_aborts: set[str] = set()  # the inputs of tests
+        self._shrinks_left = SHRINKS
 
-    def offer(self, tests: Sequence[Test]) -> bool:
+    def open_goals(self) -> Iterator[str]:
+        return (id for id in self.targets if not (self.is_met(id) or self.is_infeasible(id)))
+
+    def is_met(self, goal: str) -> bool:
+        return goal in self.killed
+
+    def parents(self) -> list[Test]:
+        return [*self.given, *self.tests]
+
+    def ask(self, goal: str, confirm: Confirm) -> Conclusion:
+        return self.model.distinguish(variant_of(self.mutants[goal]), confirm)
+
+    def offer(self, guesses: list[Test]) -> bool:
+        normal, self.aborting = self._quick(guesses)
+        return self.keep_useful(normal)
+
+    def confirm(self, goal: str, test: Test) -> bool:
+        return bool(self._kills([test], {goal})[0])
+
+    def accept(self, test: Test, neighbours: list[Test]) -> None:
+        normal, _ = self._quick(neighbours)
+        self.keep_useful([test, *normal])
+
+    def keep_useful(self, tests: Sequence[Test]) -> bool:
         """Keep those that are needed for new kills, and say if there were any."""
-        kills = self.kills(tests, self.live)
-        for index in (useful := greedy_cover(kills)):
-            self.found.append(tests[index])
-            self.live -= kills[index]
+        kills = self._kills(tests, set(self.open_goals()))
+        useful = greedy_cover(dict(enumerate(kills)))
+        for index in useful:
+            self.tests.append(tests[index])
+            self.killed |= kills[index]
         return bool(useful)
 
-    def guess(self, given: Suite) -> None:
-        # A few tests kill most mutants, which then need not meet the rest.
-        self.offer(self.quick(random_tests(self.program, self.generator, 20)))
-        for _ in range(ROUNDS):
-            tests = random_tests(self.program, self.generator, TESTS_A_ROUND // 3)
-            good = [*given, *self.found]
-            tests += nearby(self.program, good, self.generator, TESTS_A_ROUND - len(tests))
-            if not (self.live and self.offer(self.quick(tests))):
-                break
-        if self.live and self.may_abort:  # only for what no normal run has killed
-            self.offer(self.quick(tests, aborting=True))
+    def found(self) -> list[Killer]:
+        if self._may_abort:
+            self._quick(self.tests)  # to learn which of the solver's tests abort
+        kills = self._kills(self.tests, set(self.targets))
+        return list(map(ConfirmedTest, self.tests, map(frozenset, kills)))
 
-    def solve(self, most_unknown: int | None) -> dict[str, Conclusion]:
-        """Give each survivor a little effort, and then share a fixed amount among those left."""
-        full = self.model.budget
-        answers = self._ask(full // 8, most_unknown)
-        share = min(full, SECOND_ROUND * full // len(self.live)) if self.live else 0
-        if most_unknown is None and share > full // 4:
-            answers |= self._ask(share)
-        self.model.budget = full
-        return answers
-
-    def _ask(self, budget: int, most_unknown: int | None = None) -> dict[str, Conclusion]:
-        answers, self.model.budget = {}, budget
-        due, vain = [id for id in self.targets if id in self.live], 0
-        with progress("Solving", len(due), "mutants") as advance:
-            for id in due:
-                if id in self.live and vain == most_unknown:
-                    answers[id] = Conclusion(
-                        "unknown", reason=f"not tried after {vain} unknown mutants"
-                    )
-                elif id in self.live:
-                    variant = variant_of(self.mutants[id])
-                    answers[id] = self.model.distinguish(variant, partial(self._kills, id))
-                    if answers[id].status == "infeasible":
-                        self.live.remove(id)
-                    elif test := answers[id].test:
-                        near = nearby(self.program, [test], self.generator, NEIGHBOURS)
-                        self.offer([test, *self.quick(near)])
-                    vain += id in self.live
-                advance(1)
-        return answers
-
-    def _kills(self, id: str, test: Test) -> bool:
-        return bool(self.kills([test], {id}).get(0))
-
-    def best_tests(self) -> list[Test]:
-        kills = self.kills(self.found, set(self.targets))
-        chosen = finish.fewest(self.found, [kills.get(n, ()) for n in range(len(self.found))])
-        chosen.sort(key=lambda index: -size(self.found[index]))
-        credits = [kills[index] for index in chosen]
-        runs = iter(range(SHRINKS))
-        tests = [self.found[index] for index in chosen]
-        aborting = self.quick(tests, aborting=True) if self.may_abort else []
-
-        def first_fit(position: int, candidates: list[Test]) -> Test | None:
-            if next(runs, None) is None:
-                return None
-            others = set[str]().union(*credits[:position], *credits[position + 1 :])
-            needed = credits[position] - others
-            candidates = self.quick(candidates, aborting=tests[position] in aborting)
-            for index, killed in self.kills(candidates, needed).items():
-                if killed == needed:
-                    credits[position] = needed
-                    return candidates[index]
+    def stand_in(self, duty: frozenset[str], old: Killer, candidates: list[Test]) -> Killer | None:
+        """It ends as the old test does: normally, or with an abort."""
+        if self._shrinks_left == 0:
             return None
+        self._shrinks_left -= 1
+        normal, aborting = self._quick(candidates)
+        alike = aborting if inputs_of(old.test) in self._known_aborts else normal
+        for test, killed in zip(alike, self._kills(alike, duty), strict=True):
+            if killed == duty:
+                return ConfirmedTest(test, duty)
+        return None
 
-        tests = finish.shrink(self.program, tests, first_fit, self.generator)
-        kills = self.kills(tests, set(self.targets))
-        chosen = finish.fewest(tests, [kills.get(n, ()) for n in range(len(tests))])
-        return sorted((tests[index] for index in chosen), key=size)
+    def without_spares(self, chosen: list[Killer]) -> list[Test]:
+        tests = [test for test, _ in chosen]
+        return [tests[index] for index in fewest(tests, self._kills(tests, set(self.targets)))]
+
+    def _quick(self, tests: list[Test]) -> tuple[list[Test], list[Test]]:
+        """Those on which the original soon ends, and those on which it aborts. Smallest first."""
+        normal, aborting = [], []
+        runs = measure.records(self.program, tests, measure.MODEST)
+        for test, run in zip(tests, runs, strict=True):
+            if measure.is_starved(run):
+                continue
+            if run.is_normal:
+                normal.append(test)
+            elif run.is_abort and self._may_abort:
+                aborting.append(test)
+                self._known_aborts.add(inputs_of(test))
+        return sorted(normal, key=size), sorted(aborting, key=size)
+
+    def _kills(self, tests: Sequence[Test], ids: Collection[str]) -> list[set[str]]:
+        """Which of `ids` each test kills. One that is not allowed, or has a fault, kills none."""
+        kills: list[set[str]] = [set() for _ in tests]
+        numbered = (Test(str(index), test.calls) for index, test in enumerate(tests))
+        allowed = list(filter(self.model.allows, numbered))
+        if self._may_abort:
+            allowed = list(filter(None, with_expected(self.program, allowed, may_abort=True)))
+        if not allowed:
+            return kills
+        try:
+            suite = self.program.suite(allowed)
+            original = run_original(self.program, suite, skip_failing=True, explains=False)
+        except OriginalFailsError:
+            return kills
+        chosen = [mutant for mutant in self.mutants if mutant.id in ids]
+        indices = [int(name) for name in original.suite.names]
+        for mutant, row in zip(chosen, schemata.fill(self.mutants, original, chosen), strict=True):
+            for index, cell in zip(indices, row, strict=True):
+                if cell in KILLS:
+                    kills[index].add(mutant.id)
+        return kills

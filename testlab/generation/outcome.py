@@ -1,5 +1,7 @@
 """What `generate` and `measure` give: goals, each with how it ended, and their tests."""
 
+from collections.abc import Iterable
+from testlab.support.wording import count
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -44,7 +46,7 @@ class TruthTable(Displayable):
 
     def __repr__(self) -> str:
         lines = (
-            f"{letters(r.values)} → {letters([r.outcome])}  {_few(r.tests)}" for r in self.rows
+            f"{letters(r.values)} → {letters([r.outcome])}  {first_few(r.tests)}" for r in self.rows
         )
         title = f"TruthTable of {self.predicate} at {self.function}:{self.line}"
         return "\n  ".join([title, *map(str.rstrip, lines)])
@@ -71,10 +73,14 @@ class Goal:
     @property
     def trap(self) -> str:
         """The negated witness. A counterexample to it is a test."""
-        return self.witness and f"!{self.witness}"
+        return f"!{self.witness}" if self.witness else ""
 
     def __repr__(self) -> str:
-        detail = f" by {_few(self.tests)}" if self.tests else self.reason and f" ({self.reason})"
+        detail = ""
+        if self.tests:
+            detail = f" by {first_few(self.tests)}"
+        elif self.reason:
+            detail = f" ({self.reason})"
         return f"<Goal {self.id}: {self.description}: {self.status}{detail}>"
 
 
@@ -100,10 +106,10 @@ class Goals(Sequence[Goal], Displayable):
             return replace(self, _goals=self._goals[key])
         if not isinstance(key, str):
             return self._goals[key]
-        return look_up("goal", key, {each.id: each for each in self._goals})
+        return look_up("goal", key, {goal.id: goal for goal in self._goals})
 
     def _with(self, status: Status) -> "Goals":
-        return replace(self, _goals=tuple(each for each in self._goals if each.status == status))
+        return replace(self, _goals=tuple(goal for goal in self._goals if goal.status == status))
 
     @property
     def covered(self) -> "Goals":
@@ -133,20 +139,18 @@ class Goals(Sequence[Goal], Displayable):
         import pandas
 
         names = ["id", "function", "line", "description", "status", "tests", "reason"]
-        names += ["witness"] * any(goal.witness for goal in self)
+        if any(goal.witness for goal in self):
+            names.append("witness")
         rows = [[getattr(goal, name) for name in names] for goal in self]
         return pandas.DataFrame(rows, columns=names).set_index("id")
 
     def counts_text(self) -> str:
-        counts = Counter(goal.status for goal in self)
-        return ", ".join(f"{counts[each]:,} {each}" for each in STATUSES if counts[each]) or "none"
+        return status_counts(goal.status for goal in self)
 
     def __repr__(self) -> str:
-        tests = f"{len(self.suite):,} test{'s' * (len(self.suite) != 1)}"
+        tests = count(len(self.suite), "test")
         title = f"Goals of {self.criterion} for {self.program.entry}: {self.counts_text()}; {tests}"
-        first = sorted(self, key=lambda goal: goal.status == "covered")[:_SHOWN]
-        more = [f"... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
-        return "\n  ".join([title, *(repr(goal)[len("<Goal ") : -1] for goal in first), *more])
+        return outline(title, sorted(self, key=lambda goal: goal.status == "covered"), _SHOWN)
 
 
 def letters(values: Sequence[bool | None]) -> str:
@@ -157,5 +161,28 @@ def letters(values: Sequence[bool | None]) -> str:
     return "".join({True: "T", False: "F", None: "-"}[value] for value in values)
 
 
-def _few(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    """
+    >>> first_few(["t1", "t2", "t3"], 2)
+    't1, t2 and 1 more'
+    """
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def status_counts(statuses: Iterable[Status]) -> str:
+    """
+    >>> status_counts(["unknown", "covered", "covered"])
+    '2 covered, 1 unknown'
+    """
+    counts = Counter(statuses)
+    parts = [f"{counts[status]:,} {status}" for status in STATUSES if counts[status]]
+    return ", ".join(parts) or "none"
+
+
+def outline(title: str, items: Sequence[object], most: int) -> str:
+    """A title, and a line for each of the first items: its `repr` without the `<Class ...>`."""
+    lines = [repr(item).partition(" ")[2].removesuffix(">") for item in items[:most]]
+    if len(items) > most:
+        lines.append(f"... and {len(items) - most:,} more")
+    return "\n  ".join([title, *lines])

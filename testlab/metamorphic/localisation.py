@@ -5,6 +5,8 @@ A source test fails if any of its pairs is violated, and then only those pairs c
 the fault may well have run twice, and cancelled out.
 """
 
+from itertools import chain
+from collections.abc import Collection, Mapping
 import math
 import reprlib
 from collections import Counter, defaultdict
@@ -32,6 +34,32 @@ if TYPE_CHECKING:
 Part = TypeVar("Part", bound=Hashable)
 
 
+def suspicions(
+    covered: Mapping[str, Iterable[Part]], failing: Collection[str]
+) -> dict[Part, "Spectrum"]:
+    """Ochiai's suspicion of each part of a program, from the parts that each test covers.
+
+    It is 1 for a part that every failing test covers, and no other test does. It falls with each
+    failing test that misses the part, and with each passing test that covers it.
+
+    >>> covered = {"t1": ["if", "then"], "t2": ["if", "else"], "t3": ["if"], "t4": ["if"]}
+    >>> {part: found.suspicion for part, found in suspicions(covered, failing={"t1"}).items()}
+    {'if': 0.5, 'then': 1.0, 'else': 0.0}
+    """
+    failures, passes = Counter[Part](), Counter[Part]()
+    for test, parts in covered.items():
+        for part in dict.fromkeys(parts):  # a test counts once, however often it runs a part
+            if test in failing:
+                failures[part] += 1
+            else:
+                passes[part] += 1
+    spectra = {}
+    for part, tests in (failures + passes).items():
+        suspicion = math.sqrt(failures[part] ** 2 / (len(failing) * tests))
+        spectra[part] = Spectrum(suspicion, failures[part], passes[part])
+    return spectra
+
+
 class Spectrum(NamedTuple):
     """The source tests, failing and passing, that cover some part of the program."""
 
@@ -53,15 +81,6 @@ class Suspect(NamedTuple):
     passing: int
 
 
-def ochiai(failing: int, passing: int, all_failing: int) -> float:
-    """1 for a part that every failing test covers, and no other.
-
-    >>> ochiai(4, 0, 4), ochiai(4, 12, 4), ochiai(0, 3, 4)
-    (1.0, 0.5, 0.0)
-    """
-    return math.sqrt(failing**2 / (all_failing * (failing + passing)))
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Localisation(Displayable):
     """`ranking` has the suspicion of each of the `groups`, and `lines` each line that ran."""
@@ -75,7 +94,7 @@ class Localisation(Displayable):
 
     @property
     def ranking(self) -> dict[str, float]:
-        return {name: each.suspicion for name, each in self.group_spectra.items()}
+        return {name: spectrum.suspicion for name, spectrum in self.group_spectra.items()}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each line, the most suspicious first."""
@@ -107,7 +126,7 @@ def localise(findings: Findings) -> Localisation:
     if not isinstance(findings, Findings):
         shown = reprlib.repr(findings)
         raise LabError(f"localise takes what testlab.check_relations gives, and not {shown}.")
-    pairs = [pair for each in findings.values() for pair in each.pairs]
+    pairs = [pair for finding in findings.values() for pair in finding.pairs]
     if not any(pair.is_violated for pair in pairs):
         raise LabError("No relation was violated, so there is no fault to look for.")
     runner, groups = findings.runner, _with_follow_ups(findings, pairs)
@@ -117,25 +136,22 @@ def localise(findings: Findings) -> Localisation:
         if pair.is_violated or pair.source.name not in failing:
             runs[pair.source.name] += (record for record, _ in runner.runs(pair.tests))
 
-    def spectra(covered: Callable[[RunRecord], Iterable[Part]]) -> dict[Part, Spectrum]:
-        bad, good = Counter[Part](), Counter[Part]()
-        for name, records in runs.items():
-            parts = dict.fromkeys(part for record in records for part in covered(record))
-            (bad if name in failing else good).update(parts.keys())
-        return {
-            p: Spectrum(ochiai(bad[p], good[p], len(failing)), bad[p], good[p]) for p in bad + good
-        }
+    def spectra(parts_of: Callable[[RunRecord], Iterable[Part]]) -> dict[Part, Spectrum]:
+        covered = {test: chain(*map(parts_of, records)) for test, records in runs.items()}
+        return suspicions(covered, failing)
 
     walks, marks = runner.walker.walks, runner.walker.marks
-    owners = {path.edges: each.name for each in groups for path in each.paths}
-    by_group = spectra(lambda record: map(owners.__getitem__, walks(record)))
+    owners = {path.edges: group.name for group in groups for path in group.paths}
+    by_group = spectra(lambda record: [owners[walk] for walk in walks(record)])
     for walk, spectrum in spectra(walks).items():  # a fault may lie on just one of a group's paths
         by_group[owners[walk]] = max(by_group[owners[walk]], spectrum)
-    ranking = {each.name: by_group[each.name] for each in groups if each.name in by_group}
-    ranking = dict(sorted(ranking.items(), key=lambda item: -item[1].suspicion))
+    names = [group.name for group in groups if group.name in by_group]
+    names.sort(key=lambda name: -by_group[name].suspicion)
+    ranking = {name: by_group[name] for name in names}
+
     by_mark = spectra(lambda record: compress(marks.values(), record.probes))
-    nodes = {mark: each for mark, each in by_mark.items() if mark.node.syntax and not mark.label}
-    by_node = {mark.node: each for mark, each in nodes.items()}
+    nodes = {mark: by_mark[mark] for mark in by_mark if mark.node.syntax and not mark.label}
+    by_node = {mark.node: spectrum for mark, spectrum in nodes.items()}
     return Localisation(findings.program, groups, _lines(nodes), ranking, by_node, pairs)
 
 
@@ -147,8 +163,8 @@ def _lines(nodes: dict[PathMark, Spectrum]) -> tuple[Suspect, ...]:
         text = printable(file.lines[line - 1].strip())
         suspect = Suspect(0, file.name, line, mark.function, text, *nodes[mark])
         lines.setdefault((file.name, line), suspect)
-    last = {each.suspicion: place for place, each in enumerate(lines.values(), 1)}
-    return tuple(each._replace(rank=last[each.suspicion]) for each in lines.values())
+    last = {suspect.suspicion: place for place, suspect in enumerate(lines.values(), 1)}
+    return tuple(suspect._replace(rank=last[suspect.suspicion]) for suspect in lines.values())
 
 
 def _with_follow_ups(findings: Findings, pairs: Sequence[Pair]) -> Groups:
@@ -158,8 +174,11 @@ def _with_follow_ups(findings: Findings, pairs: Sequence[Pair]) -> Groups:
     everything = runner.paths(findings.suite + later)
     paths = {path.edges: path for path in everything}
     old = [paths.pop(path.edges) for path in known.paths]
-    labels = [-1 - number for number, each in enumerate(known) for _ in each.paths]
-    joined = components([path.nodes for path in (*old, *paths.values())], runner.threshold)
-    first = dict(zip(joined[: len(old)][::-1], labels[::-1], strict=True))
-    labels += [first.get(each, each) for each in joined[len(old) :]]
-    return named(everything, [*old, *paths.values()], labels, runner.threshold)
+    new = list(paths.values())
+    joined = components([path.nodes for path in old + new], runner.threshold)
+    labels: list[Hashable] = [group.name for group in known for _ in group.paths]
+    first_group: dict[int, Hashable] = {}  # in each component
+    for component, name in zip(joined, labels, strict=False):
+        first_group.setdefault(component, name)
+    labels += [first_group.get(component, component) for component in joined[len(old) :]]
+    return named(everything, old + new, labels, runner.threshold)

@@ -24,10 +24,10 @@ def groups():
 
 
 def fitness(path, tests):
-    program = path._graph.program
+    program = path.graph.program
     probed = steering(program)
     runs = probed.run(program.pack(program.suite(tests)))
-    return list(Fitness(probed).of_path(runs, path._graph.function, path.edges))
+    return list(Fitness(probed).of_path(runs, path.graph.function, path.edges))
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,8 @@ def test_generate_falls_back_on_evolution(monkeypatch):
         " if (3 * p[0] - 7 * p[1] == 431 * a / 100 + 97 * 977 && p[1] < -a) return 1; return 0; }"
     )
     assert len(tl.generate(program, "branch").covered) == 2
-    monkeypatch.setattr(campaign, "_GENERATIONS", 0)
+    others = [stage for stage in campaign.STAGES if not isinstance(stage, campaign.Evolve)]
+    monkeypatch.setattr(campaign, "STAGES", others)
     assert len(tl.generate(program, "branch").unknown) == 1
 
 

@@ -14,6 +14,7 @@ from referees.plain_ltl import random_formula, satisfies, written
 import testlab as tl
 from testlab.flow.breakpoints import breakpoints
 from testlab.generation.ltl import check as checking
+from testlab.generation.ltl import counterexamples
 from testlab.programs.trace import Recording, read_trace
 from testlab.running.native.probes.watch import UNSET
 from testlab.running.records import Limits
@@ -189,6 +190,6 @@ def compare(seed, backends=checking.BACKENDS):
 @pytest.mark.needs("spin")
 @pytest.mark.parametrize("seed", range(1, 8))
 def test_the_checkers_agree_with_brute_force(seed, monkeypatch):
-    monkeypatch.setattr(checking, "CHEAP_TESTS", 0)  # so that each answer is a checker's own
+    monkeypatch.setattr(counterexamples, "CHEAP_TESTS", 0)  # so that each answer is a checker's
     unknown = [name for name in compare(seed) if "unknown" in name]
     assert all(name.startswith("spin") and "recursion" in name for name in unknown)

@@ -184,7 +184,9 @@ def test_main_starts_with_its_globals_as_declared():
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("body", ["assert(k != 2);", "if (k == 2) abort();"])
 def test_an_abort_is_a_real_run(body, backend, monkeypatch):
-    monkeypatch.setattr("testlab.generation.ltl.check.CHEAP_TESTS", 0)  # so that no guess finds it
+    monkeypatch.setattr(
+        "testlab.generation.ltl.counterexamples.CHEAP_TESTS", 0
+    )  # so that no guess finds it
     verdict = tl.check(function(body), "F exit", assume=SMALL, backend=backend)
     assert verdict.test.arguments == {"k": 2}
 

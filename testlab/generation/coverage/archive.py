@@ -17,7 +17,6 @@ from testlab.running.records import Input, Limits, RunRecord
 from testlab.suites.suite import Test
 
 Credits = frozenset[Pattern]
-Run = tuple[Test, tuple[Input, RunRecord]]
 
 
 class Archive:
@@ -56,7 +55,9 @@ class Archive:
                     self.aborting[record.probes] = test
             elif record.is_normal or record.is_abort:
                 self._consider(test, record, kept)
-        steady = are_steady(self.program, [inputs[id(t)] for t in kept.values()]) if kept else []
+        if not kept:
+            return
+        steady = are_steady(self.program, [inputs[id(test)] for test in kept.values()])
         for (credits, test), is_steady in zip(kept.items(), steady, strict=True):
             if is_steady:
                 self.smallest[credits] = test
@@ -81,10 +82,11 @@ class Archive:
                 self.promising.append(test)
             if is_best:
                 kept[credits] = test
-                self.after_abort |= credits if record.is_abort else set()
+                if record.is_abort:
+                    self.after_abort |= credits
 
     def first_with(
-        self, duty: set[Pattern], tests: Sequence[Test], limits: Limits
+        self, duty: Credits, tests: Sequence[Test], limits: Limits
     ) -> tuple[Test, Credits] | None:
         """The first of these that is fit for a suite and holds all of some patterns."""
         for test, (input, record) in self._run(tests, limits):
@@ -92,14 +94,14 @@ class Archive:
                 return test, self._earned(record)
         return None
 
-    def hold(self, duty: set[Pattern], limits: Limits, tests: Sequence[Test]) -> Iterator[bool]:
+    def hold(self, duty: Credits, limits: Limits, tests: Sequence[Test]) -> Iterator[bool]:
         """Whether each holds all of some patterns, on a single run."""
         return (self._holds(duty, test, record) for test, (_, record) in self._run(tests, limits))
 
-    def _holds(self, duty: set[Pattern], test: Test, record: RunRecord) -> bool:
+    def _holds(self, duty: Credits, test: Test, record: RunRecord) -> bool:
         has_ended = record.is_normal or (record.is_abort and not duty.isdisjoint(self.after_abort))
         is_hopeful = has_ended and not is_starved(record) and self.meter.may_hold(record, duty)
         return is_hopeful and duty <= self.meter.read(record) and self.model.allows(test)
 
-    def _run(self, tests: Sequence[Test], limits: Limits) -> "zip[Run]":
+    def _run(self, tests: Sequence[Test], limits: Limits) -> Iterator[tuple[Test, tuple[Input, RunRecord]]]:
         return zip(tests, packed_records(self.program, tests, limits), strict=True)

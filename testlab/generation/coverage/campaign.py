@@ -1,199 +1,204 @@
-"""Look for tests that meet some requirements: by guesses, the solver, and then evolution."""
+"""The hunt for tests that meet a coverage criterion's requirements."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from random import Random
 
-from testlab.generation.coverage.archive import Archive, Credits
+from testlab.generation.coverage.archive import Archive
 from testlab.generation.coverage.patterns import Pattern
-from testlab.generation.coverage.requirements import Option, Requirement
-from testlab.generation.search import finish
-from testlab.generation.search.guessing import inputs_of, nearby, random_tests, size
-from testlab.generation.search.sequences import shrink_sequence
-from testlab.model.checker import BUDGET, SPENT
+from testlab.generation.coverage.requirements import Option, Requirement, patterns_of
+from testlab.generation.coverage.structure import Structure
+from testlab.generation.search.guessing import inputs_of, size
+from testlab.generation.search.shrinking import shrink_sequence
+from testlab.generation.search.stages import ConfirmedTest, Guess, Hunt, Solve, fresh, neighbours
+from testlab.model.checker import BUDGET, Confirm
 from testlab.model.events import Conclusion
 from testlab.running.records import FULL, Limits
 from testlab.suites.suite import Test
-from testlab.support.system import progress
 
-# Budgets. All are counts, so that the same seed gives the same suite.
-_SHORT, _SHORT_BATCH = Limits(steps=2_000, output=1 << 20), 150
-_LONG, _LONG_BATCH = Limits(steps=500_000, output=1 << 20), 15
+_SHORT = Limits(steps=2_000, output=1 << 20)  # for a guess
+_LONG = Limits(steps=500_000, output=1 << 20)  # for a guess, if no run is short
 _SOLVED = Limits(steps=10_000_000)  # for a test from the solver
-_ROUNDS, _MARKS = 30, 1_500_000  # in one search
-_GENERATIONS = 500  # for all goals together
-_WHOLE_BUDGETS = 2  # of the solver that may run out, before goals get an eighth of one
-_IN_VAIN = 4 * BUDGET  # or so much work on goals that stay unknown for any reason
-MAX_UNKNOWN = 40  # answers, after which the solver is asked no more
+_BATCH = 150  # short runs
+_FEWER = 10  # a batch of long runs is so many times smaller
+MAX_UNKNOWN = 40  # goals, after which the solver is asked no more
+
+Covering = ConfirmedTest[Pattern]
 
 
-class Campaign:
-    def __init__(self, pool: Archive, requirements: Sequence[Requirement], seed: int) -> None:
-        self.pool, self.program, self.requirements = pool, pool.program, requirements
-        self.random = Random(seed)
-        self.answers: dict[Pattern, Conclusion] = {}  # for patterns that no test was found for
-        self._limits, self._batch = _SHORT, _SHORT_BATCH
+class Campaign(Hunt[Pattern]):
+    """Its goals are patterns. A requirement is met when all the patterns of one option are."""
+
+    def __init__(self, archive: Archive, requirements: Sequence[Requirement], seed: int) -> None:
+        super().__init__(archive.model, seed)
+        self.archive, self.requirements = archive, requirements
+        self.limits = _SHORT
         self._tried: set[str] = set()
-        self._wasted = 0
 
-    def run(self) -> list[Test]:
-        """New tests that, with the given ones, meet every requirement that could be met."""
-        if self._is_open():
-            self._search(patience=3)
-            self._solve()
-        if self._is_open():
-            self._search(patience=10)
-            self._evolve()
-        self._retry(self.pool.slow, _LONG, _LONG_BATCH)
-        self._retry(self.pool.starved, self._limits, self._batch)
-        self._retry([*self.pool.aborting.values()], self._limits, self._batch)
-        if not self.pool.seen:
-            self._retry(self.pool.slow, FULL, 2)
-        return self._reduced()
+    # The goals
 
-    def _is_open(self) -> bool:
-        """Whether some requirement is neither met nor proved infeasible."""
-        unmet = (each for each in self.requirements if not each.met_by(self.pool.seen))
-        return any(map(self._options, unmet))
-
-    def _options(self, requirement: Requirement) -> list[Option]:
-        return [each for each in requirement.options if not any(map(self._is_infeasible, each))]
-
-    def _is_infeasible(self, pattern: Pattern) -> bool:
-        return pattern in self.answers and self.answers[pattern].status == "infeasible"
-
-    # Running guesses
-
-    def _search(self, patience: int) -> None:
-        """Stop after some rounds that find nothing new."""
-        pool, idle, last_mark = self.pool, 0, self.pool.marks_read + _MARKS
-        for round in range(_ROUNDS):
-            known = len(pool.promising)
-            guesses = nearby(self.program, pool.promising, self.random, self._batch * 2 // 3)
-            self._try(guesses + random_tests(self.program, self.random, self._batch - len(guesses)))
-            if not pool.smallest and pool.slow and self._limits is _SHORT:  # every run is long
-                self._limits, self._batch = _LONG, _LONG_BATCH
-                self._tried.clear()
-            idle = 0 if len(pool.promising) > known else idle + 1
-            # One more round than is needed gives a choice, and so a smaller suite.
-            if idle == patience or pool.marks_read > last_mark or (round and not self._is_open()):
-                break
-
-    def _try(self, guesses: list[Test]) -> None:
-        tests = [each for each in guesses if inputs_of(each) not in self._tried]
-        self._tried.update(map(inputs_of, tests))
-        self.pool.offer(tests, self._limits)
-
-    def _retry(self, tests: list[Test], limits: Limits, count: int) -> None:
-        """Give the smallest of some tests that were set aside another chance."""
-        if tests and self._is_open():
-            allowed = filter(self.pool.model.allows, sorted(tests, key=size))
-            self.pool.offer(list(islice(allowed, count)), limits, is_last_resort=True)
-
-    # Asking the solver
-
-    def _solve(self) -> None:
-        seen = self.pool.seen
-        with progress("Solving", len(self.requirements), "goals") as advance:
-            for requirement in self.requirements:
-                for option in sorted(self._options(requirement), key=lambda o: len(set(o) - seen)):
-                    if requirement.met_by(seen) or all(map(self._reach, option)):
+    def open_goals(self) -> Iterator[Pattern]:
+        """For each requirement, the option that lacks least comes first."""
+        seen = self.archive.seen
+        for requirement in self.requirements:
+            for option in sorted(self.options(requirement), key=lambda o: len(set(o) - seen)):
+                if requirement.met_by(seen):
+                    break
+                for pattern in option:
+                    if pattern not in seen and not self.is_infeasible(pattern):
+                        yield pattern
+                    if pattern not in seen:  # so the rest of this option is of no use
                         break
-                advance(1)
 
-    def _reach(self, pattern: Pattern) -> bool:
-        seen = self.pool.seen
-        if pattern in seen or pattern in self.answers:
-            return pattern in seen
+    def is_met(self, goal: Pattern) -> bool:
+        return goal in self.archive.seen
 
-        def confirm(test: Test) -> bool:
-            self.pool.offer([test], _SOLVED, is_last_resort=True)
-            return pattern in seen
+    def options(self, requirement: Requirement) -> list[Option]:
+        """Those that are not proved infeasible."""
+        return [o for o in requirement.options if not any(map(self.is_infeasible, o))]
 
-        unknown = [each for each in self.answers.values() if each.status == "unknown"]
-        spent = sum(each.reason == SPENT for each in unknown)
-        if spent >= _WHOLE_BUDGETS or self._wasted >= _IN_VAIN:
-            self.pool.model.budget = BUDGET // 8
-        if len(unknown) >= MAX_UNKNOWN:
-            reason = f"not tried after {MAX_UNKNOWN} unknown goals, such as: {unknown[0].reason}"
-            answer = Conclusion("unknown", reason=reason)
-        else:
-            answer = self.pool.model.reach(
-                pattern.occurs, confirm, pattern.passes, pattern.may_yet_occur
-            )
-            self._wasted += self.pool.model.spent * (answer.status == "unknown")
-        if pattern not in seen:
-            self.answers[pattern] = answer
-        elif answer.test and self._is_open():
-            self._try(nearby(self.program, [answer.test], self.random, self._batch // 3))
-        return pattern in seen
+    # Guessing, solving and confirming
 
-    # Falling back on the genetic algorithm
+    def parents(self) -> Sequence[Test]:
+        return self.archive.promising
 
-    def _evolve(self) -> None:
-        from testlab.generation.search.whole_tests import evolve  # it loads NumPy
+    def affordable(self, count: int) -> int:
+        return count if self.limits is _SHORT else count // _FEWER
 
-        pool, spent = self.pool, 0
-        for requirement in self.requirements if self._limits is _SHORT else ():
-            for pattern in next(iter(self._options(requirement)), ()):
-                is_open = pattern not in pool.seen and not requirement.met_by(pool.seen)
-                if is_open and spent < _GENERATIONS:
-                    start, seed = pool.promising, self.random.getrandbits(32)
-                    tests, cost = evolve(self.program, pattern, start, pool.model.allows, seed)
-                    pool.offer(tests, _LONG)
-                    spent += cost
+    def ask(self, goal: Pattern, confirm: Confirm) -> Conclusion:
+        return self.model.reach(goal.occurs, confirm, goal.passes, goal.may_yet_occur)
+
+    def offer(self, guesses: list[Test]) -> bool:
+        archive = self.archive
+        promising_before = len(archive.promising)
+        untried = [test for test in guesses if inputs_of(test) not in self._tried]
+        self._tried.update(map(inputs_of, untried))
+        archive.offer(untried, self.limits)
+        if archive.slow and not archive.smallest and self.limits is _SHORT:  # every run is long
+            self.limits = _LONG
+            self._tried.clear()
+        return len(archive.promising) > promising_before
+
+    def work(self) -> int:
+        return self.archive.marks_read
+
+    def confirm(self, goal: Pattern, test: Test) -> bool:
+        self.archive.offer([test], _SOLVED, is_last_resort=True)
+        return self.is_met(goal)
+
+    def accept(self, test: Test, neighbours: list[Test]) -> None:
+        self.offer(neighbours)  # the archive took the test itself when it was confirmed
+
+    def retry(self, tests: list[Test], limits: Limits, count: int) -> None:
+        """Give the smallest of some tests that were set aside another chance."""
+        if tests and self.is_open():
+            allowed = filter(self.model.allows, sorted(tests, key=size))
+            self.archive.offer(list(islice(allowed, count)), limits, is_last_resort=True)
 
     # Finishing
 
-    def _reduced(self) -> list[Test]:
-        tests, credits = list(self.pool.smallest.values()), list(self.pool.smallest)
-        needed = self._needed(credits)
-        chosen = finish.fewest(tests, [each & needed for each in credits])
-        tests, credits = [tests[n] for n in chosen], [credits[n] for n in chosen]
-        for n in range(len(tests)):
-            duty = needed.difference(*credits[:n], *credits[n + 1 :])
-            tests[n], credits[n] = self._shrunk(tests[n], credits[n], duty)
-        return sorted(self._without_spares(tests, credits), key=size)
+    def found(self) -> list[Covering]:
+        return [ConfirmedTest(test, credits) for credits, test in self.archive.smallest.items()]
 
-    def _shrunk(self, test: Test, credits: Credits, duty: set[Pattern]) -> tuple[Test, Credits]:
-        """A simpler test that still holds some patterns, with all that it holds."""
-        found = [(test, credits)]
-
-        def first_fit(_: int, candidates: list[Test]) -> Test | None:
-            if not (fit := self.pool.first_with(duty, candidates[: self._batch], self._limits)):
-                return None
-            found.append(fit)
-            return fit[0]
-
-        if len(test.calls) > 1:
-            fits = partial(self.pool.hold, duty, self._limits)
-            first_fit(0, [shrink_sequence(self.program, test, fits, self.random)])
-        else:
-            finish.shrink(self.program, [test], first_fit, self.random)
-        return found[-1]
-
-    def _needed(self, credits: Sequence[Credits]) -> set[Pattern]:
+    def needed(self, found: Sequence[Covering]) -> set[Pattern]:
         """One option of each requirement. Given a choice, reuse patterns, or take common ones."""
-        needed, earners = set(self.pool.given), Counter(p for each in credits for p in each)
+        needed = set(self.archive.given)
+        earners = Counter(pattern for _, credits in found for pattern in credits)
 
         def cost(option: Option) -> tuple[int, int]:
-            return len(set(option) - needed), -min(earners[each] for each in option)
+            return len(set(option) - needed), -min(earners[pattern] for pattern in option)
 
-        choices = filter(None, (each.met_by(self.pool.seen) for each in self.requirements))
-        for options in sorted(choices, key=len):
+        choices = (requirement.met_by(self.archive.seen) for requirement in self.requirements)
+        for options in sorted(filter(None, choices), key=len):
             needed.update(min(options, key=cost))
-        return needed - self.pool.given
+        return needed - self.archive.given
 
-    def _without_spares(self, tests: list[Test], credits: list[Credits]) -> list[Test]:
+    def stand_in(
+        self, duty: frozenset[Pattern], old: Covering, candidates: list[Test]
+    ) -> Covering | None:
+        fit = self.archive.first_with(duty, candidates[: self.affordable(_BATCH)], self.limits)
+        return ConfirmedTest(*fit) if fit else None
+
+    def shrunk(self, old: Covering, duty: frozenset[Pattern]) -> Covering:
+        if len(old.test.calls) <= 1:
+            return super().shrunk(old, duty)
+        fits = partial(self.archive.hold, duty, self.limits)
+        shorter = shrink_sequence(self.program, old.test, fits, self.random)
+        return self.stand_in(duty, old, [shorter]) or old
+
+    def without_spares(self, chosen: list[Covering]) -> list[Test]:
         """A test is spare if the others meet all that it helps to meet, perhaps in another way."""
-        earners = Counter(p for each in (self.pool.given, *credits) for p in each)
-        met, kept = [each for each in self.requirements if each.met_by(earners)], []
-        for test, earned in sorted(zip(tests, credits, strict=True), key=lambda p: -size(p[0])):
-            rest = earners - Counter(earned)
-            if all(each.met_by(rest) for each in met):
+        earners = Counter(self.archive.given)
+        for _, credits in chosen:
+            earners.update(credits)
+        met = [requirement for requirement in self.requirements if requirement.met_by(earners)]
+        kept = []
+        for test, credits in sorted(chosen, key=lambda covering: -size(covering.test)):
+            rest = earners - Counter(credits)
+            if all(requirement.met_by(rest) for requirement in met):
                 earners = rest
             else:
                 kept.append(test)
         return kept
+
+
+def prove_from_graphs(campaign: Campaign) -> None:
+    """Some patterns are ruled out by the graphs alone, which costs almost nothing."""
+    structure = Structure(campaign.program)
+    for pattern in patterns_of(campaign.requirements):
+        if reason := structure.rules_out(pattern):
+            campaign.conclusions[pattern] = Conclusion("infeasible", reason=reason)
+
+
+@dataclass(frozen=True)
+class Evolve:
+    """Breed tests for the first option of each open requirement, unless the runs are long."""
+
+    generations: int  # for all goals together
+
+    def __call__(self, campaign: Campaign) -> None:
+        from testlab.generation.search.whole_tests import evolve  # it loads NumPy
+
+        if campaign.limits is not _SHORT:
+            return
+        archive, spent = campaign.archive, 0
+        for requirement in campaign.requirements:
+            first_option = next(iter(campaign.options(requirement)), ())
+            for pattern in first_option:
+                is_open = not (campaign.is_met(pattern) or requirement.met_by(archive.seen))
+                if is_open and spent < self.generations:
+                    seed = campaign.random.getrandbits(32)
+                    tests, cost = evolve(campaign.model, pattern.marks, archive.promising, seed)
+                    archive.offer(tests, _LONG)
+                    spent += cost
+
+
+def try_last_resorts(campaign: Campaign) -> None:
+    """Tests that are slow, run out of input or abort are taken only for what no other test does."""
+    archive, count = campaign.archive, campaign.affordable(_BATCH)
+    campaign.retry(archive.slow, _LONG, _BATCH // _FEWER)
+    campaign.retry(archive.starved, campaign.limits, count)
+    campaign.retry(list(archive.aborting.values()), campaign.limits, count)
+    if not archive.seen:
+        campaign.retry(archive.slow, FULL, 2)
+
+
+# A second round gives a choice of tests, and so a smaller suite. The work is counted in marks.
+_GUESS = Guess({neighbours: 100, fresh: _BATCH}, rounds=30, least_rounds=2, most_work=1_500_000)
+STAGES: list[Callable[[Campaign], None]] = [
+    prove_from_graphs,
+    replace(_GUESS, patience=3),
+    Solve(
+        BUDGET,
+        neighbours=50,
+        most_spent=2,
+        most_wasted=4 * BUDGET,
+        most_unknown=MAX_UNKNOWN,
+        excuse="not tried after {count} unknown goals, such as: {first}",
+    ),
+    replace(_GUESS, patience=10),
+    Evolve(generations=500),
+    try_last_resorts,
+]

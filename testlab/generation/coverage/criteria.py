@@ -18,8 +18,117 @@ MAX_COMBINATIONS = 500  # of the conditions of one predicate
 _PASSES = 3  # a path can end one pass of a loop, take another, and start a third
 
 
+def branches(function: "FunctionGoals") -> Iterator[Requirement]:
+    """Branch coverage: each outcome of each decision is taken by some test.
+
+    In the graph, an outcome is an edge with a label: true, false or a case. A run leaves a mark
+    for each outcome that it takes, so the goal is that one mark.
+
+    >>> import testlab as tl
+    >>> program = tl.from_source("int sign(int n) { if (n < 0) return -1; return 1; }")
+    >>> [goal.description for goal in branches(FunctionGoals("sign", program.graphs["sign"]))]
+    ['`n < 0` is true', '`n < 0` is false']
+    """
+    for decision, _, outcome in function.graph.edges:
+        if outcome:
+            verb = "is" if outcome in ("true", "false") else "takes"
+            description = f"{quoted(decision)} {verb} {outcome}"
+            mark = PathMark(function.name, decision, outcome)
+            yield function.point(f"{decision.line}:{outcome}", description, mark)
+
+
+def statements(function: "FunctionGoals") -> Iterator[Requirement]:
+    """Each node runs, apart from the entry and the exit."""
+    for node in function.graph.nodes[1:-1]:
+        yield function.point(f"{node.line}", f"{quoted(node)} runs", PathMark(function.name, node))
+
+
+def edge_pairs(function: "FunctionGoals") -> Iterator[Requirement]:
+    """Each two edges in a row are taken."""
+    return map(function.path, paths.edge_pairs(function.graph.edges))
+
+
+def prime_paths(function: "FunctionGoals") -> Iterator[Requirement]:
+    """Each simple path that is no part of a longer one is taken."""
+    return map(function.path, paths.prime_paths(function.graph.edges, function.name))
+
+
+def conditions(function: "FunctionGoals") -> Iterator[Requirement]:
+    """Each condition of each predicate is true, and is false."""
+    for predicate in decisions.predicates(function.graph):
+        for number, leaf in enumerate(predicate.conditions, 1):
+            for value in ("true", "false"):
+                mark = PathMark(function.name, predicate.node, value, leaf)
+                id = f"{_line(predicate)}:c{number}:{value}"
+                yield function.point(id, f"{quoted(leaf)} is {value}", mark)
+
+
+def combinations(function: "FunctionGoals") -> Iterator[Requirement]:
+    """Each predicate is evaluated in every way that short circuits allow."""
+    for predicate in decisions.predicates(function.graph):
+        table, line = function.table(predicate), _line(predicate)
+        for pattern, row in table.rows.items():
+            values = letters([row.values.get(leaf) for leaf in predicate.conditions])
+            description = f"the conditions of {quoted(predicate.expression)} are {values}"
+            goal = function.require(f"{line}:{values}", line, description, (pattern,))
+            yield replace(goal, table=table)
+
+
+def mcdc(function: "FunctionGoals") -> Iterator[Requirement]:
+    """Each entry and exit is taken, and two tests show that each condition decides on its own."""
+    name, graph = function.name, function.graph
+    yield function.point("entry", f"{name} is entered", PathMark(name, graph.entry))
+    for predicate in decisions.predicates(graph):
+        table = function.table(predicate)
+        patterns, rows = list(table.rows), list(table.rows.values())
+        for number, leaf in enumerate(predicate.conditions, 1):
+            pairs = decisions.independence_pairs(leaf, rows)
+            options = [(patterns[one], patterns[other]) for one, other in pairs]
+            id, line = f"{_line(predicate)}:c{number}", leaf.origin.extent.line
+            goal = function.require(id, line, f"{quoted(leaf)} decides on its own", *options)
+            yield replace(goal, table=table)
+    for edge in graph.edges:
+        if edge.target is graph.exit:
+            how = f"{quoted(edge.source)} {edge.label}".strip()
+            id, line = f"exit:{edge.source.line}", edge.source.line
+            yield function.require(id, line, f"{name} ends after {how}", (function.walk([edge]),))
+
+
+def definitions(function: "FunctionGoals") -> Iterator[Requirement]:
+    """Each definition reaches some use. One that the graph leads to no use requires nothing."""
+    options, shared = defaultdict(list), set(addressed(function.graph.function))
+    for pair, pattern in function.du_pairs().items():
+        options[pair.definition].append((pattern,))
+    for (variable, node, _), own in options.items():
+        description = f"{variable.name} from {_place(node)} is used"
+        if not variable.is_automatic or variable in shared:  # other code may read it too
+            description += f" by name in {function.name}"
+        yield function.require(f"{variable.name}:{_where(node)}", node.line, description, *own)
+
+
+def uses(function: "FunctionGoals") -> Iterator[Requirement]:
+    """Each definition reaches each of its uses."""
+    for ((variable, node, _), use), pattern in function.du_pairs().items():
+        id = f"{variable.name}:{_where(node)}-{use.line}"
+        description = f"{variable.name} from {_place(node)} is used at {_place(use)}"
+        yield function.require(id, use.line, description, (pattern,))
+
+
+CRITERIA: dict[str, Callable[["FunctionGoals"], Iterator[Requirement]]] = {
+    "statement": statements,
+    "branch": branches,
+    "condition": conditions,
+    "multiple-condition": combinations,
+    "mcdc": mcdc,
+    "edge-pair": edge_pairs,
+    "prime-path": prime_paths,
+    "all-defs": definitions,
+    "all-uses": uses,
+}
+
+
 class FunctionGoals:
-    """Builds the requirements of one function."""
+    """One function, with the parts from which the criteria build its requirements."""
 
     def __init__(self, name: str, graph: FlowGraph) -> None:
         self.name, self.graph = name, graph
@@ -29,86 +138,34 @@ class FunctionGoals:
         return Requirement(f"{self.name}:{id}", self.name, line, description, options)
 
     def point(self, id: str, description: str, mark: PathMark) -> Requirement:
+        """That some run passes one mark."""
         line = mark.condition.origin.extent.line if mark.condition else mark.node.line
         return self.require(id, line, description, (Pattern((mark,)),))
 
-    # The graph
-
-    def statements(self) -> Iterator[Requirement]:
-        for node in self.graph.nodes[1:-1]:
-            yield self.point(f"{node.line}", f"{quoted(node)} runs", PathMark(self.name, node))
-
-    def branches(self) -> Iterator[Requirement]:
-        for node, _, label in self.graph.edges:
-            if label:
-                verb = "is" if label in ("true", "false") else "takes"
-                description = f"{quoted(node)} {verb} {label}"
-                yield self.point(
-                    f"{node.line}:{label}", description, PathMark(self.name, node, label)
-                )
-
-    def edge_pairs(self) -> Iterator[Requirement]:
-        return map(self._path, paths.edge_pairs(self.graph.edges))
-
-    def prime_paths(self) -> Iterator[Requirement]:
-        return map(self._path, paths.prime_paths(self.graph.edges, self.name))
-
-    def _path(self, path: Sequence[Edge]) -> Requirement:
-        stops = [(edge.source, edge.label) for edge in path] + [(path[-1].target, "")]
+    def path(self, edges: Sequence[Edge]) -> Requirement:
+        """That some run takes these edges in a row."""
+        stops = [(edge.source, edge.label) for edge in edges] + [(edges[-1].target, "")]
         short = {"true": "T", "false": "F", "": ""}
         id = "-".join(_where(node) + short.get(label, f":{label}") for node, label in stops)
         described = " → ".join(f"{_where(node)} {label}".strip() for node, label in stops)
-        return self.require(id, path[0].source.line, f"path {described}", (self.walk(path),))
+        return self.require(id, edges[0].source.line, f"path {described}", (self.walk(edges),))
 
-    def walk(self, path: Sequence[Edge]) -> Pattern:
+    def walk(self, edges: Sequence[Edge]) -> Pattern:
         marks = []
-        for node, _, label in path:
-            marks += [PathMark(self.name, node), *[PathMark(self.name, node, label)] * bool(label)]
+        for node, _, label in edges:
+            marks.append(PathMark(self.name, node))
+            if label:
+                marks.append(PathMark(self.name, node, label))
         # The graph joins a call of `exit` to the exit node, but a run ends at the call.
-        if not (path[-1].source.syntax and never_returns(path[-1].source.syntax)):
-            marks.append(PathMark(self.name, path[-1].target))
+        last = edges[-1]
+        if not (last.source.syntax and never_returns(last.source.syntax)):
+            marks.append(PathMark(self.name, last.target))
         return Pattern(tuple(marks), self.nodes, _PASSES)
 
-    # Conditions
-
-    def conditions(self) -> Iterator[Requirement]:
-        for predicate in decisions.predicates(self.graph):
-            for number, leaf in enumerate(predicate.conditions, 1):
-                for value in ("true", "false"):
-                    mark = PathMark(self.name, predicate.node, value, leaf)
-                    id = f"{_line(predicate)}:c{number}:{value}"
-                    yield self.point(id, f"{quoted(leaf)} is {value}", mark)
-
-    def combinations(self) -> Iterator[Requirement]:
-        for predicate in decisions.predicates(self.graph):
-            table, line = self._table(predicate), _line(predicate)
-            for pattern, row in table.rows.items():
-                values = letters([row.values.get(each) for each in predicate.conditions])
-                description = f"the conditions of {quoted(predicate.expression)} are {values}"
-                goal = self.require(f"{line}:{values}", line, description, (pattern,))
-                yield replace(goal, table=table)
-
-    def mcdc(self) -> Iterator[Requirement]:
-        yield self.point("entry", f"{self.name} is entered", PathMark(self.name, self.graph.entry))
-        for predicate in decisions.predicates(self.graph):
-            table = self._table(predicate)
-            patterns, rows = list(table.rows), list(table.rows.values())
-            for number, leaf in enumerate(predicate.conditions, 1):
-                pairs = [
-                    (patterns[a], patterns[b]) for a, b in decisions.independence_pairs(leaf, rows)
-                ]
-                id, line = f"{_line(predicate)}:c{number}", leaf.origin.extent.line
-                goal = self.require(id, line, f"{quoted(leaf)} decides on its own", *pairs)
-                yield replace(goal, table=table)
-        for edge in self.graph.edges:
-            if edge.target is self.graph.exit:
-                how = f"{quoted(edge.source)} {edge.label}".strip()
-                id, line = f"exit:{edge.source.line}", edge.source.line
-                yield self.require(id, line, f"{self.name} ends after {how}", (self.walk([edge]),))
-
-    def _table(self, predicate: Predicate) -> PredicateRows:
+    def table(self, predicate: Predicate) -> PredicateRows:
         node, expression, leaves = predicate
-        if (count := sum(decisions.count_combinations(expression))) > MAX_COMBINATIONS:
+        count = sum(decisions.count_combinations(expression))
+        if count > MAX_COMBINATIONS:
             raise LabError(
                 f"The conditions at {self.name}:{_line(predicate)} have {count:,} combinations, "
                 f"and the limit is {MAX_COMBINATIONS}. Split the decision, or try condition."
@@ -120,31 +177,13 @@ class FunctionGoals:
         }
         breakers = frozenset(marks.values())
         rows = {
-            Pattern(tuple(marks[each] for each in row.values.items()), breakers): row
+            Pattern(tuple(marks[leaf, value] for leaf, value in row.values.items()), breakers): row
             for row in decisions.combinations(expression)
         }
         return PredicateRows(predicate, rows)
 
-    # Data flow
-
-    def definitions(self) -> Iterator[Requirement]:
-        """A definition that reaches no use requires nothing."""
-        uses, shared = defaultdict(list), set(addressed(self.graph.function))
-        for pair, pattern in self._du_pairs().items():
-            uses[pair.definition].append((pattern,))
-        for (variable, node, _), options in uses.items():
-            description = f"{variable.name} from {_place(node)} is used"
-            if not variable.is_automatic or variable in shared:  # other code may read it too
-                description += f" by name in {self.name}"
-            yield self.require(f"{variable.name}:{_where(node)}", node.line, description, *options)
-
-    def uses(self) -> Iterator[Requirement]:
-        for ((variable, node, _), use), pattern in self._du_pairs().items():
-            id = f"{variable.name}:{_where(node)}-{use.line}"
-            description = f"{variable.name} from {_place(node)} is used at {_place(use)}"
-            yield self.require(id, use.line, description, (pattern,))
-
-    def _du_pairs(self) -> dict[defuse.DuPair, Pattern]:
+    def du_pairs(self) -> dict[defuse.DuPair, Pattern]:
+        """A pair's pattern is broken by any node that defines the whole variable anew."""
         killers = defaultdict(set)
         for node, accesses in defuse.accesses(self.graph).items():
             for variable, kind in accesses.defines.items():
@@ -158,19 +197,6 @@ class FunctionGoals:
             )
             for pair in defuse.du_pairs(self.graph)
         }
-
-
-CRITERIA: dict[str, Callable[[FunctionGoals], Iterator[Requirement]]] = {
-    "statement": FunctionGoals.statements,
-    "branch": FunctionGoals.branches,
-    "condition": FunctionGoals.conditions,
-    "multiple-condition": FunctionGoals.combinations,
-    "mcdc": FunctionGoals.mcdc,
-    "edge-pair": FunctionGoals.edge_pairs,
-    "prime-path": FunctionGoals.prime_paths,
-    "all-defs": FunctionGoals.definitions,
-    "all-uses": FunctionGoals.uses,
-}
 
 
 def _line(predicate: Predicate) -> int:

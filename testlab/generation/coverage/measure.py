@@ -18,6 +18,8 @@ from testlab.support.system import progress
 MODEST = Limits(steps=10_000, output=1 << 20)
 _BATCH = 200
 _LONGEST_REMEMBERED = 1_000  # marks in one call
+_ABNORMAL = "These tests do not end normally, so they cover nothing"
+_TOO_LONG = f"Only the first {MAX_MARKS:,} marks of these paths count"
 
 
 def records(
@@ -75,7 +77,8 @@ def placed(program: Program, path: Iterable[int]) -> Iterator[tuple[int, tuple[i
     for number in path:
         function, node, _, _ = marks[number]
         if node.kind == "entry" or not stack:
-            call += not stack and function == program.entry
+            if not stack and function == program.entry:
+                call += 1
             stack.append((function, (next(frames), call, len(stack))))
         while stack[-1][0] != function and len(stack) > 1:  # left by `longjmp`
             stack.pop()
@@ -90,21 +93,20 @@ class Meter:
     def __init__(self, program: Program, patterns: Iterable[Pattern]) -> None:
         self.program = program
         self._marks = program.traced_with_conditions.probes.marks
-        numbers = {mark: number for number, mark in self._marks.items()}
-        self._numbers = numbers
+        self._numbers = numbers = {mark: number for number, mark in self._marks.items()}
         self._points: dict[int, list[Pattern]] = defaultdict(list)
         self._chains: dict[int, list[tuple[Pattern, set[int]]]] = defaultdict(list)
-        noticed = set()
+        self._kinds: set[bool] = set()  # the values of `spans_frames` among the chains
+        noticed = set()  # many patterns share one set of breakers
         for pattern in patterns:
             own = [numbers[mark] for mark in pattern.marks]
             if len(own) == 1:
                 self._points[own[0]].append(pattern)
             else:
                 self._chains[own[-1]].append((pattern, set(own)))
-                noticed |= {(frozenset(pattern.marks), pattern.spans_frames)}
-                noticed |= {(pattern.breakers, pattern.spans_frames)}
-        self._noticed = {numbers[mark] for marks, _ in noticed for mark in marks}
-        self._kinds = {spans_frames for _, spans_frames in noticed}
+                noticed |= {frozenset(pattern.marks), pattern.breakers}
+                self._kinds.add(pattern.spans_frames)
+        self._noticed = {numbers[mark] for marks in noticed for mark in marks}
         self._known: dict[tuple[bool, tuple[int, ...]], list[Pattern]] = {}
         self._known_calls: dict[tuple[int, ...], frozenset[Pattern]] = {}
 
@@ -117,17 +119,15 @@ class Meter:
                 counts = record.is_normal or (record.is_abort and test.expects_abort)
                 credits.append(self.read(record) if counts else frozenset())
                 if not counts:
-                    remarks["These tests do not end normally, so they cover nothing"] += [test.name]
+                    remarks[_ABNORMAL].append(test.name)
                 elif not is_complete(record):
-                    remarks[f"Only the first {MAX_MARKS:,} marks of these paths count"] += [
-                        test.name
-                    ]
+                    remarks[_TOO_LONG].append(test.name)
                 advance(1)
         return credits, remarks
 
     def may_hold(self, record: RunRecord, patterns: Iterable[Pattern]) -> bool:
         """A quick check that the run passes all of their marks, in whatever order."""
-        return all(record.probes[self._numbers[mark]] for each in patterns for mark in each.marks)
+        return all(record.probes[self._numbers[mark]] for pattern in patterns for mark in pattern.marks)
 
     def read(self, record: RunRecord) -> frozenset[Pattern]:
         """Single marks are always exact. Longer patterns are sought in the path that was kept."""
@@ -139,9 +139,8 @@ class Meter:
     def _calls(self, path: tuple[int, ...]) -> list[tuple[int, ...]]:
         """The path of each call of the entry, or the whole path if the entry is recursive."""
         graph = self.program.graphs[self.program.entry]
-        entry, exit = (
-            self._numbers.get(PathMark(self.program.entry, n)) for n in (graph.entry, graph.exit)
-        )
+        entry = self._numbers.get(PathMark(self.program.entry, graph.entry))
+        exit = self._numbers.get(PathMark(self.program.entry, graph.exit))
         starts = [0]
         for _ in range(path[1:].count(entry)):
             starts.append(path.index(entry, starts[-1] + 1))
@@ -164,7 +163,8 @@ class Meter:
                 if number in self._noticed:
                     scopes[call if spans_frames else frame].append(number)
             for scope in set(map(tuple, scopes.values())):
-                if (key := (spans_frames, scope)) not in self._known:
+                key = spans_frames, scope
+                if key not in self._known:
                     self._known[key] = self._match(*key)
                 found += self._known[key]
         return frozenset(found)

@@ -23,21 +23,27 @@ class Pattern:
         """Whether a run that has come this far could still hold it, whatever follows."""
         if not self.opens_run:
             return True
-        on: dict[int, Truth] = {0: True}  # whether the run so far is just the first n marks
+        matched: dict[int, Truth] = {0: True}  # whether the run so far is just the first n marks
         for guard, mark, _, call, depth, _ in events:
             if call == depth == 0 and not mark.condition:
-                further = [
-                    (n + 1, all_of(so, guard))
-                    for n, so in on.items()
-                    if mark in self.marks[n : n + 1]
-                ]
-                still = (
-                    (n, all_of(so, n == len(self.marks) or negation(guard))) for n, so in on.items()
-                )
-                on = {n: so for n, so in still if so is not False}
-                for n, so in further:
-                    on[n] = any_of(on.get(n, False), so)
-        return any_of(*on.values())
+                matched = self._after(matched, guard, mark)
+        return any_of(*matched.values())
+
+    def _after(self, matched: dict[int, Truth], guard: Truth, mark: PathMark) -> dict[int, Truth]:
+        """A run matches one more mark if this is its next. Otherwise it must not pass this one."""
+        further = {
+            n + 1: all_of(so_far, guard)
+            for n, so_far in matched.items()
+            if n < len(self.marks) and mark == self.marks[n]
+        }
+        after: dict[int, Truth] = {}
+        for n, so_far in matched.items():
+            stays = all_of(so_far, n == len(self.marks) or negation(guard))
+            if stays is not False:
+                after[n] = stays
+        for n, so_far in further.items():
+            after[n] = any_of(after.get(n, False), so_far)
+        return after
 
     def occurs(self, events: Sequence[Event]) -> Truth:
         scopes = defaultdict(list)
@@ -56,17 +62,19 @@ class Pattern:
             guard, mark = event.guard, event.mark
             if not matched and mark != marks[0]:
                 continue
-            longer = [(n + 1, all_of(so, guard)) for n, so in matched.items() if marks[n] == mark]
+            longer = [
+                (n + 1, all_of(so_far, guard)) for n, so_far in matched.items() if marks[n] == mark
+            ]
             if mark == marks[0]:
                 longer.append((1, guard))
             if mark in breakers:
-                unbroken = ((n, all_of(so, negation(guard))) for n, so in matched.items())
-                matched = {n: so for n, so in unbroken if so is not False}
-            for n, so in longer:
+                unbroken = ((n, all_of(so_far, negation(guard))) for n, so_far in matched.items())
+                matched = {n: so_far for n, so_far in unbroken if so_far is not False}
+            for n, so_far in longer:
                 if n < len(marks):
-                    matched[n] = any_of(matched.get(n, False), so)
-                elif so is True:
+                    matched[n] = any_of(matched.get(n, False), so_far)
+                elif so_far is True:
                     return True
                 else:
-                    found.append(so)
+                    found.append(so_far)
         return any_of(*found)

@@ -35,14 +35,16 @@ class Requirement:
     table: PredicateRows | None = None
 
     def met_by(self, seen: Container[Pattern]) -> list[Option]:
-        return [option for option in self.options if all(each in seen for each in option)]
+        return [option for option in self.options if all(part in seen for part in option)]
 
 
 def patterns_of(requirements: Iterable[Requirement]) -> list[Pattern]:
     found: dict[Pattern, None] = {}
-    for each in requirements:
-        rows = each.table.rows if each.table else ()
-        found |= dict.fromkeys([*rows, *(p for option in each.options for p in option)])
+    for requirement in requirements:
+        if requirement.table:
+            found |= dict.fromkeys(requirement.table.rows)
+        for option in requirement.options:
+            found |= dict.fromkeys(option)
     return list(found)
 
 
@@ -50,9 +52,10 @@ def with_distinct_ids(requirements: Iterable[Requirement]) -> list[Requirement]:
     """An id names a line. The second goal with that id gets `#2`, and so on."""
     counts: Counter[str] = Counter()
     found = []
-    for each in requirements:
-        counts[id := each.id.replace(" ", "_")] += 1
-        found.append(replace(each, id=id + f"#{counts[id]}" * (counts[id] > 1)))
+    for requirement in requirements:
+        id = requirement.id.replace(" ", "_")
+        counts[id] += 1
+        found.append(replace(requirement, id=id if counts[id] == 1 else f"{id}#{counts[id]}"))
     return found
 
 

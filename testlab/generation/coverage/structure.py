@@ -64,8 +64,8 @@ class Structure:
         if pattern.spans_frames and self.is_one_walk:
             for first, second in pairwise(pattern.marks):
                 if first.function == self.program.entry and second.node not in self._from(first):
-                    lines = f"line {first.node.line} {first.label}".strip(), second.node.line
-                    return "no path leads from {} to line {}".format(*lines)
+                    start = f"line {first.node.line} {first.label}".strip()
+                    return f"no path leads from {start} to line {second.node.line}"
         return ""
 
     def _from(self, mark: PathMark) -> set[FlowNode]:
@@ -110,12 +110,14 @@ def _mentions(program: Program) -> Iterator[tuple[str, str]]:
                 found[""].add(function.name)
         for declaration in unit.declarations:
             found[""] |= _words(declaration.specifiers)
-            for each in declaration.declarators:
-                is_plain = "attribute" not in each.text and "asm" not in each.text
-                found[each.symbol.name] |= _names(each.value) if each.value else set()
-                found[""] |= set() if is_plain else _words(each.text)
-                if "attribute" in declaration.specifiers and each.symbol.kind == "function":
-                    found[""].add(each.symbol.name)
+            for declarator in declaration.declarators:
+                is_plain = "attribute" not in declarator.text and "asm" not in declarator.text
+                if declarator.value:
+                    found[declarator.symbol.name] |= _names(declarator.value)
+                if not is_plain:
+                    found[""] |= _words(declarator.text)
+                if "attribute" in declaration.specifiers and declarator.symbol.kind == "function":
+                    found[""].add(declarator.symbol.name)
     return ((name, other) for name, others in found.items() for other in others)
 
 

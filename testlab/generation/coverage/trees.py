@@ -12,7 +12,7 @@ from testlab.programs.program import Program
 from testlab.support.displayable import Displayable
 
 
-class Point(NamedTuple):
+class BreakpointPlace(NamedTuple):
     line: int
     description: str
 
@@ -29,7 +29,7 @@ class BreakpointTree:
 
     def children(self, name: str | None = None) -> tuple[str, ...]:
         """Those directly under a breakpoint, or under the statement."""
-        return tuple(each for each in self.breakpoints if self.parents[each] == name)
+        return tuple(child for child in self.breakpoints if self.parents[child] == name)
 
     def __repr__(self) -> str:
         size = f"{len(self.breakpoints)} breakpoints, {len(self.leaves)} leaves"
@@ -42,7 +42,7 @@ class Breakpoints(Displayable):
 
     program: Program
     function: str
-    points: Mapping[str, Point]
+    points: Mapping[str, BreakpointPlace]
     trees: tuple[BreakpointTree, ...]
     entries: tuple[str, ...]
     exits: tuple[str, ...]
@@ -74,13 +74,15 @@ def breakpoints(program: Program, function: str | None = None) -> Breakpoints:
     points = [
         p for p in flow.breakpoints(program.graphs, program.entry).values() if p.function == name
     ]
-    exits = tuple(each.name for each in flow.exit_points(own, points))
+    exits = tuple(point.name for point in flow.exit_points(own, points))
     return Breakpoints(
         program,
         name,
-        MappingProxyType({each.name: Point(each.line, describe(each)) for each in points}),
+        MappingProxyType(
+            {point.name: BreakpointPlace(point.line, describe(point)) for point in points}
+        ),
         tuple(map(_tree, flow.trees(own, points))),
-        ("entry",) if is_entry else tuple(each.name for each in points[:1]),
+        ("entry",) if is_entry else tuple(point.name for point in points[:1]),
         ("exit",) if is_entry and len(exits) < 2 else exits,
     )
 
@@ -90,11 +92,11 @@ def describe(point: flow.Breakpoint) -> str:
 
 
 def _tree(tree: flow.StatementTree) -> BreakpointTree:
-    parents = {each.name: above.name if above else None for each, above in tree.parents.items()}
+    parents = {child.name: above.name if above else None for child, above in tree.parents.items()}
     return BreakpointTree(
         getattr(tree.statement, "keyword", type(tree.statement).__name__.lower()),
         tree.statement.origin.extent.line,
         tuple(parents),
-        tuple(each.name for each in tree.leaves),
+        tuple(leaf.name for leaf in tree.leaves),
         MappingProxyType(parents),
     )

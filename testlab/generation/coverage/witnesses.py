@@ -1,4 +1,4 @@
-"""The four ways to combine breakpoints into witness formulas (Nguyễn and Hà, 2012)."""
+"""Witness and trap formulas, and the four ways to choose their breakpoints."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,19 +20,38 @@ Chain = tuple[Breakpoint, ...]
 
 
 def witness(names: Sequence[str]) -> str:
-    """
+    """The LTL formula of a run from the entry, through these breakpoints in turn, to the exit.
+
     >>> witness(["b2", "b9"])
     'F(entry & F(b2 & F(b9 & F exit)))'
     """
-    return "".join(f"F({name} & " for name in ["entry", *names]) + "F exit" + ")" * (len(names) + 1)
+    formula = "F exit"
+    for name in reversed(["entry", *names]):
+        formula = f"F({name} & {formula})"
+    return formula
+
+
+def trap(names: Sequence[str]) -> str:
+    """The claim that no run passes these breakpoints in turn (Nguyễn and Hà, 2012).
+
+    A model checker's counterexample to the trap is a test that passes them. If the trap holds,
+    that combination is infeasible.
+
+    >>> trap(["b4"])
+    '!F(entry & F(b4 & F exit))'
+    """
+    return "!" + witness(names)
 
 
 class Combiner:
-    """Builds the witnesses of one function."""
+    """Builds the witnesses of one function.
+
+    Each becomes a pattern of marks, which is matched much faster than a formula is checked.
+    """
 
     def __init__(self, program: Program, name: str, points: Sequence[Breakpoint]) -> None:
         self.program, self.name, self.graph = program, name, program.graphs[name]
-        self.points = [each for each in points if each.function == name]
+        self.points = [point for point in points if point.function == name]
         self.trees = flow.trees(self.graph, self.points)
         self.exits = flow.exit_points(self.graph, self.points)
         self.states = flow.states(self.graph, self.points)
@@ -42,7 +61,8 @@ class Combiner:
         if strategy == "random":
             chains = self._random(Random(f"{seed} {self.name}"))
         elif strategy == "per-tree":
-            chains = self._ended([(each,) for tree in self.trees for each in tree.parents] or [()])
+            singles: list[Chain] = [(point,) for tree in self.trees for point in tree.parents]
+            chains = self._ended(singles or [()])
         else:
             if (total := self._combinations(strategy)) > MAX_FORMULAS:
                 raise LabError(
@@ -72,8 +92,8 @@ class Combiner:
 
     def _extensions(self, chain: Chain, choices: Sequence[Breakpoint]) -> list[Chain]:
         """After an early return the graph cannot reach the later trees, so they are skipped."""
-        is_reached = any(self._follows(chain, each) for each in choices)
-        return [(*chain, each) for each in choices] if is_reached else [chain]
+        is_reached = any(self._follows(chain, point) for point in choices)
+        return [(*chain, point) for point in choices] if is_reached else [chain]
 
     def _product(self, sets: list[list[Breakpoint]]) -> list[Chain]:
         chains: list[Chain] = [()]
@@ -83,13 +103,18 @@ class Combiner:
 
     def _endings(self, chain: Chain) -> list[Chain]:
         """With each exit point that can follow. A lone exit point is just `exit`."""
-        exits = [each for each in self.exits if self._follows(chain, each) and self.exits[1:]]
-        return [chain if chain[-1:] == (each,) else (*chain, each) for each in exits] or [chain]
+        exits = [point for point in self.exits if self._follows(chain, point)]
+        if len(self.exits) == 1 or not exits:
+            return [chain]
+        return [chain if chain[-1:] == (point,) else (*chain, point) for point in exits]
 
     def _ended(self, chains: list[Chain]) -> list[Chain]:
-        ended = [each for chain in chains for each in self._endings(chain)]
-        used = {each for chain in ended for each in chain}
-        return ended + [(each,) for each in self.exits if each not in used and self.exits[1:]]
+        """Every exit point needs a test, so one that ends no chain gets a chain of its own."""
+        ended = [longer for chain in chains for longer in self._endings(chain)]
+        used = {point for chain in ended for point in chain}
+        if len(self.exits) > 1:
+            ended += [(point,) for point in self.exits if point not in used]
+        return ended
 
     def _combinations(self, strategy: str) -> int:
         ways: Counter[Chain] = Counter({(): 1})  # by the latest breakpoint
@@ -104,13 +129,13 @@ class Combiner:
         # `F` includes the present. An outcome that leads to a block holds in the same state as
         # that block, so the block adds nothing if it comes just before.
         marks = [
-            PathMark(self.name, each.node, each.label)
-            for each, following in zip_longest(chain, chain[1:])
-            if each.label or self.states.get(following) is not each.node
+            PathMark(self.name, point.node, point.label)
+            for point, following in zip_longest(chain, chain[1:])
+            if point.label or self.states.get(following) is not point.node
         ]
         start = PathMark(self.program.entry, self.program.graphs[self.program.entry].entry)
         pattern = Pattern(tuple(marks or [start]), passes=len(marks) or 1, spans_frames=True)
-        names = [each.name for each in chain]
+        names = [point.name for point in chain]
         return Requirement(
             "-".join(names) or "entry",
             self.name,

@@ -51,12 +51,12 @@ class Atoms:
         self._graph = graphs[program.entry]
         self._breakpoints = breakpoints(graphs, program.entry)
         self._accesses = {n: found for g in graphs.values() for n, found in accesses(g).items()}
-        self._functions = {node: name for name, each in graphs.items() for node in each.nodes}
+        self._functions = {node: name for name, flow in graphs.items() for node in flow.nodes}
         self._sets: dict[FlowNode, frozenset[Symbol]] = {}
         returned = program.interface.observed.get("return")
         self.result = Symbol("result", returned, "variable", start=RESULT) if returned else None
 
-        self.atoms = tuple(dict.fromkeys(each for each in formula.walk() if each.operator in ATOMS))
+        self.atoms = tuple(dict.fromkeys(part for part in formula.walk() if part.operator in ATOMS))
         for atom in self.atoms:
             self._check_name(atom)
         points = {a: self._breakpoints.get(a.text) for a in self.atoms if a.operator == "name"}
@@ -89,9 +89,9 @@ class Atoms:
             case "name", name:
                 return self._breakpoints[name].node is node and atom not in self.outcomes
             case "def", name:
-                return any(each.name == name for each in self._accesses[node].defines)
+                return any(symbol.name == name for symbol in self._accesses[node].defines)
             case "use", name:
-                return any(each.name == name for each in self._accesses[node].uses)
+                return any(symbol.name == name for symbol in self._accesses[node].uses)
         return False
 
     def expression(self, atom: Formula, node: FlowNode, depth: int) -> Expression | None:
@@ -217,8 +217,9 @@ def kripke(program: Program, function: str | None = None) -> "nx.MultiDiGraph[in
         place = point.node, point.label
         points[place] = (*points.get(place, ()), point.name)
     for node, found in accesses(flow).items():
-        defines, uses = (tuple({s.name: 0 for s in each}) for each in (found.defines, found.uses))
-        labels = [f"def({each})" for each in defines] + [f"use({each})" for each in uses]
+        defines = tuple(dict.fromkeys(symbol.name for symbol in found.defines))
+        uses = tuple(dict.fromkeys(symbol.name for symbol in found.uses))
+        labels = [f"def({name})" for name in defines] + [f"use({name})" for name in uses]
         atoms = (*points.get((node, ""), ()), *labels)
         structure.nodes[node.number].update(atoms=atoms, defines=defines, uses=uses)
     structure.add_edge(flow.exit.number, flow.exit.number, label="")

@@ -74,11 +74,11 @@ class Formula:
 
     @cached_property
     def size(self) -> int:
-        return 1 + sum(each.size for each in self.operands)
+        return 1 + sum(operand.size for operand in self.operands)
 
     @cached_property
     def depth(self) -> int:
-        return 1 + max((each.depth for each in self.operands), default=0)
+        return 1 + max((operand.depth for operand in self.operands), default=0)
 
     def __repr__(self) -> str:
         return f"<Formula {self}>"
@@ -91,14 +91,17 @@ class Formula:
                 return f"{self.operator}({self.text})"
             case operator, (only,):
                 inner = only._within(0)
-                return f"{operator}{' ' * (operator != '!' and inner[0] != '(')}{inner}"
+                gap = "" if operator == "!" or inner.startswith("(") else " "
+                return operator + gap + inner
             case operator, (left, right):
-                level, to_right = _LOOSENESS[operator], operator in ("U", "->")
-                sides = left._within(level - to_right), right._within(level - (not to_right))
-                return f" {operator} ".join(sides)
+                level = _LOOSENESS[operator]
+                if operator in ("U", "->"):  # these group to the right, and the others to the left
+                    return f"{left._within(level - 1)} {operator} {right._within(level)}"
+                return f"{left._within(level)} {operator} {right._within(level - 1)}"
         return self.text or self.operator
 
     def _within(self, looseness: int) -> str:
+        """In parentheses, if it binds more loosely than its place allows."""
         return f"({self})" if _LOOSENESS.get(self.operator, 0) > looseness else str(self)
 
 
@@ -123,7 +126,7 @@ def parse(text: str) -> Formula:
         raise _malformed(file, position or 0, error.expected) from None
     built: dict[int, Formula] = {}
     for node in tree.iter_subtrees():  # operands first
-        parts = [built.get(id(each), each) for each in node.children]
+        parts = [built.get(id(child), child) for child in node.children]
         formula = built[id(node)] = _build(file, node.data, parts)
         if formula.depth > MAX_DEPTH or formula.size > MAX_SIZE:
             raise LabError(
@@ -146,7 +149,7 @@ def _build(file: File, rule: str, parts: list[Any]) -> Formula:
     if parts[0].type in _CORE:
         return Formula(_CORE[parts[0].type], tuple(parts[1:]))
     token = parts[-1]
-    braces = token.type == "CONDITION"
+    braces = 1 if token.type == "CONDITION" else 0  # characters to leave out at each end
     where = Span(file, token.start_pos + braces, token.end_pos - braces)
     operator = str(parts[0]) if rule == "access" else token.type.lower()
     return Formula(operator, (), where.text.strip(), where)
@@ -171,7 +174,8 @@ def _malformed(file: File, position: int, expected: set[str]) -> LabError:
     )
     unclosed = bare.count("(", 0, position) - bare.count(")", 0, position)
     nearby = _COMPARISON.finditer(bare, max(0, position - 100), position + 100)
-    if found := next((each for each in nearby if each.start() <= position < each.end()), None):
+    found = next((match for match in nearby if match.start() <= position < match.end()), None)
+    if found:
         position, problem = found.start(), f"a C condition goes in braces, as in {{{found[0]}}}"
     elif re.match(r"[=!<>]=|[-+*%<>=\d]", bare[position:]):
         problem = "a C condition goes in braces, as in {x + 1 > y}"

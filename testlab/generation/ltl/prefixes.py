@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from testlab.generation.ltl.formulas import Formula
 from testlab.generation.ltl.temporal import KripkeState
+from testlab.model.terms import Truth
 
 # For each state: how far one must look to see that a formula is true there, and that it is false.
 Seen = list[tuple[float, float]]
@@ -21,7 +22,7 @@ def first_violation(formula: Formula, states: Sequence[KripkeState]) -> int | No
     true: Seen = [(index, UNSEEN) for index in range(len(states))]
 
     def at_each(formula: Formula) -> Seen:
-        match formula.operator, [at_each(each) for each in formula.operands]:
+        match formula.operator, [at_each(operand) for operand in formula.operands]:
             case "true" | "false", _:
                 return true if formula.operator == "true" else _opposite(true)
             case "!", [a]:
@@ -38,11 +39,16 @@ def first_violation(formula: Formula, states: Sequence[KripkeState]) -> int | No
                 return _until(true, a)
             case "G", [a]:
                 return _opposite(_until(true, _opposite(a)))
-        labels = enumerate(state.labels[formula] for state in states)
-        return [(i if v is True else UNSEEN, i if v is False else UNSEEN) for i, v in labels]
+        values = [state.labels[formula] for state in states]
+        return [_seen(value, index) for index, value in enumerate(values)]
 
     index = at_each(formula)[0][1] if states else UNSEEN
     return None if index == UNSEEN else int(index)
+
+
+def _seen(value: Truth, index: int) -> tuple[float, float]:
+    """An atom shows in its own state, unless the trace could not tell its value."""
+    return index if value is True else UNSEEN, index if value is False else UNSEEN
 
 
 def _opposite(a: Seen) -> Seen:
@@ -50,12 +56,13 @@ def _opposite(a: Seen) -> Seen:
 
 
 def _either(a: Seen, b: Seen) -> Seen:
-    return [(min(x[0], y[0]), max(x[1], y[1])) for x, y in zip(a, b, strict=True)]
+    both = zip(a, b, strict=True)
+    return [(min(a_yes, b_yes), max(a_no, b_no)) for (a_yes, a_no), (b_yes, b_no) in both]
 
 
 def _until(a: Seen, b: Seen) -> Seen:
     found = [(UNSEEN, UNSEEN)]
-    for x, y in zip(reversed(a), reversed(b), strict=True):
-        yes, no = found[-1]
-        found.append((min(y[0], max(x[0], yes)), max(y[1], min(x[1], no))))
+    for (a_yes, a_no), (b_yes, b_no) in zip(reversed(a), reversed(b), strict=True):
+        later_yes, later_no = found[-1]
+        found.append((min(b_yes, max(a_yes, later_yes)), max(b_no, min(a_no, later_no))))
     return found[:0:-1]

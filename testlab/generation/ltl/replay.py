@@ -53,31 +53,33 @@ class FormulaReplayer:
             records = runner.record_traces(batch, limits)
             for test, record in zip(batch, records, strict=True):
                 trace = read_trace(self.program, test, Recording(record, probes))
-                if violation := _Replay(self, trace, steps).violation():
+                if violation := _ReplayedRun(self, trace, steps).violation():
                     yield violation
 
     def values(self, step: Step) -> Values:
         """A step's variables, those that others hide included."""
-        watched = step._recording.state(step._state, 3)[1] if step._state >= 0 else []
-        pairs = ((self._symbols[id(variable)], value) for variable, value, _ in watched)
+        pairs = ((self._symbols[id(variable)], value) for variable, value, _ in step.watched())
         result = self.atoms.result if self.program.entry != "main" else None
         found = ((key if isinstance(key, Symbol) else result, value) for key, value in pairs)
         return {symbol: value for symbol, value in found if symbol}
 
     def holds(self, condition: Expression, values: Values) -> bool | None:
         """None if the values cannot tell."""
-        named = [each.symbol for each in condition.walk() if isinstance(each, tree.Name)]
+        named = [node.symbol for node in condition.walk() if isinstance(node, tree.Name)]
         linked = {s.name: value for s, value in values.items() if s.storage == "extern"}
         needed: Values = {}
-        if any(each.kind == "function" and each.name in self.program.graphs for each in named):
+        if any(
+            symbol.kind == "function" and symbol.name in self.program.graphs for symbol in named
+        ):
             if not values:
                 return None
             needed = {s: value for s, value in values.items() if not s.is_automatic}
-        for symbol in (each for each in named if each.kind == "variable"):
+        for symbol in (symbol for symbol in named if symbol.kind == "variable"):
             if symbol not in values and not (symbol.storage == "extern" and symbol.name in linked):
                 return None
             needed[symbol] = values[symbol] if symbol in values else linked[symbol.name]
-        if (key := (condition, repr([*needed.values()]))) not in self._known:
+        key = condition, repr([*needed.values()])
+        if key not in self._known:
             can_tell = not any(map(_is_beyond_traces, condition.walk()))
             self._known[key] = holds(self.program, condition, needed) if can_tell else None
         return self._known[key]
@@ -95,7 +97,7 @@ class FormulaReplayer:
         return self.holds(self._joined.setdefault(reading, both), self.values(step))
 
 
-class _Replay:
+class _ReplayedRun:
     def __init__(self, replayer: FormulaReplayer, trace: Trace, budget: int) -> None:
         self.replayer, self.trace, self.budget = replayer, trace, budget
         self.atoms, self.program, result = replayer.atoms, replayer.program, trace.result
@@ -106,7 +108,9 @@ class _Replay:
 
     def violation(self) -> Violation | None:
         repeated = self._cycle() if self._may_be_endless() else None
-        length = None if self.has_ended else repeated.stop if repeated else self.budget
+        length = len(self.trace)
+        if not self.has_ended:
+            length = repeated.stop if repeated else self.budget
         events = list(self._events(self.trace[:length]))
         starts = [index for index, event in enumerate(events) if not event.mark.label]
         loops = [(True, starts[repeated.start])] if repeated else []
@@ -122,7 +126,8 @@ class _Replay:
         exit, call = self.program.graphs[self.program.entry].exit, -1
         for index, step in enumerate(steps):
             mark, depth = PathMark(step.function, step.node), step.depth
-            call += depth == 0 and mark.node.kind == "entry"
+            if depth == 0 and mark.node.kind == "entry":
+                call += 1
             values = self.replayer.values(step) if any(self.atoms.watch(mark, depth)) else {}
             if depth == 0 and mark.node is exit:
                 values = self._result(call) | values
@@ -137,7 +142,7 @@ class _Replay:
 
     def _result(self, call: int) -> Values:
         """As the caller saw it: the exit status of `main`, or what a missing `return` gives."""
-        observed = [each for each in self.trace.result.calls[call : call + 1] if "return" in each]
+        observed = [seen for seen in self.trace.result.calls[call : call + 1] if "return" in seen]
         return {self.atoms.result: observed[0]["return"]} if self.atoms.result and observed else {}
 
     def _visit(self, event: Event, index: int, values: Values, *, by_call: bool = False) -> Event:
@@ -176,7 +181,7 @@ class _Replay:
 
     def _may_be_endless(self) -> bool:
         """A quick look, since the interpreter is slow: does a late state repeat an earlier one?"""
-        shown = [step for step in self.trace if step._state >= 0]
+        shown = [step for step in self.trace if step.has_state]
         if self.trace.result.ending != "over budget" or not shown:
             return False
         *earlier, last = shown
@@ -190,7 +195,7 @@ class _Replay:
             return None
         start = len(nodes) - 1
         if run.loops:
-            start = min(start, sum(not each.mark.label for each in run.events[: run.loops[0][1]]))
+            start = min(start, sum(not event.mark.label for event in run.events[: run.loops[0][1]]))
         elif not run.crashes or len(nodes) < len(self.trace):  # else a loop without a statement
             return None
         expected = islice(chain(nodes[:start], cycle(nodes[start:])), len(self.trace))
@@ -200,8 +205,8 @@ class _Replay:
 
 def _reads_memory(condition: Expression) -> bool:
     """A trace shows a string only up to its end, and each pointer's target as a copy."""
-    names = (each for each in condition.walk() if isinstance(each, tree.Name))
-    return any(each.symbol.kind == "variable" and not each.type.is_arithmetic for each in names)
+    names = (node for node in condition.walk() if isinstance(node, tree.Name))
+    return any(name.symbol.kind == "variable" and not name.type.is_arithmetic for name in names)
 
 
 def _is_beyond_traces(node: tree.Node) -> bool:
@@ -211,6 +216,6 @@ def _is_beyond_traces(node: tree.Node) -> bool:
     if not isinstance(node, tree.Binary) or node.operator in rules.LOGICAL:
         return False
     return all(
-        isinstance(types.decayed(each.type), types.Pointer) and not rules.is_null(each)
-        for each in (node.left, node.right)
+        isinstance(types.decayed(side.type), types.Pointer) and not rules.is_null(side)
+        for side in (node.left, node.right)
     )

@@ -31,7 +31,7 @@ def truth(formula: Formula, states: Sequence[KripkeState]) -> Truth:
     never: list[Truth] = [False] * len(states)
 
     def at_each(formula: Formula) -> list[Truth]:
-        match formula.operator, [at_each(each) for each in formula.operands]:
+        match formula.operator, [at_each(operand) for operand in formula.operands]:
             case "true" | "false", _:
                 return always if formula.operator == "true" else never
             case "!", [a]:

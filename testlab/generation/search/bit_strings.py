@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from testlab.c.types import Integer, Real
 from testlab.generation.search.genes import LETTER, Gene, genes, with_genes
-from testlab.generation.search.genetic import Individuals
+from testlab.generation.search.genetic import Bits, Individuals
 from testlab.programs.program import Program
 from testlab.running.records import Input
 from testlab.suites.suite import Test
@@ -23,7 +23,7 @@ BYTE = (0, 255)
 MAX_GENES, MAX_VALUES = 1_000, 2**32
 
 
-class BitStrings:
+class BitStrings(Bits):
     """The individuals stand for tests of the same shape as `like`."""
 
     def __init__(self, program: Program, like: Test, ranges: Ranges) -> None:
@@ -35,28 +35,17 @@ class BitStrings:
                 f"A search changes from 1 to {MAX_GENES:,} numbers or characters of a test, and "
                 f"this one has {len(self.genes):,}. Give another as `like`."
             )
-        if isinstance(ranges, Mapping) and (odd := [n for n in ranges if n not in parameters]):
-            raise LabError(unknown("parameter", odd[0], parameters))
+        for name in ranges if isinstance(ranges, Mapping) else ():
+            if name not in parameters:
+                raise LabError(unknown("parameter", name, parameters))
         scales = [_scale(gene, ranges) for gene in self.genes]
         self.lows, self.steps, counts = numpy.array(scales).T
         widths = [(int(count) - 1).bit_length() for count in counts]
         self.shrink = counts / numpy.exp2(widths)  # where a range is no power of two
-        self.owners = numpy.repeat(range(len(widths)), widths)
+        self.owners = numpy.repeat(range(len(widths)), widths)  # the gene of each bit
         self.weights = numpy.array([2.0**bit for width in widths for bit in range(width)[::-1]])
+        super().__init__(len(self.weights))
         self._is_flat = len(like.calls) == 1 and all(t.is_arithmetic for t in parameters.values())
-
-    def first(self, count: int, random: Generator) -> Individuals:
-        return random.random((count, len(self.weights))) < 0.5
-
-    def crossed(self, mothers: Individuals, fathers: Individuals, random: Generator) -> Individuals:
-        """Each child is its mother up to a random point, and its father from there on."""
-        count, length = mothers.shape
-        points = random.integers(1, max(length, 2), (count, 1))
-        return numpy.where(numpy.arange(length) < points, mothers, fathers)
-
-    def mutated(self, children: Individuals, rate: float, random: Generator) -> Individuals:
-        flipped: Individuals = children ^ (random.random(children.shape) < rate)
-        return flipped
 
     def values(self, individuals: Individuals) -> NDArray[numpy.float64]:
         """A row for each individual, and a column for each gene."""
@@ -90,7 +79,7 @@ def _scale(gene: Gene, ranges: Any) -> tuple[float, float, int]:
     if not (
         isinstance(given, tuple | list)
         and len(given) in (2, 3)
-        and all(isinstance(each, int | float) and abs(each) <= 2**53 for each in given)
+        and all(isinstance(number, int | float) and abs(number) <= 2**53 for number in given)
         and given[0] <= given[1]
         and (*given, 1)[2] > 0
     ):
@@ -106,7 +95,8 @@ def _scale(gene: Gene, ranges: Any) -> tuple[float, float, int]:
     if isinstance(gene.type, Integer):
         low, step = math.ceil(low), math.ceil(step)
     low, high = max(low, gene.bounds[0]), min(high, gene.bounds[1])
-    if not 0 < (count := math.floor((high - low) / step + 1e-9) + 1) <= MAX_VALUES:
+    count = math.floor((high - low) / step + 1e-9) + 1
+    if not 0 < count <= MAX_VALUES:
         raise LabError(
             f"The range {tuple(given)} gives {gene.parameter} {max(count, 0):,} values of its "
             f"type. Choose one with from 1 to {MAX_VALUES:,}."

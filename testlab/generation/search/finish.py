@@ -1,4 +1,4 @@
-"""The last steps of any generation: fewer tests, simpler ones, expected results and names."""
+"""The last steps of any generation: fewer tests, expected results and names."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
@@ -10,7 +10,6 @@ from testlab.programs.program import Program
 from testlab.suites.suite import Suite, Test
 from testlab.support.set_cover import smallest_cover
 
-_ROUNDS = 16
 
 
 def fewest(tests: Sequence[Test], credits: Sequence[Iterable[Hashable]]) -> list[int]:
@@ -22,30 +21,10 @@ def fewest(tests: Sequence[Test], credits: Sequence[Iterable[Hashable]]) -> list
             earners[credit] |= 1 << column
     chosen = smallest_cover(earners.values())[0]
     for column in chosen[::-1]:  # a search that ran out of budget may leave a needless one
-        others = sum(1 << each for each in chosen if each != column)
+        others = sum(1 << other for other in chosen if other != column)
         if all(row & others for row in earners.values()):
             chosen.remove(column)
     return [order[column] for column in chosen]
-
-
-def shrink(
-    program: Program,
-    tests: Sequence[Test],
-    first_fit: Callable[[int, list[Test]], Test | None],
-    generator: Random,
-) -> list[Test]:
-    """Simplify each test step by step.
-
-    `first_fit(position, candidates)` gives the first that can stand in for that test, if any.
-    """
-    shrunk = list(tests)
-    for position in range(len(shrunk)):
-        for _ in range(_ROUNDS):
-            candidates = simpler(program, shrunk[position], generator)
-            if not candidates or (better := first_fit(position, candidates)) is None:
-                break
-            shrunk[position] = better
-    return shrunk
 
 
 def with_expected(

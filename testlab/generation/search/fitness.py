@@ -108,5 +108,5 @@ class Fitness:
 
 
 def _callees(code: tree.Node | None) -> set[str]:
-    names = (each for each in code.walk() if isinstance(each, tree.Name)) if code else ()
-    return {each.symbol.name for each in names if each.symbol.kind == "function"}
+    names = (node for node in code.walk() if isinstance(node, tree.Name)) if code else ()
+    return {name.symbol.name for name in names if name.symbol.kind == "function"}

@@ -70,7 +70,7 @@ def _rebuilt(interface: Interface, test: Test, change: Callable[[Gene], Number])
             pattern = _TYPED if interface.is_main or name == interface.stdin else _CHARACTER
             return pattern.sub(lambda match: piece(name, match), value)
         if isinstance(value, list):
-            return [part(name, each, element_of(type)) for each in value]
+            return [part(name, item, element_of(type)) for item in value]
         return part(name, value, element_of(type))
 
     def rebuilt(arguments: dict[str, Value]) -> Call:

@@ -1,5 +1,6 @@
 """The genetic algorithm. It knows neither what an individual is, nor how one is scored."""
 
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numpy
@@ -8,6 +9,71 @@ from numpy.typing import NDArray
 
 Individuals = NDArray[Any]  # along its first axis
 Scores = NDArray[numpy.float64]  # lower is fitter, and 0 meets the target
+Scorer = Callable[[Individuals], Scores]
+
+
+def genetic_algorithm(
+    children: Individuals,
+    fitness: Scorer,
+    encoding: "Encoding",
+    settings: "Settings",
+    random: Generator,
+) -> Iterator["Generation"]:
+    """Let the fittest live on and breed, until one has a fitness of 0 (An and Zhang, 2016).
+
+    `children` is the first generation. This example looks for 40 bits that are all 0.
+
+    >>> bits, random = Bits(40), numpy.random.default_rng(0)
+    >>> ones = lambda individuals: individuals.sum(axis=1)
+    >>> *_, last = genetic_algorithm(bits.first(100, random), ones, bits, Settings(), random)
+    >>> last.parents[0].any()
+    np.False_
+    """
+    parents, scores = children[:0], numpy.empty(0)
+    for _ in range(settings.generations):
+        # Select. A child wins a tie, so that the population can drift where the fitness is flat.
+        everyone = numpy.concatenate([children, parents])
+        scores = numpy.concatenate([fitness(children), scores])
+        fittest = scores.argsort(kind="stable")[: settings.survivors]
+        parents, scores = everyone[fittest], scores[fittest]
+        if scores[0] == 0:
+            yield Generation(parents, scores, children[:0])
+            return
+        # Cross. A child that gets no father is a copy of its mother.
+        count = settings.population - len(parents)
+        mothers, fathers = random.integers(len(parents), size=(2, count))
+        fathers = numpy.where(random.random(count) < settings.crossover, fathers, mothers)
+        children = encoding.crossed(parents[mothers], parents[fathers], random)
+        # Mutate.
+        children = encoding.mutated(children, settings.mutation, random)
+        yield Generation(parents, scores, children)
+
+
+def random_search(
+    children: Individuals,
+    fitness: Scorer,
+    encoding: "Encoding",
+    settings: "Settings",
+    random: Generator,
+) -> Iterator["Generation"]:
+    """The control for `genetic_algorithm`: as many children, but all of them drawn at random."""
+    best, score = children[:0], numpy.array([numpy.inf])
+    for _ in range(settings.generations):
+        scores = fitness(children)
+        if scores.min() <= score[0]:
+            fittest = [scores.argmin()]
+            best, score = children[fittest], scores[fittest]
+        if score[0] == 0:
+            yield Generation(best, score, children[:0])
+            return
+        children = encoding.first(settings.population - settings.survivors, random)
+        yield Generation(best, score, children)
+
+
+class Generation(NamedTuple):
+    parents: Individuals  # those that live on, the fittest first
+    scores: Scores  # of the parents
+    children: Individuals  # the next generation scores these
 
 
 class Settings(NamedTuple):
@@ -19,8 +85,15 @@ class Settings(NamedTuple):
     mutation: float = 0.05  # the chance that any one bit flips
     generations: int = 300
 
+    @property
+    def survivors(self) -> int:
+        """There is always at least one parent, and room for at least one child."""
+        return min(max(round(self.selection * self.population), 1), self.population - 1)
+
 
 class Encoding(Protocol):
+    """What an individual is: how to make some, to cross them and to mutate them."""
+
     def first(self, count: int, random: Generator) -> Individuals: ...
 
     def crossed(
@@ -30,47 +103,21 @@ class Encoding(Protocol):
     def mutated(self, children: Individuals, rate: float, random: Generator) -> Individuals: ...
 
 
-class Population:
-    """Score its `newcomers`, pass the scores to `advance`, and repeat.
+class Bits:
+    """The classic encoding: an individual is a row of bits."""
 
-    A blind population is random search: its newcomers owe nothing to the others.
-    """
+    def __init__(self, length: int) -> None:
+        self.length = length
 
-    def __init__(
-        self, encoding: Encoding, settings: Settings, seed: int, *, is_blind: bool = False
-    ) -> None:
-        self.encoding, self.settings, self.is_blind = encoding, settings, is_blind
-        self.random = numpy.random.default_rng(abs(seed))
-        self.newcomers = encoding.first(settings.population, self.random)
-        self.fittest, self.scores = self.newcomers[:0], numpy.empty(0)
-        self.history: list[float] = []  # the best score of each generation
-        self.runs = 0
+    def first(self, count: int, random: Generator) -> Individuals:
+        return random.random((count, self.length)) < 0.5
 
-    @property
-    def is_done(self) -> bool:
-        return len(self.history) == self.settings.generations or self.history[-1:] == [0]
+    def crossed(self, mothers: Individuals, fathers: Individuals, random: Generator) -> Individuals:
+        """Each child is its mother up to a random point, and its father from there on."""
+        points = random.integers(1, max(self.length, 2), (len(mothers), 1))
+        return numpy.where(numpy.arange(self.length) < points, mothers, fathers)
 
-    def advance(self, scores: Scores) -> None:
-        self.runs += len(scores)
-        self._select(scores)
-        self.history.append(float(self.scores[0]))
-        if not self.is_done:
-            self.newcomers = self._breed(self.settings.population - len(self.fittest))
-
-    def _select(self, scores: Scores) -> None:
-        """A newcomer wins a tie, so that the population can drift across a plateau."""
-        size = self.settings.population
-        kept = min(max(round(self.settings.selection * size), 1), size - 1)
-        scores = numpy.concatenate([scores, self.scores])
-        order = scores.argsort(kind="stable")[:kept]
-        self.fittest = numpy.concatenate([self.newcomers, self.fittest])[order]
-        self.scores = scores[order]
-
-    def _breed(self, count: int) -> Individuals:
-        encoding, random = self.encoding, self.random
-        if self.is_blind:
-            return encoding.first(count, random)
-        mothers, fathers = random.integers(len(self.fittest), size=(2, count))
-        fathers = numpy.where(random.random(count) < self.settings.crossover, fathers, mothers)
-        children = encoding.crossed(self.fittest[mothers], self.fittest[fathers], random)
-        return encoding.mutated(children, self.settings.mutation, random)
+    def mutated(self, children: Individuals, rate: float, random: Generator) -> Individuals:
+        """Each bit flips with the chance `rate`."""
+        flipped: Individuals = children ^ (random.random(children.shape) < rate)
+        return flipped

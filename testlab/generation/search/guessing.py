@@ -29,9 +29,9 @@ def _size(value: Value) -> int:
         case dict():
             return sum(map(_size, value.values()))
         case list():
-            return sum(1 + _size(each) for each in value)
+            return sum(1 + _size(item) for item in value)
         case str():
-            return sum(1 if " " <= each <= "~" or each == "\n" else 3 for each in value)
+            return sum(1 if " " <= char <= "~" or char == "\n" else 3 for char in value)
     return len(repr(value))
 
 
@@ -42,28 +42,28 @@ def inputs_of(test: Test) -> str:
 
 def random_tests(program: Program, generator: Random, count: int) -> list[Test]:
     """Up to `count` different tests, with values that are small or near the program's constants."""
-    maker = _Maker(program, generator)
+    maker = _TestMaker(program, generator)
     return _distinct(maker.test() for _ in range(count))
 
 
 def nearby(program: Program, tests: Sequence[Test], generator: Random, count: int) -> list[Test]:
     """Up to `count` different tests, each a few changes away from one of these."""
-    maker = _Maker(program, generator)
+    maker = _TestMaker(program, generator)
     return _distinct(maker.near(generator.choice(tests)) for _ in range(count if tests else 0))
 
 
 def simpler(program: Program, test: Test, generator: Random) -> list[Test]:
     """Smaller tests that differ from this one in one place, smallest first."""
-    found = _distinct(islice(_Maker(program, generator).reductions(test), 10 * _MOST_SIMPLER))
+    found = _distinct(islice(_TestMaker(program, generator).reductions(test), 10 * _MOST_SIMPLER))
     limit = size(test)
-    return sorted((each for each in found if size(each) < limit), key=size)[:_MOST_SIMPLER]
+    return sorted((smaller for smaller in found if size(smaller) < limit), key=size)[:_MOST_SIMPLER]
 
 
 def simpler_arguments(
     program: Program, call: Call, name: str, generator: Random
 ) -> list[Arguments]:
     """Smaller values for one argument, smallest first, each with any array that it resizes."""
-    maker, old = _Maker(program, generator), call.arguments
+    maker, old = _TestMaker(program, generator), call.arguments
     if name not in maker.inputs:  # its files
         return []
     values = islice(maker.simpler(old[name], maker.inputs[name]), _MOST_SIMPLER)
@@ -79,7 +79,9 @@ def _distinct(tests: Iterator[Test]) -> list[Test]:
     return list({inputs_of(test): test for test in tests}.values())
 
 
-class _Maker(ValueGuesser):
+class _TestMaker(ValueGuesser):
+    """Puts guessed values together into whole tests."""
+
     def __init__(self, program: Program, generator: Random) -> None:
         super().__init__(hints(program), generator)
         self.is_main = program.interface.is_main
@@ -117,17 +119,20 @@ class _Maker(ValueGuesser):
             return ""
         if not self.hints.formats or self.chance(0.1):
             lines = [self.text() for _ in range(self.random.choice((1, 1, 2, 4)))]
-            return "\n".join(lines) + "\n" * self.chance(0.7)
+            ending = "\n" if self.chance(0.7) else ""
+            return "\n".join(lines) + ending
         most = self.random.choice((1, 1, 4, 10))  # a call of `scanf` may be in a loop
-        formats = (f for f in self.hints.formats for _ in range(self.random.randint(1, most)))
-        return "".join(map(self.scanned, formats))
+        lines = []
+        for format in self.hints.formats:
+            lines += [self.scanned(format) for _ in range(self.random.randint(1, most))]
+        return "".join(lines)
 
     def near(self, test: Test) -> Test:
         self.begin()
         calls = [dict(call.arguments) for call in test.calls]
         for _ in range(self.random.choice((1, 1, 2, 3))):
             at = self.random.randrange(len(calls))
-            self.used = [each for each in calls[at].values() if type(each) is int]
+            self.used = [value for value in calls[at].values() if type(value) is int]
             if self.may_repeat and self.chance(0.3):
                 calls.insert(at, dict(self.random.choice((calls[at], self._arguments()))))
             elif self.is_main:
@@ -177,7 +182,8 @@ class _Maker(ValueGuesser):
         arguments = dict(arguments)
         row_lengths = {side for sides in self.hints.dimensions.values() for side in sides[1:]}
         for name, sides in self.hints.dimensions.items():
-            if not isinstance(type := self.parameters.get(name), Array) or self.is_main:
+            type = self.parameters.get(name)
+            if not isinstance(type, Array) or self.is_main:
                 continue
             named = [side for side in sides if _may_count(self.parameters.get(side))]
             for side in named:
@@ -193,7 +199,7 @@ class _Maker(ValueGuesser):
             return value  # type: ignore[no-any-return]
         length, element = lengths[0], element_of(type)
         if is_text(type):
-            plain = "".join(each for each in value or "" if each.isascii())
+            plain = "".join(char for char in value or "" if char.isascii())
             return value if length is None else plain[:length].ljust(length, "a")
         items = list(value or [])[:length]
         items += [self.value(element) for _ in range((length or 0) - len(items))]
@@ -201,7 +207,7 @@ class _Maker(ValueGuesser):
         inner = lengths[1:]
         if inner and inner[0] is None and getattr(element, "length", None) is None:
             inner[0] = 3
-        return [self._resized(each, element, inner) for each in items]
+        return [self._resized(item, element, inner) for item in items]
 
 
 def _may_count(type: Type | None) -> bool:

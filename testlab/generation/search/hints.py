@@ -28,10 +28,15 @@ class Hints:
 def hints(program: Program) -> Hints:
     nodes = [node for unit in program.units for item in unit.items for node in item.walk()]
     expressions = [node for node in nodes if isinstance(node, tree.Expression)]
-    calls = [(_name(node.callee), node.arguments) for node in nodes if isinstance(node, tree.Call)]
-    formats = [each for name, given in calls if name in ("scanf", "fscanf") for each in given[:2]]
-    unread = {each for name, given in calls if name in _PRINTERS for each in given}.union(formats)
-    words = _strings([each for each in expressions if each not in unread])
+    formats: list[tree.Expression] = []
+    printed: set[tree.Expression] = set()
+    for call in (node for node in nodes if isinstance(node, tree.Call)):
+        if _name(call.callee) in ("scanf", "fscanf"):
+            formats += call.arguments[:2]
+        elif _name(call.callee) in _PRINTERS:
+            printed.update(call.arguments)
+    not_input = printed.union(formats)
+    words = _strings([node for node in expressions if node not in not_input])
 
     cases = [value for node in nodes if isinstance(node, tree.Case) for value in node.values]
     values = [*map(constant_value, expressions), *cases]
@@ -48,11 +53,8 @@ def hints(program: Program) -> Hints:
         _strings(formats),
         _word_counts(entry, expressions),
         program.interface.reads_stdin,
-        any(not types.innermost(each.type).const for each in lasting),
-        {
-            name: [each.strip() for each in sizes[1:-1].split("][")]
-            for name, sizes in re.findall(r"(\w+)((?:\[[^]]*\])+)", _parameter_list(entry))
-        },
+        any(not types.innermost(symbol.type).const for symbol in lasting),
+        _dimensions(entry),
     )
 
 
@@ -61,19 +63,23 @@ def _name(node: tree.Node) -> str:
 
 
 def _strings(nodes: list[tree.Expression]) -> tuple[str, ...]:
-    texts = (literals.string_bytes(each.text) for each in nodes if isinstance(each, tree.String))
+    texts = (literals.string_bytes(node.text) for node in nodes if isinstance(node, tree.String))
     return tuple(decode(text).partition("\0")[0] for text in texts)
 
 
-def _parameter_list(function: tree.FunctionDefinition) -> str:
-    return re.sub(r"\s*([][])\s*", r"\1", function.header.rpartition("\n")[2])
+def _dimensions(function: tree.FunctionDefinition) -> dict[str, list[str]]:
+    header = re.sub(r"\s*([][])\s*", r"\1", function.header.rpartition("\n")[2])
+    return {
+        name: [size.strip() for size in sizes[1:-1].split("][")]
+        for name, sizes in re.findall(r"(\w+)((?:\[[^]]*\])+)", header)
+    }
 
 
 def _word_counts(main: tree.FunctionDefinition, nodes: list[tree.Expression]) -> tuple[int, ...]:
     """From the constants that `argc` is compared with, and the largest index of `argv`."""
     if len(main.parameters) < 2:
         return (0,)
-    argc, argv = (each.name for each in main.parameters[:2])
+    argc, argv = (parameter.name for parameter in main.parameters[:2])
     compared, indices = [], [0]
     for node in nodes:
         if isinstance(node, tree.Binary) and argc in map(_name, node.children()):

@@ -41,13 +41,14 @@ def pool(
         raise LabError(f"pool takes a program, such as testlab.load gives, and not {shown}.")
     given = program.suite(() if tests is None and not program.tests_file else tests)
     wanted = whole("size", size, least=1) - len(given)
-    guesser = _Guesser(program, given, assume, whole("seed", seed))
+    maker = _PoolMaker(program, given, assume, whole("seed", seed))
     new: list[Test] = []
     idle = 0
     with progress("Guessing", wanted, "tests") as advance:
         while len(new) < wanted and idle < PATIENCE:
-            found = guesser.batch()[: wanted - len(new)]
-            new, idle = new + found, 0 if found else idle + 1
+            found = maker.batch()[: wanted - len(new)]
+            new += found
+            idle = 0 if found else idle + 1
             advance(len(found))
     if not given and not new:
         raise LabError(
@@ -60,7 +61,7 @@ def pool(
     return program.suite([*given, *new])
 
 
-class _Guesser:
+class _PoolMaker:
     def __init__(self, program: Program, given: Suite, assume: str | None, seed: int) -> None:
         self.program, self.generator = program, Random(seed)
         self.parents = list(given)
@@ -83,12 +84,14 @@ class _Guesser:
         for test, run in zip(fresh, runs, strict=True):
             if run.is_normal and not measure.is_starved(run):
                 quick.append(test)
-                if (path := frozenset(measure.path_of(run))) not in self.paths:
+                path = frozenset(measure.path_of(run))
+                if path not in self.paths:
                     self.paths.add(path)
                     self.parents.append(test)
         return [test for test in finish.with_expected(self.program, quick) if test] if quick else []
 
     def _is_wanted(self, test: Test) -> bool:
-        is_new = (inputs := inputs_of(test)) not in self.seen
+        inputs = inputs_of(test)
+        is_new = inputs not in self.seen
         self.seen.add(inputs)
         return is_new and (not self.model or self.model.allows(test))

@@ -28,7 +28,7 @@ class ValueGuesser:
     def begin(self) -> None:
         """Start a test. Its values share a scale, and often equal each other or a length."""
         self.scale = self.random.choice((3, 9, 9, 20, 100))
-        self.daring = self.random.choice((0, 0.2, 0.6))
+        self.daring = self.random.choice((0, 0.2, 0.6))  # the chance of a value off that scale
         self.used: list[int] = []
         self.lengths: list[int] = []
 
@@ -47,9 +47,8 @@ class ValueGuesser:
         assert isinstance(type, Array | Pointer)
         element, room = element_of(type), getattr(type, "length", None)
         is_link = isinstance(type, Pointer) and isinstance(element, Record) and depth > 0
-        if isinstance(type, Pointer) and (
-            depth > _DEEPEST or self.chance(0.4 if is_link else 0.03)
-        ):
+        null_chance = 0.4 if is_link else 0.03
+        if isinstance(type, Pointer) and (depth > _DEEPEST or self.chance(null_chance)):
             return None
         if is_text(type):
             return _fitted(self.text(), type)
@@ -68,7 +67,8 @@ class ValueGuesser:
         if self.used and self.chance(0.2):
             number = pick(self.used)
         elif not self.chance(self.daring):
-            number = self.random.randint(-self.scale * self.chance(0.25), self.scale)
+            lowest = -self.scale if self.chance(0.25) else 0
+            number = self.random.randint(lowest, self.scale)
         elif self.chance(0.8):
             number = pick(self.integers) + pick((-1, 0, 0, 1))
         else:
@@ -80,9 +80,8 @@ class ValueGuesser:
     def real(self, type: Real = types.DOUBLE) -> float:
         number = self.integer() + self.random.choice((0, 0, 0.5, 0.25, -0.5))
         if self.chance(self.daring / 2):
-            number = self.random.choice((*self.hints.numbers, 1e-3, 1e9)) * self.random.choice(
-                (1, -1)
-            )
+            magnitude = self.random.choice((*self.hints.numbers, 1e-3, 1e9))
+            number = magnitude * self.random.choice((1, -1))
         return float(number) if math.isfinite(rounded(number, type)) else 0.0
 
     def character(self) -> str:
@@ -106,7 +105,7 @@ class ValueGuesser:
 
         def fill(conversion: re.Match[str]) -> str:
             letter, before = conversion[1], conversion.string[: conversion.start()]
-            gap = " " * (before[-1:].isalpha())  # as in "%d%d"
+            gap = " " if before[-1:].isalpha() else ""  # as in "%d%d"
             if letter in "diuoxX":
                 return f"{gap}{self.integer()}"
             if letter in "aefgAEFG":
@@ -145,7 +144,8 @@ class ValueGuesser:
         return items
 
     def changed_text(self, text: str) -> str:
-        if (numerals := list(_NUMERAL.finditer(text))) and self.chance(0.75):
+        numerals = list(_NUMERAL.finditer(text))
+        if numerals and self.chance(0.75):
             numeral = self.random.choice(numerals)
             return _replaced(numeral, self.changed(*_number(numeral)))
         start = self.random.randint(0, len(text))
@@ -158,7 +158,8 @@ class ValueGuesser:
     def simpler(self, value: Any, type: Type) -> Iterator[Value]:
         """Values that differ in one part, and may be shorter to write."""
         if isinstance(type, Integer) and is_char(type):
-            yield from [] if isinstance(value, str) else "a0 "
+            if not isinstance(value, str):  # a code, in place of which a letter is simpler
+                yield from "a0 "
         elif isinstance(type, Integer):
             fitting = (n for n in self._shorter(int(value)) if type.min <= n <= type.max)
             yield from (_canonical(number, type) for number in fitting)
@@ -168,15 +169,15 @@ class ValueGuesser:
             yield from (float(f"{value:.{digits}g}") for digits in (1, 2, 4, 8))
         elif isinstance(type, Record):
             for field in type.fields():
-                for each in self.simpler(value[field.name], field_type(field)):
-                    yield {**value, str(field.name): each}
+                for part in self.simpler(value[field.name], field_type(field)):
+                    yield {**value, str(field.name): part}
         elif is_text(type) and value is not None:
             yield from self.simpler_text(value)
         elif isinstance(type, Array | Pointer) and isinstance(value, list):
             yield from _with_gaps(value)
             for at, item in enumerate(value):
-                for each in self.simpler(item, element_of(type)):
-                    yield [*value[:at], each, *value[at + 1 :]]
+                for part in self.simpler(item, element_of(type)):
+                    yield [*value[:at], part, *value[at + 1 :]]
         elif isinstance(type, Pointer) and value is not None:
             yield from self.simpler(value, type.target)
 
@@ -187,9 +188,9 @@ class ValueGuesser:
             parts = text.splitlines(keepends=True) if is_read_by_line else list(text)
             yield from map("".join, _with_gaps(parts))
         for numeral in numerals:
-            yield from (_replaced(numeral, each) for each in self.simpler(*_number(numeral)))
+            yield from (_replaced(numeral, number) for number in self.simpler(*_number(numeral)))
         for odd in re.finditer(r"[^ -~\n]", text):
-            yield from (_replaced(odd, each) for each in "a ")
+            yield from (_replaced(odd, plain) for plain in "a ")
 
     def _shorter(self, number: int) -> list[int]:
         if 0 <= number <= 9:

@@ -3,6 +3,8 @@
 A few bits for each input would not span its type, so an individual here is a whole test.
 """
 
+from testlab.model.checker import Model
+from testlab.running.native.probes.tracer import PathMark
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -12,11 +14,11 @@ import numpy
 from numpy.random import Generator
 
 from testlab.c.arithmetic import rounded
-from testlab.c.types import Real
+from testlab.c.types import Real, Type
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.search.fitness import Fitness
 from testlab.generation.search.genes import Gene, Number, genes, with_genes
-from testlab.generation.search.genetic import Individuals, Population, Settings
+from testlab.generation.search.genetic import Individuals, Scores, Settings, genetic_algorithm
 from testlab.generation.search.guessing import nearby, random_tests
 from testlab.programs.program import Program
 from testlab.running.native.probes.steering import steering
@@ -28,33 +30,42 @@ PATIENCE = 30  # generations without a better score
 
 
 def evolve(
-    program: Program,
-    pattern: Pattern,
-    start: Sequence[Test],
-    allows: Callable[[Test], bool],
-    seed: int,
+    model: Model, marks: Sequence[PathMark], start: Sequence[Test], seed: int
 ) -> tuple[list[Test], int]:
-    """Tests that pass all of the pattern's marks, if any are found, and the generations spent."""
-    fitness = Fitness(probed := steering(program, with_conditions=True))
-    population = Population(_Tests(program, start, Random(seed)), SETTINGS, seed)
-    history = population.history
-    while not (population.is_done or _has_stalled(history)):
-        tests = list(population.newcomers)
-        scores = fitness.of_marks(probed.run(program.pack(tests)), pattern.marks)
-        worst, alike = population.scores[-1] if history else math.inf, Counter(population.scores)
-        for index in numpy.flatnonzero(scores <= worst):
-            alike[score := scores[index]] += 1
-            if (score and alike[score] > MAX_ALIKE) or not allows(tests[index]):
+    """Tests that pass all of the marks, if any are found, and the generations spent."""
+    program = model.program
+    measure = Fitness(steering(program, with_conditions=True))
+    parents_scores = numpy.empty(0)
+
+    def fitness(children: Individuals) -> Scores:
+        """A child that the assumption forbids, or that has too many equals, is the least fit."""
+        scores = measure.of_marks(measure.steering.run(program.pack(list(children))), marks)
+        worst = parents_scores[-1] if len(parents_scores) else math.inf
+        alike = Counter(parents_scores)
+        for index in numpy.flatnonzero(scores <= worst):  # the others will not live on anyway
+            score = scores[index]
+            alike[score] += 1
+            if (score > 0 and alike[score] > MAX_ALIKE) or not model.allows(children[index]):
                 scores[index] = math.inf
-        population.advance(scores)
-    return list(population.fittest[population.scores == 0]), len(history)
+        return scores
+
+    encoding, random = WholeTests(program, start, Random(seed)), numpy.random.default_rng(seed)
+    first, history = encoding.first(SETTINGS.population, random), []
+    for generation in genetic_algorithm(first, fitness, encoding, SETTINGS, random):
+        parents_scores = generation.scores
+        history.append(float(parents_scores[0]))
+        if _has_stalled(history):
+            break
+    return list(generation.parents[generation.scores == 0]), len(history)
 
 
 def _has_stalled(history: list[float]) -> bool:
     return len(history) > PATIENCE and history[-PATIENCE - 1] == history[-1]
 
 
-class _Tests:
+class WholeTests:
+    """An encoding for the genetic algorithm. The first generation has some known tests."""
+
     def __init__(self, program: Program, start: Sequence[Test], chance: Random) -> None:
         self.program, self.interface = program, program.interface
         self.start, self.chance = start, chance
@@ -69,7 +80,7 @@ class _Tests:
     def _child(self, mother: Test, father: Test) -> Test:
         """Parents of one shape give a point on the line through them, or a mix of their genes."""
         hers, his = genes(self.interface, mother), genes(self.interface, father)
-        if mother is father or [each[:2] for each in hers] != [each[:2] for each in his]:
+        if mother is father or _shape(hers) != _shape(his):
             return mother
         pairs, kind = zip(hers, his, strict=True), self.chance.random()
         if kind < 0.3:
@@ -96,6 +107,10 @@ class _Tests:
         step = 2 ** self.chance.uniform(smallest, largest)
         values[at] = _moved(found[at], self.chance.choice((step, -step)))
         return with_genes(self.interface, test, values)
+
+
+def _shape(found: list[Gene]) -> list[tuple[str, Type]]:
+    return [(gene.parameter, gene.type) for gene in found]
 
 
 def _moved(gene: Gene, step: float) -> Number:

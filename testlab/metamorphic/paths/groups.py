@@ -2,7 +2,7 @@
 
 import reprlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from string import ascii_uppercase
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy
 
 from testlab.c.types import UNKNOWN
-from testlab.generation.outcome import Status
+from testlab.generation.outcome import Status, outline
 from testlab.metamorphic.paths import similarity as measures
 from testlab.metamorphic.paths.paths import Path, Paths, order
 from testlab.metamorphic.relations.evaluators import Given, evaluator, is_true
@@ -44,7 +44,7 @@ class Group:
         first = self.paths[0]
         length = min(common(first.edges, path.edges) for path in self.paths)
         status: Status = "covered" if self.suite else "unknown"
-        return Path(self.name, status, tuple(self.suite), "", first._graph, first.edges[:length])
+        return Path(self.name, status, tuple(self.suite), "", first.graph, first.edges[:length])
 
     @cached_property
     def suite(self) -> Suite:
@@ -55,8 +55,9 @@ class Group:
         """For each test that takes the prefix, the variables just before its last node runs."""
         suite = self.suite if tests is None else self.paths.program.suite(tests)
         found = {test.name: self._end_of_prefix(test) for test in suite}
-        if late := [name for name, step in found.items() if step and step.variables is None]:
-            raise LabError(f"Test {late[0]} runs too long for its state to be kept. Leave it out.")
+        for name, step in found.items():
+            if step and step.variables is None:
+                raise LabError(f"Test {name} runs too long for its state to be kept. Leave it out.")
         return {name: step.variables or {} for name, step in found.items() if step}
 
     def failures(self, condition: Given, tests: Any = None) -> Suite:
@@ -65,7 +66,7 @@ class Group:
         suite = self.suite if tests is None else program.suite(tests)
         if not (states := self.states(suite)):
             raise LabError(f"No test takes the prefix of group {self.name}, so nothing is checked.")
-        watched = sorted(program.traced.probes.variables, key=lambda each: each.function)
+        watched = sorted(program.traced.probes.variables, key=lambda variable: variable.function)
         kinds = {v.name: v.type for v in watched if v.function in ("", self.paths.function)}
         names = {name: kinds.get(name, UNKNOWN) for state in states.values() for name in state}
         holds = evaluator(condition, program, names, program.tolerance)
@@ -74,14 +75,17 @@ class Group:
 
     def _end_of_prefix(self, test: Test) -> Step | None:
         wanted = [(edge.source, edge.label) for edge in self.prefix.edges]
-        matched: dict[int, int] = {}  # by the depth of the call; -1 once it has left the prefix
+        matched: dict[int, int] = {}  # by depth, the edges taken by a call that is on the prefix
         for step in trace_test(self.paths.program, test):
-            if step.function == self.paths.function:
-                done = 0 if step.node.kind == "entry" else matched.get(step.depth, -1)
-                if done == len(wanted):
-                    return step
-                is_on = done >= 0 and wanted[done] == (step.node, step.outcome)
-                matched[step.depth] = done + 1 if is_on else -1
+            if step.function != self.paths.function:
+                continue
+            if step.node.kind == "entry":
+                matched[step.depth] = 0
+            done = matched.pop(step.depth, None)
+            if done == len(wanted):
+                return step
+            if done is not None and wanted[done] == (step.node, step.outcome):
+                matched[step.depth] = done + 1
         return None
 
     def __repr__(self) -> str:
@@ -110,7 +114,7 @@ class Groups(Sequence[Group], Displayable):
             return Groups(self.paths.only(p for g in kept for p in g.paths), self.threshold, kept)
         if not isinstance(key, str):
             return self._groups[key]
-        return look_up("group", key, {each.name: each for each in self._groups})
+        return look_up("group", key, {group.name: group for group in self._groups})
 
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
@@ -118,9 +122,8 @@ class Groups(Sequence[Group], Displayable):
         rows = [
             (g.name, tuple(p.name for p in g.paths), g.prefix.nodes, g.suite.names) for g in self
         ]
-        return pandas.DataFrame(rows, columns=["name", "paths", "prefix", "tests"]).set_index(
-            "name"
-        )
+        names = ["name", "paths", "prefix", "tests"]
+        return pandas.DataFrame(rows, columns=names).set_index("name")
 
     def summary(self) -> str:
         how = "by clustering" if self.threshold is None else f"at threshold {self.threshold:g}"
@@ -128,9 +131,7 @@ class Groups(Sequence[Group], Displayable):
         return f"{paths} in {count(len(self), 'group')}, {how}"
 
     def __repr__(self) -> str:
-        lines = (repr(each)[len("<Group ") : -1] for each in self._groups[:_SHOWN])
-        more = [f"... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
-        return "\n  ".join([self.summary(), *lines, *more])
+        return outline(self.summary(), self._groups, _SHOWN)
 
 
 def group(paths: Paths, threshold: float = THRESHOLD) -> Groups:
@@ -140,7 +141,7 @@ def group(paths: Paths, threshold: float = THRESHOLD) -> Groups:
 
     >>> import testlab
     >>> program = testlab.load("triangle_area")
-    >>> [len(each.paths) for each in group(testlab.paths(program, program.suite()))]
+    >>> [len(found.paths) for found in group(testlab.paths(program, program.suite()))]
     [4, 2, 2, 2, 1]
     """
     if not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
@@ -170,7 +171,7 @@ def similarity(paths: Paths | Groups) -> "pandas.DataFrame":
     return pandas.DataFrame(table, names, names)
 
 
-def named(paths: Paths, kept: Iterable[Path], labels: Iterable[int], threshold: Any) -> Groups:
+def named(paths: Paths, kept: Iterable[Path], labels: Iterable[Hashable], threshold: float | None) -> Groups:
     members = defaultdict(list)
     for path, label in zip(kept, labels, strict=True):
         members[label].append(path)
@@ -179,7 +180,7 @@ def named(paths: Paths, kept: Iterable[Path], labels: Iterable[int], threshold: 
         name = _letters(number)
         renamed = (replace(path, name=f"{name}{n}") for n, path in enumerate(found, 1))
         groups.append(Group(name, paths.only(renamed), 1 if threshold is None else threshold))
-    return Groups(paths.only(p for each in groups for p in each.paths), threshold, tuple(groups))
+    return Groups(paths.only(p for group in groups for p in group.paths), threshold, tuple(groups))
 
 
 def _feasible(verb: str, paths: Paths) -> list[Path]:
@@ -197,4 +198,6 @@ def _few(paths: list[Path]) -> list[Path]:
 
 def _letters(number: int) -> str:
     """As a spreadsheet names its columns."""
-    return (_letters(number // 26 - 1) if number >= 26 else "") + ascii_uppercase[number % 26]
+    rounds, last = divmod(number, 26)
+    start = _letters(rounds - 1) if rounds else ""
+    return start + ascii_uppercase[last]

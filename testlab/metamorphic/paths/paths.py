@@ -14,8 +14,8 @@ from testlab.generation.coverage.criteria import FunctionGoals
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.coverage.requirements import Requirement
 from testlab.generation.coverage.structure import Structure
-from testlab.generation.generate import pursue
-from testlab.generation.outcome import STATUSES, Status
+from testlab.generation.generate import cover
+from testlab.generation.outcome import Status, outline, status_counts
 from testlab.generation.search.hints import hints
 from testlab.metamorphic.paths.walks import Walk, Walker
 from testlab.programs.graphs import Graph, graph
@@ -40,15 +40,15 @@ class Path:
 
     name: str
     status: Status
-    _takers: tuple[Test, ...] = field(compare=False)
+    takers: tuple[Test, ...] = field(compare=False)
     reason: str  # how it was proved infeasible, or why it is unknown
-    _graph: Graph = field(compare=False)
+    graph: Graph = field(compare=False)
     edges: Walk
 
     @property
     def tests(self) -> tuple[str, ...]:
         """The names of those that take it."""
-        return tuple(test.name for test in self._takers)
+        return tuple(test.name for test in self.takers)
 
     @property
     def flow_nodes(self) -> list[FlowNode]:
@@ -64,24 +64,26 @@ class Path:
         return tuple(node.line for node in self.flow_nodes)
 
     @property
-    def _pattern(self) -> Pattern:
+    def pattern(self) -> Pattern:
         passes = max(Counter(self.edges).values(), default=0) + 2
-        function = FunctionGoals(self._graph.function, self._graph.flow)
-        is_first = function.name == self._graph.program.entry and _is_one_walk(self._graph.program)
+        function = FunctionGoals(self.graph.function, self.graph.flow)
+        is_first = function.name == self.graph.program.entry and _is_one_walk(self.graph.program)
         return replace(function.walk(self.edges), passes=passes, opens_run=is_first)
 
     def numbers(self, width: int = 80) -> str:
         """With the case taken at each switch, and a mark if it does not get to the exit."""
-        edges = self.edges[1 : width + 1]
-        parts = [
-            f"{node.number}{f'({label})' * (label not in ('', 'true', 'false'))}"
-            for node, _, label in edges
-        ]
+        parts = []
+        for node, _, label in self.edges[1 : width + 1]:
+            is_case = label not in ("", "true", "false")
+            parts.append(f"{node.number}({label})" if is_case else f"{node.number}")
         last = self.edges[-1].target
-        return clipped(" ".join(parts + [f"{last.number} …"] * (last.kind != "exit")), width)
+        if last.kind != "exit":
+            parts.append(f"{last.number} …")
+        return clipped(" ".join(parts), width)
 
     def __repr__(self) -> str:
-        return f"<Path {self.name}: {self.numbers()}{f' ({self.status})' * (not self.tests)}>"
+        status = "" if self.tests else f" ({self.status})"
+        return f"<Path {self.name}: {self.numbers()}{status}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,7 +109,7 @@ class Paths(Sequence[Path], Displayable):
             return self.only(self[name] for name in dict.fromkeys(key))
         if not isinstance(key, str):
             return self._paths[key]
-        return look_up("path", key, {each.name: each for each in self._paths})
+        return look_up("path", key, {path.name: path for path in self._paths})
 
     def only(self, paths: Iterable[Path]) -> "Paths":
         return replace(self, _paths=tuple(paths))
@@ -132,14 +134,11 @@ class Paths(Sequence[Path], Displayable):
         return pandas.DataFrame(rows, columns=names).set_index("name")
 
     def summary(self) -> str:
-        counts = Counter(path.status for path in self)
-        parts = ", ".join(f"{counts[each]:,} {each}" for each in STATUSES if counts[each])
-        return f"{count(len(self), 'path')} of {self.function}: {parts or 'none'}"
+        counts = status_counts(path.status for path in self)
+        return f"{count(len(self), 'path')} of {self.function}: {counts}"
 
     def __repr__(self) -> str:
-        first = sorted(self, key=lambda path: not path.tests)[:_SHOWN]
-        more = [f"... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
-        return "\n  ".join([self.summary(), *(repr(p)[len("<Path ") : -1] for p in first), *more])
+        return outline(self.summary(), sorted(self, key=lambda path: not path.tests), _SHOWN)
 
 
 def paths(
@@ -194,13 +193,13 @@ def _of_graph(drawn: Graph, passes: int, assume: str | None, seed: int) -> Paths
     flow, name = drawn.flow, drawn.function
     walks = sorted(bounded_paths(flow.edges, flow.entry, flow.exit, passes, name), key=order)
     listed = [Path(f"p{n}", "unknown", (), "", drawn, walk) for n, walk in enumerate(walks, 1)]
-    required = [Requirement(p.name, name, flow.entry.line, "", [(p._pattern,)]) for p in listed]
-    goals = pursue(drawn.program, "path", required, drawn.program.suite([]), assume, seed)
+    required = [Requirement(p.name, name, flow.entry.line, "", [(p.pattern,)]) for p in listed]
+    goals = cover(drawn.program, "path", required, drawn.program.suite([]), assume, seed)
     found = (
         replace(
             path,
             status=goal.status,
-            _takers=tuple(goals.suite[name] for name in goal.tests),
+            takers=tuple(goals.suite[name] for name in goal.tests),
             reason=goal.reason,
         )
         for path, goal in zip(listed, goals, strict=True)

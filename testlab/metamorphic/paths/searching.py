@@ -1,5 +1,6 @@
 """Look for inputs that take given paths or prefixes, and count what that costs."""
 
+from testlab.generation.generate import model_of
 import reprlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from testlab.generation.search.bit_strings import BYTE, BitStrings, Ranges
 from testlab.generation.search.genes import genes
-from testlab.generation.search.genetic import Population, Settings
+from testlab.generation.search.genetic import Settings
 from testlab.generation.search.guessing import inputs_of, random_tests
-from testlab.metamorphic.paths.attempts import MAX_RUNS, Attempt, evolve, solve
+from testlab.metamorphic.paths.attempts import MAX_RUNS, Attempt, Population, evolve, solve
 from testlab.metamorphic.paths.groups import Group, Groups
 from testlab.metamorphic.paths.paths import Path, Paths
 from testlab.model.checker import Model
@@ -43,10 +44,10 @@ class Search(Displayable):
     def suite(self) -> Suite:
         """The different inputs that were found, each named after its target and its seed."""
         found: dict[str, Test] = {}
-        for each in self._trials:
-            if each.test:
-                name = f"{each.target.name}-{each.seed}"
-                found.setdefault(inputs_of(each.test), Test(name, each.test.calls))
+        for trial in self._trials:
+            if trial.test:
+                name = f"{trial.target.name}-{trial.seed}"
+                found.setdefault(inputs_of(trial.test), Test(name, trial.test.calls))
         return self.program.suite(list(found.values()))
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -61,14 +62,19 @@ class Search(Displayable):
 
     def summary(self) -> str:
         trials = self._trials
-        targets = count(len({each.target.name for each in trials}), "target")
-        found = f"{sum(bool(each.test) for each in trials):,} of {count(len(trials), 'trial')}"
-        runs = count(sum(each.runs for each in trials), "run")
-        met = {each.target.name for each in trials if each.test}
-        unmet = ", ".join(dict.fromkeys(t.target.name for t in trials if t.target.name not in met))
-        where = " within the `ranges` and the lengths of `like`" * (self.method != "solver")
-        missed = f". None was found for {clipped(unmet, 60)}{where}" * bool(unmet)
-        return f"{self.method} search for {targets}: {found} found a test, in {runs}{missed}"
+        successes = [trial for trial in trials if trial.test]
+        targets = dict.fromkeys(trial.target.name for trial in trials)
+        text = (
+            f"{self.method} search for {count(len(targets), 'target')}: "
+            f"{len(successes):,} of {count(len(trials), 'trial')} found a test, "
+            f"in {count(sum(trial.runs for trial in trials), 'run')}"
+        )
+        met = {trial.target.name for trial in successes}
+        if unmet := ", ".join(name for name in targets if name not in met):
+            text += f". None was found for {clipped(unmet, 60)}"
+            if self.method != "solver":
+                text += " within the `ranges` and the lengths of `like`"
+        return text
 
     def __repr__(self) -> str:
         return f"<Search of {self.program.entry}, {self.summary()}>"
@@ -109,36 +115,36 @@ def search(
         raise LabError(f"A population of {size:,} is past the limit of {MAX_POPULATION:,}.")
     if len(chosen) * len(seeds) * size > MAX_INDIVIDUALS:
         raise LabError(f"Targets × trials × population is past the limit of {MAX_INDIVIDUALS:,}.")
-    program = chosen[0]._graph.program
-    assume = program.assumption if assume is None else assume
-    model = Model(program, assumption(program, assume), first)
+    program = chosen[0].graph.program
+    model = model_of(program, assume, first)
     settings = Settings(size, *rates, most)
-    attempts = [[Attempt(target, n) for n in seeds] for target in chosen]
+    attempts: list[Attempt] = []
+    populations = []
     with progress("Searching", len(chosen) * len(seeds), "trials") as advance:
-        if method == "solver":
-            for attempt in chain(*attempts):
-                solve(attempt, model)
-                advance(1)
-        else:
-            populations: dict[Attempt, Population] = {}
-            for target, own in zip(chosen, attempts, strict=True):
+        for target in chosen:
+            own = [Attempt(target, trial_seed) for trial_seed in seeds]
+            attempts += own
+            if method == "solver":
+                for attempt in own:
+                    solve(attempt, model)
+                    advance(1)
+            else:
                 encoding = BitStrings(program, _example(program, like, target), ranges)
-                blind = method == "random"
-                populations |= {
-                    a: Population(encoding, settings, a.seed, is_blind=blind) for a in own
-                }
+                populations += [Population(attempt, encoding, settings, method) for attempt in own]
+        if populations:
             evolve(populations, model, advance)
-    return Search(program, method, tuple(chain(*attempts)))
+    return Search(program, method, tuple(attempts))
 
 
 def _targets(given: Any) -> list[Path]:
     listed = list(given) if isinstance(given, Iterable) else [given]
-    chosen = [each.prefix if isinstance(each, Group) else each for each in listed]
-    if not all(isinstance(each, Path) for each in chosen):
+    chosen = [target.prefix if isinstance(target, Group) else target for target in listed]
+    if not all(isinstance(target, Path) for target in chosen):
         raise LabError(f"search takes paths or groups, and not {reprlib.repr(given)}.")
-    if not (chosen := [each for each in chosen if each.status != "infeasible"]):
+    chosen = [path for path in chosen if path.status != "infeasible"]
+    if not chosen:
         raise LabError("There is no feasible path to search for.")
-    if any(each._graph.program is not chosen[0]._graph.program for each in chosen):
+    if any(path.graph.program is not chosen[0].graph.program for path in chosen):
         raise LabError("These paths come from different programs, or from two loads of one.")
     return chosen
 
@@ -154,6 +160,6 @@ def _example(program: Program, like: Any, target: Path) -> Test:
     """Only its shape matters: that of a test known to take the target, or else of a large guess."""
     if like is not None:
         return program.suite([like])[0]
-    sizes = {test: len(genes(program.interface, test)) for test in target._takers}
-    known = [test for test in sizes if sizes[test]] or random_tests(program, Random(0), 20)
+    known = [test for test in target.takers if genes(program.interface, test)]
+    known = known or random_tests(program, Random(0), 20)
     return max(known, key=lambda test: len(genes(program.interface, test)))

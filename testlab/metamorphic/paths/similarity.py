@@ -17,7 +17,35 @@ def similarity(first: Nodes, second: Nodes) -> float:
     >>> similarity((1, 2, 3, 5), (1, 2, 4))
     0.5
     """
-    return 1.0 if first == second else common(first, second) / max(len(first), len(second))
+    if first == second:
+        return 1.0
+    shared = 0
+    while shared < min(len(first), len(second)) and first[shared] == second[shared]:
+        shared += 1
+    return shared / max(len(first), len(second))
+
+
+def group_paths(paths: Sequence[Nodes], threshold: float) -> list[set[Nodes]]:
+    """Join each two paths whose similarity reaches the threshold (An and Zhang, 2016).
+
+    Whatever is then connected is a group, so the order of the paths does not matter.
+
+    >>> [sorted(group) for group in group_paths([(1, 2, 3), (1, 4, 5), (1, 2, 6)], 0.5)]
+    [[(1, 4, 5)], [(1, 2, 3), (1, 2, 6)]]
+    """
+    groups: list[set[Nodes]] = []
+    for path in paths:
+        joined, apart = {path}, []
+        for group in groups:
+            if any(similarity(path, member) >= threshold for member in group):
+                joined |= group
+            else:
+                apart.append(group)
+        groups = [*apart, joined]
+    return groups
+
+
+# The same two definitions, fast enough for thousands of paths.
 
 
 def rows(
@@ -45,7 +73,8 @@ def components(paths: Sequence[Nodes], threshold: float) -> list[int]:
     labels = numpy.arange(len(paths))
     for index, others, similarities in rows(paths):
         joined = labels[others[similarities >= threshold]]
-        if len(joined := joined[joined != labels[index]]):
+        joined = joined[joined != labels[index]]
+        if len(joined):
             labels[numpy.isin(labels, joined)] = labels[index]
     return [int(label) for label in labels]
 
@@ -60,7 +89,8 @@ def clusters(paths: Sequence[Sequence[Hashable]], count: int) -> list[int]:
 
     if len(paths) <= count:
         return list(range(len(paths)))
-    columns = {part: n for n, part in enumerate(dict.fromkeys(p for path in paths for p in path))}
+    parts = dict.fromkeys(part for path in paths for part in path)
+    columns = {part: column for column, part in enumerate(parts)}
     uses = numpy.array(
         [numpy.bincount([columns[p] for p in path], minlength=len(columns)) for path in paths]
     )

@@ -22,8 +22,8 @@ class Walker:
     def run(self, tests: Sequence[Test], limits: Limits = FULL) -> list[RunRecord]:
         """Probes are slow, so the plain program first finds out whether a long run ends at all."""
         found = list(records(self.program, tests, limits._replace(steps=min(limits.steps, _SHORT))))
-        for index, record in enumerate(found if limits.steps > _SHORT else ()):
-            if record.steps > _SHORT:
+        for index, record in enumerate(found):
+            if record.steps > _SHORT and limits.steps > _SHORT:
                 test = [tests[index]]
                 (plain,) = self.program.runner.record(test, limits)
                 if plain.steps <= limits.steps:
@@ -44,8 +44,10 @@ class Walker:
             if function != self.graph.function or condition:
                 continue
             walk = calls.setdefault(frame, [])
-            if not label and frame in latest and (edge := self._edges.get((*latest[frame], node))):
-                walk.append(edge)
+            if not label and frame in latest:
+                edge = self._edges.get((*latest[frame], node))
+                if edge:
+                    walk.append(edge)
             latest[frame] = node, label
         for frame, (node, _) in latest.items():  # the graph joins a call of `exit` to its exit
             if node.syntax and never_returns(node.syntax):

@@ -39,7 +39,10 @@ def _changes(interface: Interface) -> Iterator[Change]:
     alike = ((a, b) for a, b in combinations(numbers, 2) if str(types[a]) == str(types[b]))
     for a, b in islice(alike, _MOST):
         yield f"swapping {a} and {b}", {a: b, b: a}, None
-    for names in [numbers] * (len(numbers) > 1) + [[name] for name in numbers[:_MOST]]:
+    choices = [[name] for name in numbers[:_MOST]]
+    if len(numbers) > 1:
+        choices.insert(0, numbers)  # all of them at once
+    for names in choices:
         modest = " && ".join(f"fabs({name}) < 10000" for name in names)
         for verb, form in [("negating", "-{}"), ("doubling", "2 * {}"), ("raising", "{} + 1")]:
             yield f"{verb} {', '.join(names)}", {n: form.format(n) for n in names}, modest

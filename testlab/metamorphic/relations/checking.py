@@ -2,11 +2,12 @@
 
 import reprlib
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from testlab.generation.outcome import outline
 from testlab.metamorphic.paths.groups import THRESHOLD, Groups
 from testlab.metamorphic.relations.pairs import Pair, PairRunner, bare
 from testlab.metamorphic.relations.relation import as_relations
@@ -15,7 +16,8 @@ from testlab.metamorphic.relations.shrinking import smallest
 from testlab.mutation.mutant import Mutant
 from testlab.programs.graphs import graph
 from testlab.programs.program import Program
-from testlab.suites.suite import Suite
+from testlab.running.result import Result
+from testlab.suites.suite import Suite, Test
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, SuiteError, look_up
 from testlab.support.system import progress
@@ -23,6 +25,32 @@ from testlab.support.wording import count
 
 if TYPE_CHECKING:
     import pandas
+
+
+def check_relation(rule: Rule, tests: Iterable[Test], run: Callable[[Test], Result]) -> list[Pair]:
+    """Check one metamorphic relation (An and Zhang, 2016).
+
+    Each test in the relation's domain is a source. It is changed into follow-up tests, and the
+    relation says how their results must compare with its own. No expected value is needed.
+
+    >>> import testlab as tl
+    >>> program = tl.from_source("int magnitude(int n) { return n < -1 ? -n : n; }")
+    >>> even = tl.Relation("even", {"n": "-n"}, "result2 == result", when="n > 0")
+    >>> tests = program.suite([0, 1, 2])
+    >>> run = lambda test: program.results([test])[0]
+    >>> pairs = check_relation(Rule(even, program, tests[0]), tests, run)
+    >>> [(pair.source.arguments, pair.is_violated) for pair in pairs]
+    [({'n': 1}, True), ({'n': 2}, False)]
+    """
+    pairs = []
+    for source in tests:
+        if rule.applies(source):
+            result = run(source)
+            follow_ups = rule.follow_ups(source, result)
+            results = (result, *map(run, follow_ups))
+            is_violated = not rule.holds((source, *follow_ups), results)
+            pairs.append(Pair(rule.name, source, follow_ups, results, is_violated))
+    return pairs
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,7 +73,9 @@ class Finding:
 
     @property
     def status(self) -> str:
-        return "violated" if self.violated else "passed" if self.pairs else "never applied"
+        if not self.pairs:
+            return "never applied"
+        return "violated" if self.violated else "passed"
 
     @cached_property
     def counterexample(self) -> Pair | None:
@@ -54,8 +84,12 @@ class Finding:
         return smallest(violated, self.rule, self.runner) if violated else None
 
     def __repr__(self) -> str:
-        counts = f" on {len(self.violated or self.pairs):,} of {count(len(self.pairs), 'test')}"
-        return f"<Finding {self.name}: {self.status}{counts * bool(self.pairs)}>"
+        outcome = self.status
+        if self.pairs:
+            outcome += (
+                f" on {len(self.violated or self.pairs):,} of {count(len(self.pairs), 'test')}"
+            )
+        return f"<Finding {self.name}: {outcome}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +123,7 @@ class Findings(Mapping[str, Finding], Displayable):
     @property
     def passed(self) -> bool:
         """Whether each relation applied to some test, and none was violated."""
-        return all(each.status == "passed" for each in self.values())
+        return all(finding.status == "passed" for finding in self.values())
 
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
@@ -99,15 +133,15 @@ class Findings(Mapping[str, Finding], Displayable):
         return pandas.DataFrame(rows, columns=names).set_index("relation")
 
     def summary(self) -> str:
-        statuses = [each.status for each in self.values()]
+        statuses = [finding.status for finding in self.values()]
         kinds = (s for s in ("violated", "never applied", "passed") if s in statuses)
-        counts = ", ".join(f"{statuses.count(each):,} {each}" for each in kinds)
+        counts = ", ".join(f"{statuses.count(kind):,} {kind}" for kind in kinds)
         sizes = f"{count(len(self), 'relation')} on {count(len(self.suite), 'test')}"
         return f"{self.program.name}, {sizes}: {counts}"
 
     def __repr__(self) -> str:
-        lines = (repr(f)[len("<Finding ") : -1] for f in self.values() if f.status != "passed")
-        return "\n  ".join([self.summary(), *lines])
+        notable = [finding for finding in self.values() if finding.status != "passed"]
+        return outline(self.summary(), notable, len(notable))
 
 
 def check_relations(
@@ -132,15 +166,18 @@ def check_relations(
         raise LabError(f"check_relations takes a program or a mutant, and not {shown}.")
     original = program.program if isinstance(program, Mutant) else program
     listed, given = as_relations(original, relations), original.suite(tests)
-    if not (suite := Suite(given.interface, tuple(map(bare, given)))):
+    suite = Suite(given.interface, tuple(map(bare, given)))
+    if not suite:
         raise SuiteError("There are no tests to start from. Give at least one.")
     rules = [Rule(relation, original, suite[0]) for relation in listed.values()]
     findings = check_rules(rules, suite, PairRunner(graph(original, function), threshold))
-    for rule in (each for each in rules if each.unread):
-        message = f"Relation {rule.name!r} never looks at the result of run {rule.unread[0]}."
-        warnings.warn(
-            f"{message} Did you leave out result{rule.unread[0]}?", LabWarning, stacklevel=2
-        )
+    for rule in rules:
+        if rule.unread:
+            message = (
+                f"Relation {rule.name!r} never looks at the result of run {rule.unread[0]}. "
+                f"Did you leave out result{rule.unread[0]}?"
+            )
+            warnings.warn(message, LabWarning, stacklevel=2)
     if isinstance(program, Mutant):  # the relations work on the original, so any error is its own
         runner = PairRunner(graph(program.as_program, function), threshold, original)
         return check_rules([rule.lenient() for rule in rules], suite, runner)
@@ -148,6 +185,7 @@ def check_relations(
 
 
 def check_rules(rules: list[Rule], suite: Suite, runner: PairRunner) -> Findings:
+    """What `check_relation` does for each rule, but with many tests in one call of the worker."""
     groups, findings = runner.groups(suite), dict[str, Finding]()
     with progress("Checking", len(rules), "relations") as advance:
         for rule in rules:

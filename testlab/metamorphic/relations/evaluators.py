@@ -34,7 +34,7 @@ def evaluator(
         return CExpression(given, program, variables, tolerance, wraps)
     if not callable(given):
         raise LabError(f"Give C in a string, or a Python function, and not {reprlib.repr(given)}.")
-    return _Function(given, variables, tolerance)
+    return _PythonEvaluator(given, variables, tolerance)
 
 
 def is_true(condition: Evaluator, scope: Scope) -> bool:
@@ -46,7 +46,7 @@ def is_true(condition: Evaluator, scope: Scope) -> bool:
     return bool(value)
 
 
-class _Function:
+class _PythonEvaluator:
     """It is given the variables that its parameters name, and `near` if it names that."""
 
     def __init__(
@@ -58,14 +58,14 @@ class _Function:
             parameters = inspect.signature(function).parameters
         except ValueError:
             raise LabError(f"Wrap {function} in a lambda, whose parameters have names.") from None
-        for name, each in parameters.items():
-            if each.kind is each.VAR_KEYWORD:
+        for name, parameter in parameters.items():
+            if parameter.kind is parameter.VAR_KEYWORD:
                 self.reads |= set(variables)
             elif name in variables:
                 self.reads.add(name)
             elif name == "near":
                 self._extra[name] = partial(near, tolerance=tolerance)
-            elif each.default is each.empty:
+            elif parameter.default is parameter.empty:
                 raise LabError(unknown_variable(name, [*variables, "near"]))
 
     def __call__(self, scope: Scope) -> Any:

@@ -85,9 +85,8 @@ class PairRunner:
         runs, found = iter(self.runs([test for chain in chains for test in chain])), []
         for chain in chains:
             results = tuple(next(runs)[1] for _ in chain)
-            found.append(
-                Pair(rule.name, chain[0], chain[1:], results, not rule.holds(chain, results))
-            )
+            is_violated = not rule.holds(chain, results)
+            found.append(Pair(rule.name, chain[0], chain[1:], results, is_violated))
         return found
 
     def domain(self, rule: Rule, suite: Suite) -> list[Test]:
@@ -100,12 +99,18 @@ class PairRunner:
         examples = set(both.names[len(suite) :])
         given = rule.relation.group
         threshold = given.threshold if isinstance(given, Group) else self.threshold
-        near = (each.suite.names for each in group(self.paths(both), threshold))
-        return suite.only({name for each in near if examples.intersection(each) for name in each})
+        members: set[str] = set()
+        for found in group(self.paths(both), threshold):
+            if examples.intersection(found.suite.names):
+                members.update(found.suite.names)
+        return suite.only(members)
 
     def _examples(self, rule: Rule, suite: Suite) -> Suite:
         given = rule.relation.group
-        if isinstance(given, str) and given in (known := self.groups(suite)).to_pandas().index:
+        known = (
+            {found.name: found for found in self.groups(suite)} if isinstance(given, str) else {}
+        )
+        if isinstance(given, str) and given in known:
             example = reprlib.repr(known[given].suite[0].calls[0].arguments)
             raise LabError(
                 f"Relation {rule.name!r} names group {given}, but the letters change with the "

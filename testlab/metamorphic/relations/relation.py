@@ -53,12 +53,13 @@ class Relation:
                 f"{reprlib.repr(self.name)} cannot name a relation. Give a line of text."
             )
         steps = self.steps
-        if not (steps and all(isinstance(each, Mapping) or callable(each) for each in steps)):
+        if not (steps and all(isinstance(step, Mapping) or callable(step) for step in steps)):
             raise LabError(
                 f"Relation {self.name!r} has the follow-up {reprlib.repr(self.follow_up)}. Name "
                 'the parameters that change, as in { x = "-x" }, or {"x": "-x"} in Python.'
             )
-        if not (isinstance(share := self.tolerance or 0, int | float) and 0 <= share < 1):
+        share = self.tolerance or 0
+        if not (isinstance(share, int | float) and 0 <= share < 1):
             shown = reprlib.repr(share)
             raise LabError(
                 f"Relation {self.name!r} has tolerance {shown}. Give a number from 0 to below 1."
@@ -66,24 +67,28 @@ class Relation:
 
     @property
     def steps(self) -> list[Any]:
+        """How each follow-up is made. There is usually just one."""
         return [*self.follow_up] if isinstance(self.follow_up, list | tuple) else [self.follow_up]
 
     @property
     def follow_up_text(self) -> str:
-        steps = "; ".join(
-            ", ".join(f"{name} → {_shown(value)}" for name, value in each.items()) or "the same"
-            if isinstance(each, Mapping)
-            else _shown(each)
-            for each in self.steps
-        )
+        steps = "; ".join(map(_step_text, self.steps))
         return f"{steps}, so {_shown(self.holds)}"
 
     @property
     def text(self) -> str:
-        return self.follow_up_text + f", when {_shown(self.when)}" * bool(self.when)
+        if not self.when:
+            return self.follow_up_text
+        return f"{self.follow_up_text}, when {_shown(self.when)}"
 
     def __repr__(self) -> str:
         return f"<Relation {self.name}: {self.text}>"
+
+
+def _step_text(step: object) -> str:
+    if not isinstance(step, Mapping):
+        return _shown(step)
+    return ", ".join(f"{name} → {_shown(value)}" for name, value in step.items()) or "the same"
 
 
 def _shown(part: object) -> str:
@@ -104,7 +109,8 @@ def load_relations(source: str | os.PathLike[str] | Program) -> dict[str, Relati
         raise LabError(
             f"Give the path of a TOML file of relations, and not {reprlib.repr(source)}."
         )
-    text = NEWLINE.sub("\n", read_text(path := Path(source).expanduser()))
+    path = Path(source).expanduser()
+    text = NEWLINE.sub("\n", read_text(path))
     try:
         return by_name(_in_file(tomllib.loads(text)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -124,7 +130,7 @@ def _advice(text: str, error: str) -> str:
         remedy = 'Quote each expression, and keep a table on one line: follow_up = { x = "-x" }'
     else:
         remedy = "Remove this line, or start it with # as a comment."
-    return line and f"\n  {clipped(line, 100)}\n{remedy}"
+    return f"\n  {clipped(line, 100)}\n{remedy}" if line else ""
 
 
 def _in_file(document: dict[str, Any]) -> Iterable[Relation]:
@@ -142,10 +148,12 @@ def _in_file(document: dict[str, Any]) -> Iterable[Relation]:
             raise LabError(
                 f"Relation {name!r} has no `{missing[0]}`. Add one, above any [table] in it."
             )
-        domains = [each["when"] for each in (shared, keys) if each.get("when", "") != ""]
-        if not all(isinstance(each, str) for each in (*domains, keys["holds"])):
+        domains = [level["when"] for level in (shared, keys) if level.get("when", "") != ""]
+        if not all(isinstance(text, str) for text in (*domains, keys["holds"])):
             raise LabError(f"In relation {name!r}, `when` and `holds` are C in quotes.")
-        keys["when"] = " && ".join(f"({each})" if domains[1:] else each for each in domains) or None
+        if len(domains) > 1:
+            domains = [f"({domain})" for domain in domains]
+        keys["when"] = " && ".join(domains) or None
         keys.setdefault("tolerance", shared.get("tolerance"))
         yield Relation(name, **keys)
 
@@ -173,11 +181,13 @@ def as_relations(program: Program, given: Any) -> dict[str, Relation]:
 
 def by_name(relations: Iterable[Relation]) -> dict[str, Relation]:
     listed = list(relations)
-    if odd := [each for each in listed if not isinstance(each, Relation)]:
-        raise LabError(f"{reprlib.repr(odd[0])} is not a relation. Make one with testlab.Relation.")
+    for given in listed:
+        if not isinstance(given, Relation):
+            shown = reprlib.repr(given)
+            raise LabError(f"{shown} is not a relation. Make one with testlab.Relation.")
     if not 0 < len(listed) <= MAX_RELATIONS:
         raise LabError(f"There are {len(listed):,} relations. Give from 1 to {MAX_RELATIONS:,}.")
-    name, times = Counter(each.name for each in listed).most_common(1)[0]
+    name, times = Counter(relation.name for relation in listed).most_common(1)[0]
     if times > 1:
         raise LabError(f"{times} relations are called {name!r}. Give each its own name.")
-    return {each.name: each for each in listed}
+    return {relation.name: relation for relation in listed}

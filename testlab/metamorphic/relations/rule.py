@@ -35,26 +35,31 @@ class Rule:
         self._is_lenient = False
         with self._blame("when", example):
             when = relation.when
-            self._when = None if when is None else self._formula(when, self._inputs)
+            self._when = None if when is None else self._evaluator(when, self._inputs)
         with self._blame("follow_up", example):
-            self._steps = [self._step(each) for each in relation.steps]
+            self._steps = [self._step(step) for step in relation.steps]
         with self._blame("holds", example):
-            self._holds = self._formula(relation.holds, self._all)
+            self._holds = self._evaluator(relation.holds, self._all)
         self.reads_result = any(self._source.meanings[n].needs_result for n in self._needed)
 
     @property
     def unread(self) -> list[int]:
         """The follow-ups, numbered as in `result2`, at whose results the relation never looks."""
-        meanings = map(self._all.meanings.__getitem__, self._holds.reads)
-        read = {each.run for each in meanings if each.needs_result}
+        read = self._runs_read()
         return [run + 1 for run in range(1, 1 + len(self._steps)) if run not in read]
 
     @property
     def relates_runs(self) -> bool:
         """Whether it uses the results of two runs, and so is more than an ordinary test."""
-        meanings = map(self._all.meanings.__getitem__, self._holds.reads)
-        runs = {each.run for each in meanings if each.needs_result}
-        return len(runs | {0} if self.reads_result else runs) > 1
+        runs = self._runs_read()
+        if self.reads_result:
+            runs.add(0)
+        return len(runs) > 1
+
+    def _runs_read(self) -> set[int]:
+        """Those at whose results `holds` looks. The source is run 0."""
+        meanings = (self._all.meanings[name] for name in self._holds.reads)
+        return {meaning.run for meaning in meanings if meaning.needs_result}
 
     def lenient(self) -> "Rule":
         """For mutants: a result so odd that the relation cannot be worked out violates it."""
@@ -73,7 +78,7 @@ class Rule:
         """There are none if they need a result that the source did not give."""
         if self.reads_result and (result.is_abort or len(result.calls) < len(test.calls)):
             return ()
-        with self._blame("follow_up", test, [result] * self.reads_result):
+        with self._blame("follow_up", test, [result] if self.reads_result else []):
             calls = range(len(test.calls))
             scopes = [self._source.scope(self._needed, [test], [result], n) for n in calls]
             return tuple(
@@ -83,16 +88,16 @@ class Rule:
 
     def holds(self, tests: Sequence[Test], results: Sequence[Result]) -> bool:
         """A run that crashes or does not end violates any relation."""
-        if len(tests) == 1 or not all(each.is_normal for each in results):
+        if len(tests) == 1 or not all(result.is_normal for result in results):
             return False
-        calls = {len(each.calls) for each in results}  # fewer than the test's, after an `exit`
+        calls = {len(result.calls) for result in results}  # fewer than the test's, after an `exit`
         with self._blame("holds", tests[0], results):
             names = self._holds.reads
             scopes = (self._all.scope(names, tests, results, n) for n in range(min(calls)))
             return len(calls) == 1 and all(is_true(self._holds, scope) for scope in scopes)
         return False
 
-    def _formula(
+    def _evaluator(
         self, given: Any, variables: RelationVariables, *, wraps: bool = True
     ) -> Evaluator:
         return evaluator(given, self.program, variables.shapes, self._tolerance, wraps=wraps)
@@ -101,10 +106,13 @@ class Rule:
         interface = self.program.interface
         for name in given if isinstance(given, Mapping) else ():
             if name not in self._layout.inputs:
-                is_part = not str(name).isidentifier()
-                advice = ' Change a field by a table in the table, as in p = { x = "p.x + 1" }.'
-                advice += " Give an array as a whole."
-                raise LabError(unknown("parameter", name, interface.inputs) + advice * is_part)
+                problem = unknown("parameter", name, interface.inputs)
+                if not str(name).isidentifier():  # it names a part, such as `p.x` or `a[0]`
+                    problem += (
+                        ' Change a field by a table in the table, as in p = { x = "p.x + 1" }.'
+                        " Give an array as a whole."
+                    )
+                raise LabError(problem)
         make = self._value(given)
 
         def step(call: Call, scope: Scope) -> Call:
@@ -124,7 +132,7 @@ class Rule:
     def _value(self, given: Any) -> Callable[[Any, Scope], Any]:
         """A function of the old value. A dict changes some fields, and a list gives all."""
         if isinstance(given, Mapping):
-            fields = {name: self._value(each) for name, each in given.items()}
+            fields = {name: self._value(field) for name, field in given.items()}
 
             def changed(old: Any, scope: Scope) -> Any:
                 if isinstance(old, list) and old:  # `p->x` is the first element's
@@ -134,11 +142,11 @@ class Rule:
 
             return changed
         if isinstance(given, list | tuple):
-            elements = [self._value(each) for each in given]
+            elements = [self._value(element) for element in given]
             return lambda _, scope: [make(None, scope) for make in elements]
         if not (isinstance(given, str) or callable(given)):
             return lambda *_: given
-        made = self._formula(given, self._source, wraps=False)
+        made = self._evaluator(given, self._source, wraps=False)
         self._needed |= made.reads
         return lambda _, scope: made(scope)
 
@@ -151,7 +159,9 @@ class Rule:
             if results and self._is_lenient:
                 return
             place = f"Relation {self.name!r} fails in `{part}` on test {test.name}, {inputs(test)}."
-            advice = " Narrow the relation with `when`, or add a cast." * ("not fit" in str(error))
+            advice = ""
+            if "not fit" in str(error):
+                advice += " Narrow the relation with `when`, or add a cast."
             for run, result in enumerate(results, 1):
                 if result.status is not None and not self.program.interface.is_main:
                     advice += f"\nRun {run} called exit({result.status}), so it has no result."

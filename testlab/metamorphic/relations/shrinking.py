@@ -1,11 +1,13 @@
 """Make a violated pair small, so that a person can see what is wrong."""
 
+from typing import Any
+from operator import attrgetter
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from testlab.generation.search import finish
+from testlab.generation.search.shrinking import shrink
 from testlab.generation.search.guessing import size
 from testlab.metamorphic.relations.pairs import Pair, PairRunner
 from testlab.metamorphic.relations.rule import Rule
@@ -20,26 +22,29 @@ ROUNDING = (
 
 def smallest(violated: Sequence[Pair], rule: Rule, runner: PairRunner) -> Pair:
     """It stays in the domain, and each of its runs ends as before."""
-    best = min(violated, key=lambda p: (not all(r.is_normal for r in p.results), size(p.source)))
-    steps = max(result.steps for result in best.results)
+    first = min(violated, key=lambda pair: (_ends_badly(pair), size(pair.source)))
+    steps = max(result.steps for result in first.results)
     runner = PairRunner(runner.graph, runner.threshold)
     runner.limits = runner.limits._replace(steps=10_000 + 20 * steps)
-    is_slight = _is_slight(best, rule)
+    is_slight = _is_slight(first, rule)
 
-    def first_fit(_: int, candidates: list[Test]) -> Test | None:
-        nonlocal best
-        tests = (_with_lengths(best.source, each) for each in candidates)
-        smaller = rule.program.suite([each for each in tests if size(each) < size(best.source)])
+    def stand_in(old: Pair, candidates: list[Test]) -> Pair | None:
+        tests = (_with_lengths(old.source, test) for test in candidates)
+        smaller = rule.program.suite([test for test in tests if size(test) < size(old.source)])
         for pair in _pairs_of_any(runner, rule, smaller):
-            is_alike = pair.is_violated and _endings(pair) == _endings(best)
+            is_alike = pair.is_violated and _endings(pair) == _endings(first)
             if is_alike and _is_slight(pair, rule) == is_slight:
-                best = pair
-                return pair.source
+                return pair
         return None
 
-    if "over budget" not in _endings(best):
-        finish.shrink(rule.program, [best.source], first_fit, Random(0))
-    return replace(best, note=ROUNDING * is_slight)
+    best = first
+    if "over budget" not in _endings(first):
+        best = shrink(rule.program, first, attrgetter("source"), stand_in, Random(0))
+    return replace(best, note=ROUNDING if is_slight else "")
+
+
+def _ends_badly(pair: Pair) -> bool:
+    return not all(result.is_normal for result in pair.results)
 
 
 def _endings(pair: Pair) -> list[str]:
@@ -49,7 +54,7 @@ def _endings(pair: Pair) -> list[str]:
 def _is_slight(pair: Pair, rule: Rule) -> bool:
     """Whether a loose tolerance would do, or all results are reals that are 0 but for rounding."""
     values = [call.get("return") for result in pair.results for call in result.calls]
-    if values and all(isinstance(each, float) and abs(each) < 1e-12 for each in values):
+    if values and all(isinstance(value, float) and abs(value) < 1e-12 for value in values):
         return True
     loose = Rule(replace(rule.relation, tolerance=LOOSE), rule.program, pair.source).lenient()
     return loose.holds(pair.tests, pair.results)
@@ -61,10 +66,12 @@ def _with_lengths(source: Test, test: Test) -> Test:
         return test
     calls = []
     for before, call in zip(source.calls, test.calls, strict=True):
-        old, new = before.arguments, dict(call.arguments)
+        old: dict[str, Any] = before.arguments
+        new = dict(call.arguments)
         for name, array in call.arguments.items():
-            if isinstance(array, list | str) and isinstance(was := old[name], list | str):
-                tied = (n for n in old if type(old[n]) is int and old[n] == len(was))
+            if isinstance(array, list | str) and isinstance(old[name], list | str):
+                length = len(old[name])
+                tied = (other for other in old if type(old[other]) is int and old[other] == length)
                 new |= dict.fromkeys(tied, len(array))
         calls.append(Call(new))
     return Test(test.name, tuple(calls))

@@ -30,16 +30,18 @@ class RelationVariables:
         self._interface, observed = interface, interface.direct
         kinds: dict[str, Shape] = {"input": interface.inputs}
         if with_results:
-            kinds["result"] = {p: observed[p] for p in parts} if parts[1:] else observed[parts[0]]
+            shapes = {part: observed[part] for part in parts}
+            kinds["result"] = shapes if len(parts) > 1 else shapes[parts[0]]
             kinds |= {"output": observed, "stdout": TEXT, "status": types.INT}
             kinds |= {"stderr": TEXT, "files": FILES}
             kinds["globals"] = {name: interface.observed[name] for name in interface.globals}
         self.meanings = {n: Meaning("parameter", 0, t) for n, t in interface.inputs.items()}
+        suffixes = {"": 0} | {str(run + 1): run for run in range(runs)}  # `result` is `result1`
         for kind, shape in kinds.items():
-            for suffix, run in [("", 0), *((str(run + 1), run) for run in range(runs))]:
+            for suffix, run in suffixes.items():
                 if kind == "result" or kind + suffix not in self.meanings:
                     self.meanings[kind + suffix] = Meaning(kind, run, shape)
-        self.shapes = {name: each.shape for name, each in self.meanings.items()}
+        self.shapes = {name: meaning.shape for name, meaning in self.meanings.items()}
 
     def scope(
         self, names: Iterable[str], tests: Sequence[Test], results: Sequence[Result], call: int
@@ -47,7 +49,8 @@ class RelationVariables:
         """Their values in one call. It lacks any that a run did not give, as after an `exit`."""
         scope: dict[str, Any] = {}
         for name in names:
-            kind, run, _ = meaning = self.meanings[name]
+            meaning = self.meanings[name]
+            kind, run = meaning.kind, meaning.run
             if not meaning.needs_result:
                 given = tests[run].calls[call].arguments
                 arguments = {input: given.get(input, "") for input in self._interface.inputs}

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     import pandas
 
 MAX_POINTS = 10_000
-ZONES = ("outside the domain", "violated by the original", "blind zone", "metamorphic region")
+OUTSIDE, VIOLATED = "outside the domain", "violated by the original"
+BLIND, REGION = "blind zone", "metamorphic region"
+ZONES = (OUTSIDE, VIOLATED, BLIND, REGION)
 
 
 class Grid(NamedTuple):
@@ -47,9 +49,11 @@ def grid(program: Program, inputs: Mapping[str, Any]) -> Grid:
         for name, given in fixed.items()
         if callable(given) or (isinstance(given, str) and not is_text(parameters.get(name)))  # type: ignore[arg-type]
     }
-    points = (dict(zip(axes, values, strict=True)) for values in product(across, up))
-    plain = ({k: v.item() if hasattr(v, "item") else v for k, v in p.items()} for p in points)
-    tests = [fixed | point | {n: make(point) for n, make in derived.items()} for point in plain]
+    tests = []
+    for values in product(across, up):
+        plain = (value.item() if hasattr(value, "item") else value for value in values)  # NumPy's
+        point = dict(zip(axes, plain, strict=True))
+        tests.append(fixed | point | {name: make(point) for name, make in derived.items()})
     return Grid(axes, fixed, program.suite(tests))
 
 
@@ -66,13 +70,17 @@ class ZoneMap(Displayable):
         import pandas
 
         rows = []
-        for point, name in zip(
-            product(*self.grid.axes.values()), self.grid.suite.names, strict=True
-        ):
-            caught = self._caught.get(name)
-            zone = 1 if name in self._violated else 0 if caught is None else 2 + bool(caught)
-            rows.append((*point, ZONES[zone], caught or 0))
+        points = product(*self.grid.axes.values())
+        for point, name in zip(points, self.grid.suite.names, strict=True):
+            rows.append((*point, self._zone(name), self._caught.get(name, 0)))
         return pandas.DataFrame(rows, columns=[*self.grid.axes, "zone", "caught"])
+
+    def _zone(self, test: str) -> str:
+        if test in self._violated:
+            return VIOLATED
+        if test not in self._caught:
+            return OUTSIDE
+        return REGION if self._caught[test] else BLIND
 
     def __repr__(self) -> str:
         blind = list(self._caught.values()).count(0)

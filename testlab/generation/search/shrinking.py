@@ -1,5 +1,7 @@
-"""Shrink a test of many calls. It has many places to simplify, so changes are made in bulk."""
+"""Make a test simpler, for as long as it still does its job."""
 
+from typing import TypeVar
+from testlab.generation.search.guessing import simpler
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress, islice
 from random import Random
@@ -10,8 +12,30 @@ from testlab.programs.program import Program
 from testlab.suites.suite import Call, Test
 from testlab.suites.values import Value
 
+Kept = TypeVar("Kept")  # a test, with whatever is known about its run
 Fits = Callable[[list[Test]], Iterator[bool]]  # whether each could stand in for the test
-_ROUNDS, _MOST_CHANGES = 8, 150
+_STEPS = 16
+_SEQUENCE_ROUNDS, _MOST_CHANGES = 8, 150
+
+
+def shrink(
+    program: Program,
+    best: Kept,
+    test_of: Callable[[Kept], Test],
+    stand_in: Callable[[Kept, list[Test]], Kept | None],
+    generator: Random,
+) -> Kept:
+    """Simplify a test, one place at a time.
+
+    `stand_in(best, candidates)` gives the first candidate that can take the test's place, if any.
+    """
+    for _ in range(_STEPS):
+        candidates = simpler(program, test_of(best), generator)
+        better = stand_in(best, candidates) if candidates else None
+        if better is None:
+            break
+        best = better
+    return best
 
 
 class _Change(NamedTuple):
@@ -22,18 +46,22 @@ class _Change(NamedTuple):
 
 
 def shrink_sequence(program: Program, test: Test, fits: Fits, generator: Random) -> Test:
-    """Leave out calls, and then simplify the arguments of those that are left."""
+    """Leave out calls, and then simplify the arguments of those that are left.
+
+    A test of many calls has many places to simplify, so the changes are made in bulk.
+    """
     test = _with_fewer_calls(test, fits)
-    for round in range(_ROUNDS):
+    for round in range(_SEQUENCE_ROUNDS):
         # Most arguments do not matter, so the first round offers each only its simplest value.
+        choices = 1 if round == 0 else None
         changes = (
             _Change(at, values)
             for at, call in enumerate(test.calls)
             for name in call.arguments
-            for values in simpler_arguments(program, call, name, generator)[: None if round else 1]
+            for values in simpler_arguments(program, call, name, generator)[:choices]
         )
         better = _improved(test, list(islice(changes, _MOST_CHANGES)), fits)
-        if better is test and round:
+        if better is test and round > 0:
             break
         test = better
     return _with_fewer_calls(test, fits)
@@ -42,7 +70,8 @@ def shrink_sequence(program: Program, test: Test, fits: Fits, generator: Random)
 def _with_fewer_calls(test: Test, fits: Fits) -> Test:
     while len(test.calls) > 1:
         last_first = range(len(test.calls))[::-1][:_MOST_CHANGES]
-        if (better := _improved(test, [_Change(at, None) for at in last_first], fits)) is test:
+        better = _improved(test, [_Change(at, None) for at in last_first], fits)
+        if better is test:
             break
         test = better
     return test
@@ -51,7 +80,8 @@ def _with_fewer_calls(test: Test, fits: Fits) -> Test:
 def _improved(test: Test, changes: list[_Change], fits: Fits) -> Test:
     """Try each change alone. Then make as many of the harmless ones as go together."""
     harmless: dict[object, _Change] = {}
-    for change in compress(changes, fits([_changed(test, [each]) for each in changes])):
+    alone = [_changed(test, [change]) for change in changes]
+    for change in compress(changes, fits(alone)):
         harmless.setdefault((change.at, *(change.values or ())), change)
     if not harmless:
         return test
