@@ -32,7 +32,7 @@ def test_an_old_proof_is_a_mark(old, tmp_path):
     assert "7 marked equivalent" in repr(old)
     old.save(tmp_path / "again.json")
     again = tl.load_matrix(tmp_path / "again.json")
-    assert (list(again), repr(again), again._is_dated) == (list(old), repr(old), True)
+    assert (list(again), repr(again), again.is_dated) == (list(old), repr(old), True)
 
 
 def edited(tmp_path, change):

@@ -79,7 +79,7 @@ def _keys(
     keys |= {"suspicion": {"groups": suspects.ranking, "lines": lines} if suspects else None}
     if matrix is None:
         return keys
-    table = matrix._table
+    table = matrix.table
     rows = [m.to_record() | {"status": table.status(m), "cells": table[m]} for m in matrix.mutants]
     return keys | {"score": matrix.score, "fewest": matrix.fewest(), "mutants": rows}
 
@@ -116,5 +116,5 @@ def _report(
         lines += ["", repr(suspects)]
     if matrix is not None:
         fewest = ", ".join(matrix.fewest()[:_SHOWN]) or "none"
-        lines += ["", matrix._table.summary(), f"The fewest relations that kill as many: {fewest}"]
+        lines += ["", matrix.table.summary(), f"The fewest relations that kill as many: {fewest}"]
     return "\n".join([*lines, "", findings.summary()])

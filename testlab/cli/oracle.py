@@ -67,9 +67,9 @@ def oracle(
             unwatched=ranking.unwatched,
             failing=ranking.skipped,
         )
-        click.echo(report.skipped(ranking._seen.matrix), err=True, nl=False)
+        click.echo(report.skipped(ranking.matrix), err=True, nl=False)
     else:
-        click.echo(report.skipped(ranking._seen.matrix) + _report(ranking, each))
+        click.echo(report.skipped(ranking.matrix) + _report(ranking, each))
     if output is None and export is None:
         return
     recorded = ranking.record(each)

@@ -66,7 +66,7 @@ def kill(
     if new:
         matrix = matrix.add_tests(suite[len(matrix.suite) :])
     proofs = {id: model.assumed for id, answer in answers.items() if answer.status == "infeasible"}
-    matrix = replace(matrix, suite=suite, proofs=matrix.proofs | proofs)
+    matrix = replace(matrix, columns=suite, proofs=matrix.proofs | proofs)
     goals = tuple(_goal(matrix, mutant, answers.get(mutant.id)) for mutant in matrix.mutants)
     return Goals(model.program, "mutation", suite, goals, matrix)
 
@@ -116,7 +116,7 @@ def _first_matrix(
     more = [test for test in tests or () if (test.name, inputs_of(test)) not in known]
     if more and matrix.mutants:
         return matrix.add_tests(more)
-    return replace(matrix, suite=matrix.suite + more)
+    return replace(matrix, columns=matrix.suite + more)
 
 
 def _goal(matrix: KillMatrix, mutant: Mutant, answer: Conclusion | None) -> Goal:

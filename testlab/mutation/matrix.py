@@ -1,13 +1,13 @@
-"""The kill matrix, and the steps of the mutation loop."""
+"""The kill matrix, which is the table whose columns are tests, and `run`, which fills it."""
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any
 
 from testlab.mutation import storage
 from testlab.mutation.engines import ENGINES, Engine, schemata
@@ -16,41 +16,20 @@ from testlab.mutation.explaining import infection
 from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.explaining.weak_explanation import explain_at
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
+from testlab.mutation.table import KILLS, Cell, KillTable, check_size
 from testlab.mutation.weak import weak_mutation
 from testlab.programs.original import run_original
 from testlab.suites.suite import Suite, Test
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, SuiteError, unknown
-from testlab.support.set_cover import smallest_cover
 from testlab.support.system import Threads
 from testlab.support.wording import count
 
-if TYPE_CHECKING:
-    import numpy
-    import pandas
-
-CELLS = {
-    "-": "not reached",
-    ".": "survived",
-    "r": "reached, not infected",
-    "i": "infected, not propagated",
-    "K": "different result",
-    "C": "crash or trap",
-    "T": "over budget",
-}
-WEAK_CELLS = {
-    "-": "not reached",
-    ".": "same state",
-    "K": "different state",
-    "C": "crash or trap",
-    "T": "over budget",
-}
-MAX_CELLS = 500_000_000
-_AS_BITS = str.maketrans({letter: str(int(letter.isupper())) for letter in CELLS})
+OneOrMore = Mutant | str | Iterable[Mutant | str]
 
 
 @dataclass(frozen=True, repr=False)
-class KillMatrix(Displayable):
+class KillMatrix(KillTable[Test], Displayable):
     """A row for each mutant and a column for each test. A capital letter is a kill.
 
     `matrix[id]` is a row and `matrix[id, test]` a cell; slices and lists give a smaller matrix.
@@ -58,247 +37,124 @@ class KillMatrix(Displayable):
     `compare` says where its runs were compared: at the "output", or at a point of weak mutation.
     """
 
-    mutants: Mutants
-    suite: Suite
-    rows: dict[str, str]
-    marked: frozenset[str] = frozenset()
+    columns: Suite
     skipped: dict[str, str] = field(default_factory=dict)  # tests that the original fails, and why
     engine: str = field(default="schemata", compare=False)
-    proofs: dict[str, str] = field(default_factory=dict)  # each under an assumption, or ""
-    compare: str = "output"
-    _is_dated: bool = False  # its cells were decided under the rules of format 1
-    _captions: dict[str, str] = field(default_factory=dict)  # of columns that are not tests
-    _noun: ClassVar[str] = "test"  # what a column is
+    is_dated: bool = False  # its cells were decided under the rules of format 1
 
     @property
-    def legend(self) -> dict[str, str]:
-        """The letters that this matrix can hold, and what they mean."""
-        return CELLS if self.compare == "output" else WEAK_CELLS
+    def suite(self) -> Suite:
+        return self.columns
 
-    @property
-    def weakness(self) -> str:
-        """What to add to a title or a figure, lest it be taken for strong mutation's."""
-        return f" (weak, at {self.compare})" * (self.compare != "output")
+    def _column(self, key: str | int) -> Test:
+        return self.suite[key]
 
-    def status(self, mutant: Mutant | str) -> str:
-        """Killed, live or equivalent. A kill overrides a mark, and a proof overrides `T`."""
-        return self._statuses[self.id_of(mutant)]
-
-    @cached_property
-    def _statuses(self) -> dict[str, str]:
-        claimed = self.marked.union(self.proofs)
-        return {
-            id: "killed" if row != row.lower() else "equivalent" if id in claimed else "live"
-            for id, row in self.counted_rows.items()
-        }
-
-    @cached_property
-    def counted_rows(self) -> dict[str, str]:
-        """The rows without the `T`s of proved mutants, which are merely slow."""
-        slow = {id for id, assumed in self.proofs.items() if not assumed}
-        if self._is_dated:  # its proofs have become marks
-            slow = set(self.marked)
-        return self.rows | {id: self.rows[id].replace("T", ".") for id in slow & set(self.rows)}
-
-    def current(self) -> "KillMatrix":
-        """This matrix under today's rules. Old cells are run again, never mixed with new ones."""
-        if not self._is_dated:
-            return self
-        if not (self.suite and self.mutants):
-            return replace(self, _is_dated=False)
-        engine, compare = self.engine, self.compare
-        new = run(self.mutants, self.suite, engine=engine, compare=compare, skip_failing=True)
-        changed = sum(self.status(id) == "killed" for id in new.live.ids)
-        changed += sum(self.status(id) != "killed" for id in new.killed.ids)
-        if changed or new.skipped:
-            message = "This matrix was saved under older rules, so its tests were run again."
-            if changed:
-                message += f" That changed the status of {count(changed, 'mutant')}."
-            if names := ", ".join(new.skipped):
-                message += f" The original now fails these, so they are set aside: {names}."
-            warnings.warn(message, LabWarning, stacklevel=3)
-        return replace(new, marked=self.marked, skipped=self.skipped | new.skipped)
-
-    def equivalence(self, id: str) -> str:
-        """How a mutant is known to be equivalent, or "" if it is not."""
-        if self._statuses[id] != "equivalent":
-            return ""
-        if id not in self.proofs:
-            return "marked equivalent"
-        return "proved equivalent" + f", assuming {self.proofs[id]}" * bool(self.proofs[id])
-
-    def _having(self, status: str) -> Mutants:
-        found = (mutant for mutant in self.mutants if self._statuses[mutant.id] == status)
-        return Mutants(self.mutants.program, found)
-
-    @cached_property
-    def killed(self) -> Mutants:
-        return self._having("killed")
-
-    @cached_property
-    def live(self) -> Mutants:
-        return self._having("live")
-
-    @cached_property
-    def equivalent(self) -> Mutants:
-        """Those that are proved to be, and those that a person has marked."""
-        return self._having("equivalent")
-
-    @cached_property
-    def proved(self) -> Mutants:
-        return Mutants(self.mutants.program, (m for m in self.equivalent if m.id in self.proofs))
-
-    @property
-    def score(self) -> float:
-        """killed / (all - equivalent), or 1 if no mutant is left to kill."""
-        killable = len(self.mutants) - len(self.equivalent)
-        return len(self.killed) / killable if killable else 1.0
+    def columns_at(self, positions: Iterable[int]) -> Suite:
+        return Suite(self.suite.interface, tuple(super().columns_at(positions)))
 
     def killers(self, mutant: Mutant | str) -> Suite:
         """The tests that kill a mutant."""
         row = self.counted_rows[self.id_of(mutant)]
-        return self.tests_at(index for index, cell in enumerate(row) if cell.isupper())
+        return self.columns_at(position for position, cell in enumerate(row) if cell in KILLS)
 
-    def mark_equivalent(self, mutants: Mutant | str | Iterable[Mutant | str]) -> "KillMatrix":
+    def smallest_suite(self) -> Suite:
+        """The fewest of these tests that kill every mutant that all of them kill."""
+        return self.columns_at(self.fewest_columns())
+
+    def mark_equivalent(self, mutants: OneOrMore) -> "KillMatrix":
         """Take mutants that you judge no test could kill out of the score."""
-        for id in (ids := self._ids(mutants)):
+        ids = self._ids(mutants)
+        for id in ids:
             if killers := self.killers(id):
-                where = f" at the point {self.compare}" * (self.compare != "output")
+                where = f" at the point {self.compare}" if self.is_weak else ""
                 raise LabError(f"{id} is not equivalent{where}: test {killers[0].name} kills it.")
         return replace(self, marked=self.marked.union(ids))
 
-    def unmark(self, mutants: Mutant | str | Iterable[Mutant | str]) -> "KillMatrix":
+    def unmark(self, mutants: OneOrMore) -> "KillMatrix":
         """Undo `mark_equivalent`."""
         return replace(self, marked=self.marked.difference(self._ids(mutants)))
+
+    def _ids(self, mutants: OneOrMore) -> list[str]:
+        if isinstance(mutants, Mutant | str):
+            return [self.id_of(mutants)]
+        return [self.id_of(mutant) for mutant in mutants]
+
+    def add_tests(self, tests: Any, *, skip_failing: bool = False) -> "KillMatrix":
+        """Run more tests. The cells that are already known are not run again."""
+        if self.is_dated:
+            return self.current().add_tests(tests, skip_failing=skip_failing)
+        added = (self.suite + tests)[len(self.suite) :]
+        new = self._run_in_the_same_way(added, skip_failing)
+        rows = {id: row + new.rows[id] for id, row in self.rows.items()}
+        skipped = self.skipped | new.skipped
+        return replace(self, columns=self.suite + new.suite, rows=rows, skipped=skipped)
+
+    def _run_in_the_same_way(self, tests: Suite, skip_failing: bool) -> "KillMatrix":
+        return run(
+            self.mutants, tests, engine=self.engine, compare=self.compare, skip_failing=skip_failing
+        )
 
     def refine(self) -> "KillMatrix":
         """Tell, for each `.`, whether the test infected (`i`) or only reached (`r`) the mutant.
 
         A weak matrix stays as it is: its runs stop before anything could propagate.
         """
-        if self._is_dated:
+        if self.is_dated:
             return self.current().refine()
-        due = [mutant for mutant in self.mutants if "." in self.rows[mutant.id]]
-        if not due or self.compare != "output":
+        due = [mutant for mutant in self.mutants if Cell.SURVIVED in self.rows[mutant.id]]
+        if not due or self.is_weak:
             return self
         program = self.mutants.program
         original = run_original(program, self.suite, skip_failing=False)
         rows = [self.rows[mutant.id] for mutant in due]
         rows = infection.refine(infection.Watch(program, due), due, rows, original)
-        return replace(self, rows=self.rows | {m.id: r for m, r in zip(due, rows, strict=True)})
+        refined = {mutant.id: row for mutant, row in zip(due, rows, strict=True)}
+        return replace(self, rows=self.rows | refined)
 
     def explain(self, mutant: Mutant | str, test: Test | str | int | None = None) -> Explanation:
         """Why a test does or does not kill a mutant. The default is the test that gets furthest."""
         id = self.id_of(mutant)
         if not self.suite:
             raise LabError(f"{id} lives because there are no tests. Add one.")
-        key = test.name if isinstance(test, Test) else test
-        name = None if key is None else self.suite[key].name
-        if self._is_dated:
-            row: KillMatrix = self[[id], [name]] if name else self[[id]]
-            return row.current().explain(id, name)
+        name = None if test is None else self.names[self.position(test)]
+        if self.is_dated:
+            part: KillMatrix = self[[id], [name]] if name else self[[id]]
+            return part.current().explain(id, name)
         found = explain_at(self.compare, self.mutants[id], self.suite, self.rows[id], name)
         return replace(found, equivalence=self.equivalence(id))
 
-    def add_tests(self, tests: Any, *, skip_failing: bool = False) -> "KillMatrix":
-        """Run more tests. The cells that are already known are not run again."""
-        if self._is_dated:
-            return self.current().add_tests(tests, skip_failing=skip_failing)
-        added = (self.suite + tests)[len(self.suite) :]
-        engine, compare = self.engine, self.compare
-        new = run(self.mutants, added, engine=engine, compare=compare, skip_failing=skip_failing)
-        rows = {id: row + new.rows[id] for id, row in self.rows.items()}
-        skipped = self.skipped | new.skipped
-        return replace(self, suite=self.suite + new.suite, rows=rows, skipped=skipped)
+    @cached_property
+    def merely_slow(self) -> frozenset[str]:
+        # The proofs of a dated matrix became marks when it was opened.
+        return self.marked if self.is_dated else super().merely_slow
 
-    def smallest_suite(self) -> Suite:
-        """The fewest of these tests that kill every mutant that all of them kill."""
-        rows = set(self.counted_rows.values())
-        columns, proved = smallest_cover(int("0" + r[::-1].translate(_AS_BITS), 2) for r in rows)
-        if not proved:
-            message = "This suite is the smallest found, but the search was too long to finish."
-            warnings.warn(message, LabWarning, stacklevel=2)
-        return self.tests_at(columns)
-
-    def __len__(self) -> int:
-        return len(self.mutants)
-
-    def __iter__(self) -> Iterator[str]:
-        """The rows."""
-        return iter(self.rows.values())
-
-    def __getitem__(self, key: Any) -> Any:
-        rows, columns = key if isinstance(key, tuple) else (key, slice(None))
-        if isinstance(columns, slice):
-            indices = list(range(len(self.suite))[columns])
-        else:
-            tests = [columns] if isinstance(columns, int | str) else columns
-            names = (self.suite[getattr(test, "name", test)].name for test in tests)
-            indices = list(map(self.suite.names.index, dict.fromkeys(names)))
-
-        def cut(id: str) -> str:
-            return "".join(map(self.rows[id].__getitem__, indices))
-
-        if isinstance(rows, int | str | Mutant):
-            return cut(self.id_of(rows))
-        ids = self.mutants.ids[rows] if isinstance(rows, slice) else [*map(self.id_of, rows)]
-        mutants = Mutants(self.mutants.program, (self.mutants[id] for id in ids))
-        cells = {id: cut(id) for id in ids}
-        return replace(self, mutants=mutants, suite=self.tests_at(indices), rows=cells)
-
-    def id_of(self, mutant: Mutant | str | int) -> str:
-        if not isinstance(mutant, Mutant):
-            return self.mutants[mutant].id
-        if self.mutants[mutant.id].replacement != mutant.replacement:
-            raise LabError(f"{mutant.id} is a mutant of another program.")
-        return mutant.id
-
-    def _ids(self, mutants: Mutant | str | Iterable[Mutant | str]) -> list[str]:
-        return [*map(self.id_of, [mutants] if isinstance(mutants, Mutant | str) else mutants)]
-
-    def tests_at(self, indices: Iterable[int]) -> Suite:
-        return Suite(self.suite.interface, tuple(self.suite[index] for index in indices))
-
-    def to_numpy(self) -> "numpy.typing.NDArray[numpy.bool]":
-        """True for each kill."""
-        import numpy
-
-        letters = replace(self, rows=self.counted_rows)._letters()
-        return numpy.isin(letters, [ord(cell) for cell in CELLS if cell.isupper()])
-
-    def to_pandas(self) -> "pandas.DataFrame":
-        """The letters, with the mutants' ids as the index and the tests' names as the columns."""
-        import numpy
-        import pandas
-
-        letters = numpy.array([chr(code) for code in range(128)], dtype=object)[self._letters()]
-        index = pandas.Index(self.mutants.ids, name="id")
-        return pandas.DataFrame(letters, index, list(self.suite.names), dtype=object)
-
-    def _letters(self) -> "numpy.typing.NDArray[numpy.uint8]":
-        import numpy
-
-        codes = numpy.frombuffer("".join(self).encode(), numpy.uint8)
-        return codes.reshape(len(self.mutants), len(self.suite))
+    def current(self) -> "KillMatrix":
+        """This matrix under today's rules. Old cells are run again, never mixed with new ones."""
+        if not self.is_dated:
+            return self
+        if not (self.suite and self.mutants):
+            return replace(self, is_dated=False)
+        new = self._run_in_the_same_way(self.suite, skip_failing=True)
+        changed = set(self.killed.ids) ^ set(new.killed.ids)
+        if changed or new.skipped:
+            message = "This matrix was saved under older rules, so its tests were run again."
+            if changed:
+                message += f" That changed the status of {count(len(changed), 'mutant')}."
+            if new.skipped:
+                names = ", ".join(new.skipped)
+                message += f" The original now fails these, so they are set aside: {names}."
+            warnings.warn(message, LabWarning, stacklevel=3)
+        return replace(new, marked=self.marked, skipped=self.skipped | new.skipped)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that holds the program, the tests, the cells, the marks and the proofs."""
-        parts = self.mutants, self.suite, self.rows, self.marked, self.skipped, self.engine
-        saved = storage.Saved(*parts, self.proofs, self.compare, self._is_dated)
+        saved = storage.SavedMatrix(*(getattr(self, name) for name in storage.SavedMatrix._fields))
         storage.write(Path(path).expanduser(), saved)
 
-    def summary(self) -> str:
-        counts = f"{len(self.killed):,} killed, {len(self.live):,} live"
-        kinds = {"proved": len(self.proved), "marked": len(self.equivalent) - len(self.proved)}
-        counts += "".join(f", {n:,} {kind} equivalent" for kind, n in kinds.items() if n)
-        mutants = f"{len(self.mutants):,} mutant{'s' * (len(self.mutants) != 1)}"
-        tests = f"{len(self.suite):,} {self._noun}{'s' * (len(self.suite) != 1)}"
-        # Only a suite that leaves nothing alive may show 100%.
-        score = min(self.score, 0.999) if self.live else self.score
-        return f"{mutants} × {tests}{self.weakness}: {counts}, score {score:.1%}"
 
-    def __repr__(self) -> str:
-        return f"<KillMatrix of {self.mutants.program.name}, {self.summary()}>"
+def load_matrix(path: str | os.PathLike[str]) -> KillMatrix:
+    """Open what `KillMatrix.save` wrote. It needs none of the original files."""
+    return KillMatrix(**storage.read(Path(path).expanduser())._asdict())
 
 
 def run(
@@ -321,7 +177,7 @@ def run(
         raise LabError(unknown("engine", engine, ENGINES))
     chosen = ENGINES[engine] if compare == "output" else weak_mutation.engine_at(compare, engine)
     matrix = replace(_filled(chosen, mutants, tests, skip_failing), engine=engine, compare=compare)
-    return _checked(matrix) if compare == "output" else matrix
+    return matrix if matrix.is_weak else _checked(matrix)
 
 
 def run_for_score(mutants: Mutants, tests: Any, *, skip_failing: bool) -> KillMatrix:
@@ -331,6 +187,7 @@ def run_for_score(mutants: Mutants, tests: Any, *, skip_failing: bool) -> KillMa
 
 
 def _checked(matrix: KillMatrix) -> KillMatrix:
+    """Add the kills of the tests that check variables."""
     rows = with_checks(matrix.mutants, matrix.suite, matrix.rows, matrix.engine)
     return replace(matrix, rows=rows)
 
@@ -351,16 +208,3 @@ def _filled(
         wait([preparation])  # the engine meets any error again, and deals with it
     rows = dict(zip(mutants.ids, engine.fill(mutants, original), strict=True))
     return KillMatrix(mutants, original.suite, rows, skipped=original.failures)
-
-
-def check_size(mutants: int, tests: int) -> None:
-    if mutants * tests > MAX_CELLS:
-        raise LabError(
-            f"{mutants:,} mutants × {tests:,} tests is past the limit of "
-            f"{MAX_CELLS:,} cells. Choose fewer of either."
-        )
-
-
-def load_matrix(path: str | os.PathLike[str]) -> KillMatrix:
-    """Open what `KillMatrix.save` wrote. It needs none of the original files."""
-    return KillMatrix(*storage.read(Path(path).expanduser()))

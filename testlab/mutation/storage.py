@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutant_record, mutants_from, program_from, program_record
+from testlab.mutation.table import KILLS, LEGEND, WEAK_LEGEND, Cell
 from testlab.mutation.weak.weak_mutation import POINTS
 from testlab.suites.suite import Suite, make_suite, to_records
 from testlab.support.errors import LabError
@@ -14,9 +15,11 @@ from testlab.support.system import replacing
 KIND, FORMAT = "testlab kill matrix", 2
 
 
-class Saved(NamedTuple):
+class SavedMatrix(NamedTuple):
+    """The fields of a `KillMatrix` that its file holds."""
+
     mutants: Mutants
-    suite: Suite
+    columns: Suite
     rows: dict[str, str]
     marked: frozenset[str]
     skipped: dict[str, str]
@@ -26,7 +29,7 @@ class Saved(NamedTuple):
     is_dated: bool
 
 
-def write(path: Path, saved: Saved) -> None:
+def write(path: Path, saved: SavedMatrix) -> None:
     if path.suffix.lower() in (".c", ".h"):
         raise LabError(f"{path} is the name of a C file. Choose one such as matrix.json.")
     data = {
@@ -36,17 +39,19 @@ def write(path: Path, saved: Saved) -> None:
         "rules": 1 if saved.is_dated else FORMAT,
         "engine": saved.engine,
         "compare": saved.compare,
-        "tests": to_records(saved.suite),
+        "tests": to_records(saved.columns),
         "skipped": saved.skipped,
         "marked_equivalent": sorted(saved.marked),
         "proved_equivalent": saved.proofs,
-        "mutants": [mutant_record(m) | {"cells": saved.rows[m.id]} for m in saved.mutants],
+        "mutants": [
+            mutant_record(mutant) | {"cells": saved.rows[mutant.id]} for mutant in saved.mutants
+        ],
     }
     with replacing(path) as draft:
         draft.write_text(json.dumps(data, indent=1) + "\n", "ascii")
 
 
-def read(path: Path) -> Saved:
+def read(path: Path) -> SavedMatrix:
     try:
         data = json.loads(path.read_bytes())
         if data["kind"] != KIND:
@@ -65,27 +70,33 @@ def _migrated(data: dict[str, Any]) -> dict[str, Any]:
     proofs = dict(data.get("proved_equivalent", {}))
     claimed, marked = {*data["marked_equivalent"], *proofs}, []
     for mutant in data["mutants"]:
-        kills = "KC" if proofs.get(mutant["id"]) == "" else "KCT"
-        if mutant["id"] in claimed and set(mutant["cells"]).isdisjoint(kills):
+        kills = set(mutant["cells"]).intersection(KILLS)
+        if proofs.get(mutant["id"]) == "":
+            kills.discard(Cell.OVER_BUDGET)  # it was merely slow
+        if mutant["id"] in claimed and not kills:
             marked.append(mutant["id"])
     return data | {"rules": 1, "marked_equivalent": marked, "proved_equivalent": {}}
 
 
-def _restored(data: dict[str, Any]) -> Saved:
+def _restored(data: dict[str, Any]) -> SavedMatrix:
     program = program_from(data)
     suite = make_suite(program.interface, list(data["tests"]))
     mutants = mutants_from(program, data["mutants"])
-    rows = {each["id"]: each["cells"] for each in data["mutants"]}
-    if not all(_is_row(row, len(suite)) for row in rows.values()):
+    rows = {record["id"]: record["cells"] for record in data["mutants"]}
+    proofs, compare = dict(data.get("proved_equivalent", {})), data.get("compare", "output")
+    if compare != "output" and (compare not in POINTS or proofs):
         raise ValueError
-    marked, skipped = frozenset(data["marked_equivalent"]), dict(data["skipped"])
-    proofs = dict(data.get("proved_equivalent", {}))
-    engine, compare = data["engine"], data.get("compare", "output")
-    is_weak = compare in POINTS and not proofs and set("".join(rows.values())).isdisjoint("ri")
-    if compare != "output" and not is_weak:
+    letters = "".join(LEGEND if compare == "output" else WEAK_LEGEND)
+    if any(len(row) != len(suite) or row.strip(letters) for row in rows.values()):
         raise ValueError
-    return Saved(mutants, suite, rows, marked, skipped, engine, proofs, compare, data["rules"] == 1)
-
-
-def _is_row(cells: str, length: int) -> bool:
-    return len(cells) == length and not cells.strip("-.riKCT")
+    return SavedMatrix(
+        mutants,
+        suite,
+        rows,
+        marked=frozenset(data["marked_equivalent"]),
+        skipped=dict(data["skipped"]),
+        engine=data["engine"],
+        proofs=proofs,
+        compare=compare,
+        is_dated=data["rules"] == 1,
+    )

@@ -15,7 +15,9 @@ from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.mutation.sampling import sample
-from testlab.oracle.table import Observations, Truths, killed_by_first, ranked
+from testlab.mutation.table import Column, KillTable
+from testlab.oracle.greedy import Kills, killed_by_first, ranked
+from testlab.oracle.observations import CRASHES, Observations
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
@@ -44,22 +46,23 @@ def compare_oracles(
     named = list(_suites(mutants.program, suites, seed))
     if not named or not all(suite for _, _, suite in named):
         raise LabError("Give at least one suite, and at least one test in each.")
-    seen = Observations(run(mutants, [test for _, _, suite in named for test in suite]))
+    observations = Observations(run(mutants, [test for _, _, suite in named for test in suite]))
     ends = accumulate((len(suite) for _, _, suite in named), initial=0)
-    tables = list(seen.tables([range(*pair) for pair in pairwise(ends)]))
-    kept = seen.steady()
-    outputs = sum(seen.variables[n].kind == "output" for n in kept)
+    tables = list(observations.tables([range(start, end) for start, end in pairwise(ends)]))
+    variables = observations.steady()
+    outputs = [name for name, variable in variables.items() if variable.kind == "output"]
+    internal = [name for name in variables if name not in outputs]
     rows = []
-    for (criterion, number, _), (table, crashed) in zip(named, tables, strict=True):
+    for (criterion, number, _), table in zip(named, tables, strict=True):
         generator = Random(f"oracles {seed} {number}")  # each criterion meets the same splits
-        curves = _curves(table[:, kept], crashed, outputs, generator)
+        curves = _curves(table, outputs, internal, generator)
         rows += [
             (criterion, number, method, size, curve[size])
             for method, curve in zip(METHODS, curves, strict=True)
-            for size in range(1, len(kept) + 1)
+            for size in range(1, len(variables) + 1)
         ]
     columns = ["criterion", "suite", "method", "size", "effectiveness"]
-    return OracleComparison(mutants, outputs, pandas.DataFrame(rows, columns=columns))
+    return OracleComparison(mutants, len(outputs), pandas.DataFrame(rows, columns=columns))
 
 
 def _mutants(subject: Program | Iterable[Mutant], seed: int) -> Mutants:
@@ -72,9 +75,12 @@ def _mutants(subject: Program | Iterable[Mutant], seed: int) -> Mutants:
 
 
 def _suites(program: Program, suites: object, seed: int) -> Iterator[tuple[str, int, Suite]]:
-    if isinstance(suites, Mapping) and all(isinstance(v, list | tuple) for v in suites.values()):
+    """Each suite, after the name of its kind and its number within that kind."""
+    if isinstance(suites, Mapping) and all(
+        isinstance(given, list | tuple) for given in suites.values()
+    ):
         for name, given in suites.items():
-            yield from ((str(name), n, program.suite(each)) for n, each in enumerate(given))
+            yield from ((str(name), n, program.suite(tests)) for n, tests in enumerate(given))
         return
     if isinstance(suites, bool) or not (isinstance(suites, int) and 0 < suites <= 1000):
         raise LabError(
@@ -88,23 +94,33 @@ def _suites(program: Program, suites: object, seed: int) -> Iterator[tuple[str, 
                 advance(1)
 
 
-def _curves(table: Truths, crashed: Truths, outputs: int, generator: Random) -> list[list[float]]:
-    """Each method's effectiveness on the evaluation half. The outputs are the first columns."""
-    rows, columns = generator.sample(range(len(table)), len(table)), range(table.shape[1])
-    training, evaluation = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+def _curves(
+    table: KillTable[Column], outputs: list[str], internal: list[str], generator: Random
+) -> list[list[float]]:
+    """Each method's effectiveness on the evaluation half, in the order of `METHODS`."""
+    variables = outputs + internal
 
-    def shuffled(some: range) -> list[int]:
-        return generator.sample(some, len(some))
+    def shuffled(names: Iterable[str]) -> list[str]:
+        names = list(names)
+        return generator.sample(names, len(names))
 
-    def curve(*orders: list[int]) -> list[float]:
-        killed = numpy.mean([killed_by_first(table[evaluation], each) for each in orders], axis=0)
-        return list((killed + crashed[evaluation].sum()) / len(evaluation))
+    def kills_among(mutants: set[str]) -> Kills:
+        return {name: table.kills[name] & mutants for name in variables}
+
+    ids = shuffled(table.mutants.ids)
+    training, evaluation = set(ids[: len(ids) // 2]), set(ids[len(ids) // 2 :])
+    unseen = kills_among(evaluation)
+    crashed = len(table.kills[CRASHES.name] & evaluation)
+
+    def mean_curve(orders: list[list[str]]) -> list[float]:
+        killed = numpy.mean([killed_by_first(unseen, order) for order in orders], axis=0)
+        return list((killed + crashed) / len(evaluation))
 
     return [
-        curve(*(shuffled(columns) for _ in range(DRAWS))),
-        curve(*(shuffled(columns[:outputs]) + shuffled(columns[outputs:]) for _ in range(DRAWS))),
-        curve(ranked(table[training])),
-        curve(ranked(table[evaluation])),
+        mean_curve([shuffled(variables) for _ in range(DRAWS)]),
+        mean_curve([shuffled(outputs) + shuffled(internal) for _ in range(DRAWS)]),
+        mean_curve([ranked(kills_among(training))]),
+        mean_curve([ranked(unseen)]),
     ]
 
 

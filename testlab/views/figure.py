@@ -34,7 +34,7 @@ def plot(value: object, /) -> "Figure":
         case KillMatrix():
             return heatmap.draw(value)
         case RelationMatrix():
-            return heatmap.draw(value._table)
+            return heatmap.draw(value.table)
         case Experiment():
             return experiment_view.draw(value)
         case Subsumption():

@@ -13,7 +13,7 @@ import pytest
 import testlab as tl
 from testlab.course.exercises import for_lesson
 from testlab.mutation.engines import watching
-from testlab.oracle.table import killed_by_first, ranked
+from testlab.oracle.greedy import killed_by_first, ranked
 from testlab.support.set_cover import cheapest_cover
 
 POINTS = """
@@ -74,8 +74,9 @@ def test_greedy_is_within_its_bound_of_the_exact_cover(seed):
     exact, is_proved = cheapest_cover(table, costs)
     assert (sum(costs[n] for n in exact), is_proved) == (least, True)
     assert table[:, exact].any(axis=1).sum() == killable
-    order = ranked(table, costs)
-    greedy = order[: killed_by_first(table, order).index(killable)]
+    kills = {n: set(numpy.flatnonzero(table[:, n])) for n in range(9)}
+    order = ranked(kills, dict(enumerate(costs)))
+    greedy = order[: killed_by_first(kills, order).index(killable)]
     assert least <= sum(costs[n] for n in greedy) <= (math.log(killable) + 1) * least
 
 

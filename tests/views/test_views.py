@@ -11,7 +11,7 @@ import pytest
 from matplotlib.colors import to_rgb
 
 import testlab as tl
-from testlab.mutation.matrix import CELLS
+from testlab.mutation.table import LEGEND
 from testlab.views.common import markup
 from testlab.views.matrix import heatmap
 from testlab.views.matrix.table import PAINTS
@@ -51,7 +51,7 @@ def resized(matrix, mutants, tests):
     """A matrix of any size, with made-up cells."""
     first = matrix.mutants[0]
     copies = tl.Mutants(first.program, (replace(first, id=f"M-{n}") for n in range(mutants)))
-    rows = {id: cell * tests for id, cell in zip(copies.ids, cycle(CELLS))}
+    rows = {id: cell * tests for id, cell in zip(copies.ids, cycle(LEGEND))}
     return tl.KillMatrix(copies, first.program.suite([(1, 2)] * tests), rows)
 
 
@@ -70,13 +70,13 @@ def test_the_figure_has_a_panel_for_each_status(matrix):
 
 
 def test_each_cell_has_its_letter_and_colour(matrix):
-    matrix = resized(matrix, len(CELLS), 2)
+    matrix = resized(matrix, len(LEGEND), 2)
     for axes in tl.plot(matrix).axes:
         ids = [label.get_text().split()[0] for label in axes.get_yticklabels()]
         drawn = {
             (int(y), int(x)): marks.get_label()
             for marks in axes.collections
-            if marks.get_label() in CELLS
+            if marks.get_label() in LEGEND
             for x, y in marks.get_offsets()
         }
         assert drawn == {(y, x): c for y, id in enumerate(ids) for x, c in enumerate(matrix[id])}
@@ -87,7 +87,7 @@ def test_each_cell_has_its_letter_and_colour(matrix):
 
 @pytest.mark.parametrize(("prefix", "sign"), [("", 1), ("dark_", -1)])
 def test_the_kinds_differ_in_grey_and_their_letters_stand_out(prefix, sign):
-    assert set(PAINTS) == set(CELLS)
+    assert set(PAINTS) == set(LEGEND)
     fills, inks = (
         numpy.dot([to_rgb(getattr(each, name)) for each in PAINTS.values()], (0.3, 0.59, 0.11))
         for name in (f"{prefix}fill", f"{prefix}ink")

@@ -97,7 +97,7 @@ def _graphs(analysis: Analysis) -> Iterator[str]:
 
 
 def _oracle(ranking: Ranking) -> str:
-    rows = [["(crashes)", "", "", f"{ranking._killed[0]:,}", f"{ranking.curve[0]:.1%}"]]
+    rows = [["(crashes)", "", "", f"{ranking.crashed:,}", f"{ranking.curve[0]:.1%}"]]
     rows += [
         [
             *(html.code(each["variable"]), each["kind"], f"{each['kills']:,}"),

@@ -262,7 +262,7 @@ class Experiment(Displayable):
             raise LabError(unknown("strategy", strategy, {t.strategy: 0 for t in self._trials}))
         if whole("seed", seed) not in trials:
             raise LabError(unknown("seed", seed, map(str, trials)))
-        return self.matrix.tests_at(trials[seed].suite)
+        return self.matrix.columns_at(trials[seed].suite)
 
     def summary(self) -> str:
         seeds = len({trial.seed for trial in self._trials})

@@ -59,7 +59,7 @@ class Subsumption(Displayable):
         return dict(zip(self.matrix.mutants.ids, bitsets(self.matrix.to_numpy()), strict=True))
 
     @cached_property
-    def _classes(self) -> dict[int, Mutants]:
+    def by_killing_set(self) -> dict[int, Mutants]:
         """The mutants that have each killing set, with the smallest sets first."""
         members = defaultdict(list)
         for mutant in self.matrix.killed:
@@ -69,18 +69,20 @@ class Subsumption(Displayable):
 
     @cached_property
     def minimal_classes(self) -> frozenset[int]:
-        return frozenset(hardest(self._classes))
+        return frozenset(hardest(self.by_killing_set))
 
     @property
     def classes(self) -> tuple[Mutants, ...]:
         """The groups of mutants that the same tests kill, with the hardest first."""
-        return tuple(self._classes.values())
+        return tuple(self.by_killing_set.values())
 
     @cached_property
     def dominators(self) -> Mutants:
         """The first mutant of each class that no other subsumes. To kill these is to kill all."""
         firsts = (
-            members[0] for key, members in self._classes.items() if key in self.minimal_classes
+            members[0]
+            for key, members in self.by_killing_set.items()
+            if key in self.minimal_classes
         )
         return Mutants(self.matrix.mutants.program, firsts)
 
@@ -140,8 +142,8 @@ class Subsumption(Displayable):
 
     def edges(self) -> Iterator[tuple[int, int]]:
         """Each pair of sets with the first inside the second, and no other set between them."""
-        sets = list(self._classes)
-        firsts = [members[0] for members in self._classes.values()]
+        sets = list(self.by_killing_set)
+        firsts = [members[0] for members in self.by_killing_set.values()]
         killed_by = bitsets(self.matrix[firsts].to_numpy().T)
         # The sets around a set are those of the other classes that each of its tests kills.
         around = [
@@ -159,8 +161,8 @@ class Subsumption(Displayable):
         import networkx
 
         graph: networkx.DiGraph[str] = networkx.DiGraph()
-        names = {key: members.ids[0] for key, members in self._classes.items()}
-        for key, members in self._classes.items():
+        names = {key: members.ids[0] for key, members in self.by_killing_set.items()}
+        for key, members in self.by_killing_set.items():
             graph.add_node(names[key], mutants=members.ids, **self._about(key))
         graph.add_edges_from((names[a], names[b]) for a, b in self.edges())
         return graph
@@ -172,7 +174,7 @@ class Subsumption(Displayable):
         rows = [
             {"id": members[0].id, "change": members[0].change(), "mutants": len(members)}
             | self._about(key)
-            for key, members in self._classes.items()
+            for key, members in self.by_killing_set.items()
         ]
         return pandas.DataFrame(rows).set_index("id")
 
@@ -180,7 +182,9 @@ class Subsumption(Displayable):
         return {"killers": key.bit_count(), "is_dominator": key in self.minimal_classes}
 
     def summary(self) -> str:
-        killed, classes, tops = map(len, (self.matrix.killed, self._classes, self.minimal_classes))
+        killed, classes, tops = map(
+            len, (self.matrix.killed, self.by_killing_set, self.minimal_classes)
+        )
         return (
             f"{count(killed, 'killed mutant')} in {classes:,} "
             f"class{'es' * (classes != 1)}, with {count(tops, 'dominator')}"

@@ -2,8 +2,9 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy
 from matplotlib.axes import Axes
@@ -15,8 +16,8 @@ from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
-from testlab.mutation.matrix import CELLS, KillMatrix
 from testlab.mutation.mutant import Mutant
+from testlab.mutation.table import Cell, KillTable
 from testlab.support.wording import clipped
 from testlab.views.matrix.table import PAINTS
 
@@ -42,7 +43,7 @@ class Picture(Figure):
         return self._png(), {"width": round(self.get_figwidth() * SCREEN_DPI)}
 
 
-def draw(matrix: KillMatrix, dpi: int = DPI) -> Picture:
+def draw(matrix: KillTable[Any], dpi: int = DPI) -> Picture:
     groups: dict[str, Sequence[Mutant]] = {
         "live": matrix.live,
         "marked equivalent": [m for m in matrix.equivalent if m.id not in matrix.proofs],
@@ -61,12 +62,12 @@ def draw(matrix: KillMatrix, dpi: int = DPI) -> Picture:
     ]
     heights = [max(height, CELL_HEIGHT) for height in heights]
     row_labels = list(map(_row_labels, panels.values(), heights))
-    width = min(MAX_WIDTH, CELL_WIDTH * max(len(matrix.suite), 1))
-    column_labels = _column_labels(matrix.suite.names, width)
+    width = min(MAX_WIDTH, CELL_WIDTH * max(len(matrix.columns), 1))
+    column_labels = _column_labels(matrix.names, width)
 
     longest = max((len(text) for each in row_labels for text in each.values()), default=0)
     left = 0.6 + CHARACTER * longest
-    slanted = max(map(len, column_labels.values()), default=0) > 4 or len(matrix.suite) > 18
+    slanted = max(map(len, column_labels.values()), default=0) > 4 or len(matrix.columns) > 18
     bottom = 0.95 + CHARACTER * (max(map(len, column_labels.values())) if slanted else 2)
     full_width = max(left + max(width, 1.7) + 0.25, 6.6)
     full_height = 0.6 + sum(heights) + HEADING * len(panels) + bottom
@@ -96,7 +97,7 @@ def draw(matrix: KillMatrix, dpi: int = DPI) -> Picture:
         last.set_xticks(list(column_labels), texts, family="monospace", parse_math=False)
         last.tick_params("x", labelrotation=90 * slanted)
         blended = " (each dot is the average colour of several cells)" * is_blended
-        last.set_xlabel(f"{matrix._noun}{blended}", size=9, color=INK)
+        last.set_xlabel(f"{matrix.noun}{blended}", size=9, color=INK)
         middle = (top + full_height - 0.6 - HEADING) / 2 / full_height
         figure.supylabel("mutant", x=0.1 / full_width, y=middle, size=9, color=INK)
     _draw_legend(figure, matrix.legend)
@@ -167,7 +168,7 @@ def blend(letters: NDArray[numpy.uint8], height: int, width: int) -> NDArray[num
 
 def _draw_letters(axes: Axes, letters: NDArray[numpy.uint8]) -> None:
     """One collection for each letter, since a Text for each cell is slow."""
-    for letter in CELLS:
+    for letter in Cell:
         glyph = TextPath((0, 0), letter, size=8 if letter.isalpha() else 13)
         centre = glyph.get_extents().get_points().mean(axis=0)
         marks = PathCollection(
@@ -183,13 +184,13 @@ def _draw_letters(axes: Axes, letters: NDArray[numpy.uint8]) -> None:
         axes.add_collection(marks, autolim=False)
 
 
-def _draw_legend(figure: Figure, legend: dict[str, str]) -> None:
+def _draw_legend(figure: Figure, legend: Mapping[Cell, str]) -> None:
     """A line for the cells that survive, and one for those that kill."""
     for is_kill, height in ((False, 0.2), (True, 0.0)):
         handles = [
             Patch(facecolor=COLOURS[letter], edgecolor="#707070", label=f"{letter}  {meaning}")
             for letter, meaning in legend.items()
-            if letter.isupper() == is_kill
+            if letter.is_kill == is_kill
         ]
         figure.legend(
             handles=handles,

@@ -31,7 +31,9 @@ Edges = list[tuple[int, int]]
 
 def render(found: Subsumption) -> str:
     tops = [
-        (key, members) for key, members in found._classes.items() if key in found.minimal_classes
+        (key, members)
+        for key, members in found.by_killing_set.items()
+        if key in found.minimal_classes
     ]
     rows = (
         [members[0].id, members[0].change(32), f"{key.bit_count():,}", f"{len(members):,}"]
@@ -46,7 +48,9 @@ def render(found: Subsumption) -> str:
 
 def draw(found: Subsumption) -> Picture:
     edges = list(found.edges())
-    figure = (len(found._classes) <= MAX_BOXES and _boxes(found, edges)) or _dots(found, edges)
+    figure = (len(found.by_killing_set) <= MAX_BOXES and _boxes(found, edges)) or _dots(
+        found, edges
+    )
     title = f"{plain(found.matrix.mutants.program.name)}: {found.summary()}"
     figure.suptitle(title, fontsize=9, parse_math=False)
     return figure
@@ -63,7 +67,7 @@ def _label(key: int, members: Mutants) -> list[str]:
 
 def _boxes(found: Subsumption, edges: Edges) -> Picture | None:
     """None if they do not fit the page."""
-    labels = {key: _label(key, members) for key, members in found._classes.items()}
+    labels = {key: _label(key, members) for key, members in found.by_killing_set.items()}
     layout = _lay_out(labels, edges, found.minimal_classes)
     width, height = _point(layout["bb"])
     if width > MAX_WIDTH:
@@ -133,9 +137,11 @@ def _dots(found: Subsumption, edges: Edges) -> Picture:
     axes.add_collection(LineCollection(lines, colors=shade, linewidths=0.5, alpha=alpha))
     area = min(16, 8000 / len(found.matrix.killed))
     for is_top, marker, colour in ((False, "o", "#6fa3d6"), (True, "D", "#f0a030")):
-        if keys := [key for key in found._classes if (key in found.minimal_classes) == is_top]:
+        if keys := [
+            key for key in found.by_killing_set if (key in found.minimal_classes) == is_top
+        ]:
             x, y = zip(*map(points.__getitem__, keys), strict=True)
-            sizes = [area * len(found._classes[key]) for key in keys]
+            sizes = [area * len(found.by_killing_set[key]) for key in keys]
             style: Any = {"marker": marker, "edgecolors": INK, "linewidths": 0.4, "zorder": 2}
             axes.scatter(x, y, sizes, colour, alpha=0.85, **style)
             axes.scatter([], [], 30, colour, label="dominator" if is_top else "subsumed", **style)
@@ -154,9 +160,9 @@ def _heights(found: Subsumption, edges: Edges) -> dict[int, float]:
     parents = defaultdict(list)
     for inner, outer in edges:
         parents[outer].append(inner)
-    tops = sorted(found.minimal_classes, key=lambda key: (found._classes[key][0].line, key))
+    tops = sorted(found.minimal_classes, key=lambda key: (found.by_killing_set[key][0].line, key))
     heights = {key: -float(place) for place, key in enumerate(tops)}
-    for key in found._classes:  # the smaller sets come first
+    for key in found.by_killing_set:  # the smaller sets come first
         if key not in heights:
             heights[key] = fmean(heights[parent] for parent in parents[key])
     return heights

@@ -4,8 +4,8 @@ import zlib
 from typing import Any, NamedTuple
 
 from testlab.c.source import File, printable
-from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.mutation.table import Column, KillTable
 from testlab.running.result import brief
 from testlab.suites.suite import Test
 from testlab.suites.values import Value
@@ -34,7 +34,7 @@ PAINTS = {
 }
 
 
-def kill_table(matrix: KillMatrix) -> dict[str, Any]:
+def kill_table(matrix: KillTable[Any]) -> dict[str, Any]:
     """JSON, but for `cells`: a byte for each letter, row after row, compressed."""
     rows = [_row(mutant, matrix) for mutant in matrix.mutants]
     varied = [name for name in ("function", "file") if len({row[name] for row in rows}) > 1]
@@ -43,11 +43,14 @@ def kill_table(matrix: KillMatrix) -> dict[str, Any]:
         "rows": rows,
         # What to sort, filter and group by, each with the fields that tell its groups apart.
         "attributes": {"operator": ["operator"], "line": line} | {name: [name] for name in varied},
-        "noun": matrix._noun,
+        "noun": matrix.noun,
         "point": "" if matrix.compare == "output" else matrix.compare,  # of weak mutation
         "columns": [
-            {"name": printable(t.name), "description": matrix._captions.get(t.name) or describe(t)}
-            for t in matrix.suite
+            {
+                "name": printable(t.name),
+                "description": t.caption if isinstance(t, Column) else describe(t),
+            }
+            for t in matrix.columns
         ],
         "legend": [
             {"letter": letter, "meaning": meaning, "kills": letter.isupper()}
@@ -89,7 +92,7 @@ def by_file(mutants: Mutants) -> dict[File, list[Mutant]]:
     return found
 
 
-def _row(mutant: Mutant, matrix: KillMatrix) -> dict[str, Any]:
+def _row(mutant: Mutant, matrix: KillTable[Any]) -> dict[str, Any]:
     proof = matrix.proofs.get(mutant.id)
     return {
         "id": mutant.id,

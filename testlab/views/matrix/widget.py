@@ -8,6 +8,7 @@ import numpy
 import traitlets
 
 from testlab.mutation.matrix import KillMatrix
+from testlab.mutation.table import KillTable
 from testlab.support.errors import unknown
 from testlab.views.common.widget import SettingError, View, script, styles
 from testlab.views.matrix import heatmap
@@ -31,23 +32,23 @@ class MatrixView(View):
     _table = traitlets.Dict().tag(sync=True)
     _is_refining = traitlets.Bool().tag(sync=True)
 
-    def __init__(self, matrix: KillMatrix) -> None:
+    def __init__(self, matrix: KillTable[Any]) -> None:
         super().__init__()
-        self.matrix = matrix
+        self.matrix = matrix  # type: ignore[assignment]
         self.on_msg(self._refine)
 
     @property
     def score(self) -> float:
         """The score of the tests that are on."""
-        is_on = ~numpy.isin(self.matrix.suite.names, self.tests_off)
+        is_on = ~numpy.isin(self.matrix.names, self.tests_off)
         killed = self.matrix.to_numpy()[:, is_on].any(axis=1)
         claimed = numpy.isin(self.matrix.mutants.ids, [*self.matrix.marked, *self.matrix.proofs])
         killable = (killed | ~claimed).sum()
         return float(killed.sum() / killable) if killable else 1.0
 
     @traitlets.validate("matrix")
-    def _check_matrix(self, proposal: Any) -> KillMatrix:
-        if not isinstance(proposal.value, KillMatrix):
+    def _check_matrix(self, proposal: Any) -> KillTable[Any]:
+        if not isinstance(proposal.value, KillTable):
             shown = reprlib.repr(proposal.value)
             raise SettingError(f"Give a kill matrix, such as testlab.run makes, and not {shown}.")
         return proposal.value
@@ -55,7 +56,7 @@ class MatrixView(View):
     @traitlets.validate("selected_mutant", "selected_test", "tests_off")
     def _check_names(self, proposal: Any) -> Any:
         is_mutant = proposal.trait.name == "selected_mutant"
-        known = dict.fromkeys(self.matrix.mutants.ids if is_mutant else self.matrix.suite.names)
+        known = dict.fromkeys(self.matrix.mutants.ids if is_mutant else self.matrix.names)
         given = proposal.value
         for name in given if isinstance(given, list) else filter(None, [given]):
             if name not in known:
@@ -64,7 +65,7 @@ class MatrixView(View):
 
     @traitlets.observe("matrix")
     def _redraw(self, _: object) -> None:
-        ids, names = self.matrix.mutants.ids, set(self.matrix.suite.names)
+        ids, names = self.matrix.mutants.ids, set(self.matrix.names)
         with self.hold_sync(), self.hold_trait_notifications():
             self._table = kill_table(self.matrix)
             self.tests_off = [name for name in self.tests_off if name in names]

@@ -26,7 +26,7 @@ class RelationsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     def __init__(self, matrix: RelationMatrix) -> None:
         self.matrix = matrix
-        self._table, self._panel = MatrixView(matrix._table), Panel(lambda *_: None, why="")
+        self._table, self._panel = MatrixView(matrix.table), Panel(lambda *_: None, why="")
         super().__init__([self._table, self._panel])
         traitlets.link((self._table, "selected_mutant"), (self, "selected_mutant"))
         traitlets.link((self._table, "selected_test"), (self, "selected_relation"))
@@ -52,11 +52,10 @@ class RelationsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
     def _why(self, mutant: Mutant) -> str:
         """With no relation selected, it is about the first that gets furthest."""
         matrix = self.matrix
-        cells = dict(zip(matrix.findings, matrix._table[mutant], strict=True))
+        cells = dict(zip(matrix.findings, matrix.table[mutant], strict=True))
         name = self.selected_relation or min(cells, key=lambda each: "KCT.-".index(cells[each]))
-        relation, cell, row = matrix.relations[name], cells[name], matrix._rows[mutant.id]
-        own = matrix._spans[name]
-        before = [matrix._pairs[index] for index in own if row[index] == cell]
+        relation, cell = matrix.relations[name], cells[name]
+        own, before = matrix.pairs(name), matrix.pairs_with(cell, mutant, name)
         title = f"<p><b>{html.code(name)}</b>: {html.code(relation.text)}</p>"
         if not own:
             return f"{title}<p>It has no pair that holds on the original.</p>"
@@ -69,7 +68,7 @@ class RelationsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             new for old, new in zip(tried, pairs, strict=True) if new.run_texts != old.run_texts
         ]
         if cell != ".":
-            meaning = matrix._table.legend[cell].capitalize()
+            meaning = matrix.table.legend[cell].capitalize()
             why = f"{meaning} on {len(before):,} of {count(len(own), 'test')}."
         elif changed:
             why = "The mutant's results are not the original's, but they keep to the relation."

@@ -7,7 +7,6 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from testlab.oracle.comparison import METHODS, OracleComparison
 from testlab.oracle.ranking import Ranking
-from testlab.oracle.table import killed_by_first
 from testlab.views.common import markup
 from testlab.views.common import panel_markup as html
 from testlab.views.matrix.experiment import plain
@@ -21,9 +20,9 @@ def curve(ranking: Ranking, picked: Sequence[str] | None = None) -> Picture:
     """Greedy beside the order of plain kill counts, with a mark for the chosen oracle."""
     figure = Picture((4.4, 2.6) if picked is not None else (6, 3.4), DPI, layout="constrained")
     axes, total = figure.subplots(), len(ranking.mutants)
-    by_count = killed_by_first(ranking._table, ranking._columns(ranking.counts))
+    by_count = ranking.killed_by_first(ranking.counts)
     axes.plot(ranking.curve, color=BLUE, label="greedy")
-    shares = [killed / total + ranking.curve[0] for killed in by_count]
+    shares = [killed / total for killed in by_count]
     axes.plot(shares, "--", color=ORANGE, label="by kill count")
     marks = {"the outputs": ranking.outputs}
     marks |= {"chosen": ranking.chosen} if picked is None else {"picked": tuple(picked)}

@@ -3,12 +3,10 @@
 from typing import Any
 
 import ipywidgets
-import numpy
 import traitlets
 
-from testlab.mutation.matrix import CELLS, KillMatrix
+from testlab.oracle.observations import CRASHES
 from testlab.oracle.ranking import Ranking
-from testlab.suites.suite import Suite, Test
 from testlab.support.wording import count
 from testlab.views.common import panel_markup as html
 from testlab.views.common.embedding import embed
@@ -19,7 +17,6 @@ from testlab.views.metamorphic.results import more
 from testlab.views.oracle.figures import curve
 from testlab.views.oracle.infection import infection
 
-ANY = "(crashes)"  # the column of the kills that need no variable
 MAX_ROWS, MAX_TESTS = 200, 60
 _STEPS = {
     "none": ("Clear", "Check no variable"),
@@ -28,31 +25,6 @@ _STEPS = {
     "chosen": ("Greedy's choice", "All the variables that the ranking chooses"),
     "outputs": ("The outputs", "What a test usually checks"),
 }
-
-
-class _Table(KillMatrix):
-    """The one table of what kills what, with a test of no calls standing for each variable."""
-
-    _noun = "variable"
-
-    @property
-    def _legend(self) -> dict[str, str]:
-        own = {"-": "not compared", ".": "always the same", "K": "differs"}
-        return own | {letter: CELLS[letter] for letter in "CT"}
-
-
-def _table(ranking: Ranking) -> KillMatrix:
-    letters, rows = numpy.where(ranking._table[:, ranking._order], b"K", b"."), {}
-    for (id, own), cells in zip(ranking._seen.matrix.counted_rows.items(), letters, strict=True):
-        ending = next((letter for letter in "CT" if letter in own), "")
-        rows[id] = ending + "-" * len(cells) if ending else "-" + cells.tobytes().decode()
-    captions = {ANY: "a crash or an endless run fails any test"}
-    for name, each in ranking._variables.items():
-        captions[name] = f"{each.kind}, {each.type}, line {each.where.line}"
-    columns = tuple(Test(name, ()) for name in (ANY, *ranking.variables))
-    return _Table(
-        ranking.mutants, Suite(ranking.suite.interface, columns), rows, _captions=captions
-    )
 
 
 class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
@@ -65,7 +37,7 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
     def __init__(self, ranking: Ranking, picked: list[str] | None = None) -> None:
         self.ranking = ranking
         self._choice = Panel(self._press, summary="", variables="")
-        self._matrix, self._follow = MatrixView(_table(ranking)), Panel(self._press, infection="")
+        self._matrix, self._follow = MatrixView(ranking.table), Panel(self._press, infection="")
         super().__init__([self._choice, self._matrix, self._follow])
         self.picked = list(ranking.chosen) if picked is None else picked
         self._show(None)
@@ -79,7 +51,7 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     @traitlets.validate("picked")
     def _check_variables(self, proposal: Any) -> list[str]:
-        return list(self.ranking._names(self.ranking._columns(proposal.value)))
+        return self.ranking.names_in(proposal.value)
 
     @traitlets.validate("selected_mutant", "selected_test")
     def _check_name(self, proposal: Any) -> Any:
@@ -88,12 +60,6 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             (self.ranking.mutants if is_mutant else self.ranking.suite)[proposal.value]
         return proposal.value
 
-    def _gains(self) -> dict[str, int]:
-        """How many more mutants each variable would kill, beside those that are picked."""
-        ranking = self.ranking
-        left = ~ranking._table[:, ranking._columns(self.picked)].any(axis=1)
-        return dict(zip(ranking._variables, ranking._table[left].sum(axis=0).tolist(), strict=True))
-
     def _press(self, kind: str, name: str) -> None:
         ranking, picked = self.ranking, self.picked
         if kind == "test":
@@ -101,8 +67,8 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         elif kind == "variable":
             self.picked = [v for v in picked if v != name] if name in picked else [*picked, name]
         elif name == "next":
-            gains = self._gains()
-            costs = dict(zip(gains, ranking._costs, strict=True))
+            gains = self.ranking.gains(self.picked)
+            costs = ranking.costs
             best = max(gains, key=lambda each: gains[each] / costs[each])
             self.picked = [*picked, best] if gains[best] else picked
         else:
@@ -113,17 +79,17 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         """A column that is switched on or off in the table is picked or dropped."""
         off = set(self._matrix.tests_off)
         self.picked = [name for name in (*self.picked, *self.ranking.variables) if name not in off]
-        if ANY in off:
+        if CRASHES.name in off:
             self._show(None)
 
     @traitlets.observe("picked")
     def _show(self, _: object) -> None:
-        ranking, picked, gains = self.ranking, self.picked, self._gains()
+        ranking, picked, gains = self.ranking, self.picked, self.ranking.gains(self.picked)
         counts, most = ranking.counts, max(gains.values()) or 1
         rows = (
             [
                 html.button("variable", name) + " ✓" * (name in picked),
-                ranking._variables[name].kind,
+                ranking.watched[name].kind,
                 f"{counts[name]:,}",
                 "" if name in picked else _share(gains[name], most),
             ]
@@ -144,19 +110,20 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     def _summary(self) -> str:
         ranking, size = self.ranking, len(self.picked)
-        killed, greedy = len(ranking.kills(self.picked)), ranking._killed[size]
+        killed, by_size = (
+            len(ranking.kills(self.picked)),
+            ranking.killed_by_first(ranking.variables),
+        )
         text = f"Checking {count(size, 'variable')} kills {killed:,} of "
         text += f"{count(len(ranking.mutants), 'mutant')}. "
-        if not ranking._table.any():
+        if not any(ranking.counts.values()):
             text += "No variable tells a mutant from the original. Add tests."
         elif not size:
             text += "Those crash or do not end. " * bool(killed)
         elif set(self.picked) == set(ranking.variables[:size]):
             text += "That is greedy's choice for this size."
         else:
-            text += (
-                f"Greedy kills {greedy:,} with as many, and all of them {ranking._killed[-1]:,}."
-            )
+            text += f"Greedy kills {by_size[size]:,} with as many, and all of them {by_size[-1]:,}."
         buttons = (html.button("step", name, *words) for name, words in _STEPS.items())
         return (
             f'<div class="tl-summary"><b>{self.effectiveness:.1%}</b><span>{text}</span></div>'
@@ -174,8 +141,8 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             return
         ranking, mutant = self.ranking, self.ranking.mutants[self.selected_mutant]
         with self._follow._reporting():
-            test, finished, differences = ranking._follow(mutant, self.selected_test or None)
-            row = ranking._seen.matrix.counted_rows[mutant.id]
+            test, finished, differences = ranking.followed(mutant, self.selected_test or None)
+            row = ranking.matrix.counted_rows[mutant.id]
             cells = dict(zip(ranking.suite.names, row, strict=True))
             names = [name for name, cell in cells.items() if cell != "-"][:MAX_TESTS]
             tests = "".join(html.button("test", name) for name in names)

@@ -11,6 +11,7 @@ from testlab.c.source import File, printable
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.operators import OPERATORS
+from testlab.mutation.table import Cell
 from testlab.mutation.weak.weak_mutation import POINTS
 from testlab.programs.program import Program
 from testlab.support.errors import LabError, LabWarning
@@ -109,7 +110,10 @@ def _by_fate(matrix: KillMatrix) -> str:
         same = f"Tests run the change, but no difference shows {when}."
         fates = {"-": FATES["-"], ".": same}
     rows = [
-        [f'{matrix.legend[letter]}<div class="tl-hint">{meaning}</div>', f"{counts[letter]:,}"]
+        [
+            f'{matrix.legend[Cell(letter)]}<div class="tl-hint">{meaning}</div>',
+            f"{counts[letter]:,}",
+        ]
         for letter, meaning in fates.items()
         if counts[letter] or letter != "."
     ]
@@ -149,7 +153,7 @@ def _survivors(matrix: KillMatrix, mutants: Sequence[Mutant]) -> str:
     """The unkilled mutants of one line, under a summary that opens."""
     if not mutants:
         return ""
-    fates = {m.id: matrix.legend[fate(matrix.rows[m.id])] for m in mutants}
+    fates = {m.id: matrix.legend[Cell(fate(matrix.rows[m.id]))] for m in mutants}
     reasons = [escaped(matrix.equivalence(id) or fates[id]) for id in fates]
     live = count(sum(matrix.status(mutant) == "live" for mutant in mutants), "live mutant")
     tally = "; ".join(f"{n:,} {reason}" for reason, n in Counter(reasons).most_common())

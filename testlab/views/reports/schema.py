@@ -9,6 +9,7 @@ from testlab.c.source import BYTE_ORDER_MARK, File, Span, printable
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.operators import OPERATORS
+from testlab.mutation.table import Cell
 from testlab.views.matrix.table import by_file, describe, fate
 
 
@@ -62,12 +63,12 @@ def _status(matrix: KillMatrix, id: str) -> tuple[str, str]:
     row, status = matrix.counted_rows[id], matrix.status(id)
     legend, where = matrix.legend, matrix.weakness
     if status == "killed":
-        kills = [letter for letter in legend if letter.isupper() and letter in row]
+        kills = [letter for letter in legend if letter.is_kill and letter in row]
         reason = "; ".join(legend[letter] for letter in kills)
         return "Timeout" if kills == ["T"] else "Killed", reason + where
     if status == "equivalent":
         return "Ignored", matrix.equivalence(id)
-    return "NoCoverage" if fate(row) == "-" else "Survived", legend[fate(row)] + where
+    return "NoCoverage" if fate(row) == "-" else "Survived", legend[Cell(fate(row))] + where
 
 
 def _source(file: File) -> str:

@@ -192,7 +192,7 @@ class Sheet:
 
     def _learn(self, matrix: KillMatrix, groups: dict[str, list[SheetRow]]) -> None:
         results = matrix.mutants.program.results(matrix.suite) if matrix.suite else []
-        columns, kills = matrix._letters().T, matrix.to_numpy().sum(axis=0)
+        columns, kills = matrix.letters().T, matrix.to_numpy().sum(axis=0)
         for name, column, n, result in zip(
             matrix.suite.names, columns, kills, results, strict=True
         ):
@@ -205,7 +205,7 @@ class Sheet:
         rows = {id: cells[index * width : (index + 1) * width] for index, id in enumerate(ids)}
         return replace(
             self.matrix,
-            suite=Suite(self.layout.interface, tuple(tests), self._gatherer),
+            columns=Suite(self.layout.interface, tuple(tests), self._gatherer),
             rows=rows,
         )
 

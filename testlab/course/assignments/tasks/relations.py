@@ -31,6 +31,7 @@ from testlab.metamorphic.relations.rule import Rule
 from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutant_record
 from testlab.mutation.studies.subsumption import subsumption
+from testlab.mutation.table import Cell
 from testlab.programs.graphs import graph
 from testlab.suites.suite import Suite, to_records
 from testlab.support.errors import LabError, SetupError
@@ -73,7 +74,9 @@ class Relations(Task):
         for relation in given.values() if given else _guessed(study):
             with suppress(_IdleError):
                 tried = _tried(subject, relation, study.samples, classes)
-                reach[relation] = {id for id, row in tried._rows.items() if "K" in row}
+                reach[relation] = {
+                    id for id, row in tried.table.rows.items() if Cell.DIFFERENT in row
+                }
         strongest = greedy_cover(reach)[: self.budget]
         reached = matrix[[id for id in classes.ids if any(id in reach[r] for r in strongest)]]
         graded = in_order(study.dominators(matrix) | study.dominators(reached))
@@ -172,8 +175,7 @@ def _sound_kills(subject: Subject, matrix: RelationMatrix) -> set[str]:
     """The mutants that violate a pair with no undefined behaviour in any of its runs."""
     kills = set()
     for mutant in matrix.killed:
-        cells = zip(matrix._pairs, matrix._rows[mutant.id], strict=True)
-        chains = [pair.tests for pair, cell in cells if cell == "K"]
+        chains = [pair.tests for pair in matrix.pairs_with(Cell.DIFFERENT, mutant)]
         sound = defined(mutant, [test for chain in chains for test in chain], subject.limits)
         if any(all(test in sound for test in chain) for chain in chains):
             kills.add(mutant.id)
