@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from testlab.c import tree
+from testlab.c.edits import Edit
 from testlab.c.helpers import Helper, helper_in
 from testlab.c.reading.lexer import scan
 from testlab.c.source import NEWLINE, Span
 from testlab.c.tree import Expression, Node
 from testlab.c.unit import Unit
-from testlab.mutation.mutant import Edit, Mutant, Mutants
+from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.operators import Choice, Operator, choose, text
 from testlab.mutation.operators.fit import fit
 from testlab.mutation.operators.sites import Site, Sites
@@ -32,32 +33,50 @@ def mutate(program: Program, operators: Choice = "all") -> Mutants:
     chosen = choose(operators)
     keep_lines = any("__LINE__" in file.text for file in program.sources.files)
     mutants: list[Mutant] = []
-    numbers: Counter[str] = Counter()
+    numbers: Counter[str] = Counter()  # how many ids start with each operator and line
     for unit, item in _mutable_items(program):
-        code, seen = Sites(unit, item), set()
+        code = Sites(unit, item)
         function = code.function.name if code.function else ""
-        stem = re.sub(r"\W", "_", unit.file.name.rpartition(".")[0]) + "-"
-        for sites in code.sites:
-            for name, operator in chosen.items():
-                if (name == "DSA") != (sites[0].node in code.static):
-                    continue
-                for rewrite, helper in _rewrites(sites, operator):
-                    edit = _edit(rewrite, helper, keep_lines)
-                    if not edit or (key := (name, _in_context(edit, sites[0]))) in seen:
-                        continue
-                    seen.add(key)
-                    place = f"{stem * (len(program.units) > 1)}{name}-{edit.span.line}"
-                    numbers[place] += 1
-                    id = f"{place}-{numbers[place]}"
-                    trees = {} if sites[0].node.origin.quoted else rewrite.trees
-                    mutants.append(Mutant(id, name, function, program, edit, code, trees))
+        for name, edit, trees in _changes(code, chosen, keep_lines):
+            place = f"{name}-{edit.span.line}"
+            if len(program.units) > 1:
+                place = f"{_stem(unit)}-{place}"
+            numbers[place] += 1
+            id = f"{place}-{numbers[place]}"
+            mutants.append(Mutant(id, name, function, program, edit, code, trees))
             if len(mutants) > MAX_MUTANTS:
                 raise LabError(
                     f"This program has more than the limit of {MAX_MUTANTS:,} mutants. "
                     'Choose fewer operators, such as "sufficient", or a smaller entry.'
                 )
     order = {file: index for index, file in enumerate(program.sources.units)}
-    return Mutants(program, sorted(mutants, key=lambda m: (order[m.edit.span.file], m.line)))
+    mutants.sort(key=lambda mutant: (order[mutant.edit.span.file], mutant.line))
+    return Mutants(program, mutants)
+
+
+def _changes(
+    code: Sites, operators: dict[str, Operator], keep_lines: bool
+) -> Iterator[tuple[str, Edit, dict[Node, Node]]]:
+    """Each change in one function or declaration: its operator's name, its text and its trees."""
+    seen = set()
+    for copies in code.sites:
+        site = copies[0]
+        for name, operator in operators.items():
+            if operator.is_for_statics != (site.node in code.static):
+                continue
+            for rewrite, helper in _rewrites(copies, operator):
+                edit = _edit(rewrite, helper, keep_lines)
+                if not edit:
+                    continue
+                key = name, _in_context(edit, site)
+                if key not in seen:
+                    seen.add(key)
+                    # A macro that turns its argument into a string changes more than the trees.
+                    yield name, edit, {} if site.node.origin.quoted else rewrite.trees
+
+
+def _stem(unit: Unit) -> str:
+    return re.sub(r"\W", "_", unit.file.name.rpartition(".")[0])
 
 
 def _mutable_items(program: Program) -> list[tuple[Unit, Node]]:
@@ -67,16 +86,19 @@ def _mutable_items(program: Program) -> list[tuple[Unit, Node]]:
         return items
     wanted = {program.entry, *program.interface.outputs}
     reached: set[Node] = set()
-    while new := [item for _, item in items if item not in reached and _names(item) & wanted]:
+    while True:
+        new = [item for _, item in items if item not in reached and _defined_names(item) & wanted]
+        if not new:
+            return [(unit, item) for unit, item in items if item in reached]
         reached.update(new)
-        symbols = (n.symbol for item in new for n in item.walk() if isinstance(n, tree.Name))
-        wanted |= {symbol.name for symbol in symbols if not symbol.is_automatic}
-    return [(unit, item) for unit, item in items if item in reached]
+        for item in new:
+            symbols = (node.symbol for node in item.walk() if isinstance(node, tree.Name))
+            wanted.update(symbol.name for symbol in symbols if not symbol.is_automatic)
 
 
-def _names(item: Node) -> set[str]:
+def _defined_names(item: Node) -> set[str]:
     if isinstance(item, tree.Declaration):
-        return {each.symbol.name for each in item.declarators}
+        return {declarator.symbol.name for declarator in item.declarators}
     return {item.name} if isinstance(item, tree.FunctionDefinition) else set()
 
 
@@ -93,22 +115,28 @@ def _rewrites(
                 assert isinstance(site.node, Expression)
                 offers.setdefault(text.bare_text(site.node, new), {})[site.node] = new
     for bare, replaced in offers.items():
-        if len(replaced) == len(sites) and (trees := fit(sites[0].code, replaced)):
+        if len(replaced) != len(sites):
+            continue
+        if trees := fit(sites[0].code, replaced):
             news = list(replaced.values())
             written = f"({bare})" if any(map(text.needs_parentheses, sites, news)) else bare
             yield Rewrite(sites[0].node.origin.extent, written, trees), helper_in(news[0])
 
 
 def _edit(rewrite: Rewrite, helper: Helper | None, keep_lines: bool) -> Edit | None:
+    """None if the change is no change, or would lose a directive or move a `__LINE__`."""
     span, new, _ = rewrite
-    if new == span.text or ("#" in span.text + new and _directives(new) != _directives(span.text)):
+    if new == span.text:
+        return None
+    if "#" in span.text + new and _directives(new) != _directives(span.text):
         return None
     if keep_lines:
         lost = len(NEWLINE.findall(span.text)) - len(NEWLINE.findall(new))
         if lost < 0:
             return None
         new += "\n" * lost
-    return Edit(span, text.kept_apart(span, new), helper.definition(helper.name) if helper else "")
+    prelude = helper.definition(helper.name) if helper else ""
+    return Edit(span, text.kept_apart(span, new), prelude)
 
 
 def _directives(source: str) -> list[str]:

@@ -4,12 +4,13 @@ import difflib
 import os
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from testlab.c.source import BYTE_ORDER_MARK, File, Sources, Span, encode, printable
+from testlab.c.edits import Edit
+from testlab.c.source import File, Sources, encode, printable
 from testlab.c.tree import Node
 from testlab.c.unit import translate
 from testlab.mutation.operators.sites import Sites
@@ -19,29 +20,13 @@ from testlab.suites.values import Value
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, unknown
 from testlab.support.system import common, replacing
-from testlab.support.wording import clipped
+from testlab.support.wording import clipped, count
 
 if TYPE_CHECKING:
     import pandas
 
+_SHOWN = 20
 FIELDS = ("id", "operator", "function", "file", "line", "column", "original", "replacement")
-
-
-@dataclass(frozen=True, slots=True)
-class Edit:
-    """New text for a span. `prelude` defines a function that the text calls."""
-
-    span: Span
-    text: str
-    prelude: str = ""
-
-    def applied(self) -> File:
-        file, start, end = self.span
-        text = file.text[:start] + self.text + file.text[end:]
-        if self.prelude:
-            mark = BYTE_ORDER_MARK * text.startswith(BYTE_ORDER_MARK)
-            text = f"{mark}{self.prelude}\n#line 1\n{text.removeprefix(mark)}"
-        return File(file.name, text)
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,8 +70,7 @@ class Mutant(Displayable):
     @property
     def diff(self) -> str:
         """The change as a unified diff."""
-        files = self.edit.span.file, Edit(self.edit.span, self.edit.text).applied()
-        old, new = (file.lines[: -1 if file.lines[-1] == "" else None] for file in files)
+        old, new = _lines(self.edit.span.file), _lines(replace(self.edit, prelude="").applied())
         lines = difflib.unified_diff(old, new, self.file, self.id, n=2, lineterm="")
         return printable("\n".join(lines))
 
@@ -176,7 +160,8 @@ class Mutants(Sequence[Mutant], Displayable):
         return self._by_id[key]
 
     def __add__(self, other: Iterable[Mutant]) -> "Mutants":
-        return as_mutants([*self, *other]) if (other := list(other)) else self
+        more = list(other)
+        return as_mutants([*self, *more]) if more else self
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Mutants) and self._list == other._list
@@ -198,16 +183,25 @@ class Mutants(Sequence[Mutant], Displayable):
         replacement: str | None = None,
     ) -> "Mutants":
         """Those with the given values. Letter case in `operator`, and spaces, do not matter."""
-        wanted = {"operator": operator and operator.upper(), "function": function, "line": line}
-        wanted |= {"original": original, "replacement": replacement}
-        keys = {name: unspaced(value) for name, value in wanted.items() if value is not None}
-        found = (m for m in self if all(unspaced(getattr(m, n)) == k for n, k in keys.items()))
+        wanted = {
+            "operator": operator and operator.upper(),
+            "function": function,
+            "line": line,
+            "original": original,
+            "replacement": replacement,
+        }
+        found = self._list
+        for name, value in wanted.items():
+            if value is not None:
+                text = unspaced(value)
+                found = [mutant for mutant in found if unspaced(getattr(mutant, name)) == text]
         return Mutants(self._program, found)
 
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame([m.to_record() for m in self], columns=FIELDS).set_index("id")
+        records = [mutant.to_record() for mutant in self]
+        return pandas.DataFrame(records, columns=FIELDS).set_index("id")
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write each as `ID.c`."""
@@ -220,19 +214,26 @@ class Mutants(Sequence[Mutant], Displayable):
             mutant.save(path / f"{mutant.id}.c")
 
     def __repr__(self) -> str:
-        lines = [f"{len(self):,} mutant{'s' * (len(self) != 1)} of {self._program.name}"]
-        lines += [f"{mutant.id:<11} {mutant.change()}" for mutant in self._list[:20]]
-        more = [f"... and {len(self) - 20:,} more"] if len(self) > 20 else []
-        return "\n  ".join(lines + more)
+        lines = [f"{count(len(self), 'mutant')} of {self._program.name}"]
+        lines += [f"{mutant.id:<11} {mutant.change()}" for mutant in self._list[:_SHOWN]]
+        if len(self) > _SHOWN:
+            lines.append(f"... and {len(self) - _SHOWN:,} more")
+        return "\n  ".join(lines)
+
+
+def _lines(file: File) -> Sequence[str]:
+    """Without the empty line that follows the last line break."""
+    return file.lines[:-1] if file.lines[-1] == "" else file.lines
 
 
 def as_mutants(mutants: Mutant | Iterable[Mutant]) -> Mutants:
+    """What a user gave, checked to be mutants of one program."""
     if isinstance(mutants, Mutants):
         return mutants
     items = list(mutants) if isinstance(mutants, Iterable) else [mutants]
-    if not items or not all(isinstance(each, Mutant) for each in items):
+    if not items or not all(isinstance(item, Mutant) for item in items):
         raise LabError("Give one or more mutants, as testlab.mutate(program) makes them.")
-    if any(each.program is not items[0].program for each in items):
+    if any(mutant.program is not items[0].program for mutant in items):
         raise LabError("These mutants come from different programs, or from two loads of one.")
     return Mutants(items[0].program, items)
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
+from testlab.c.edits import Edit
 from testlab.c.source import File, Sources, Span
 from testlab.c.unit import translate
 from testlab.mutation.generate import mutate
-from testlab.mutation.mutant import Edit, Mutant, Mutants
+from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.operators import OPERATORS
 from testlab.programs.program import Program
 from testlab.suites.data_files import checked_files
@@ -40,6 +41,7 @@ def program_from(record: Mapping[str, Any]) -> Program:
 
 
 def _files(texts: dict[str, str]) -> tuple[File, ...]:
+    """They are written to disk to be compiled, so no name may lead out of their folder."""
     if any(name.startswith("/") or ".." in PurePosixPath(name).parts for name in texts):
         raise ValueError
     return tuple(File(name, text) for name, text in texts.items())
@@ -63,13 +65,14 @@ def mutants_from(program: Program, records: Sequence[Mapping[str, Any]]) -> Muta
 
     One that today's operators make too can be switched at run time. Any other is compiled alone.
     """
-    operators = {each["operator"] for each in records} & set(OPERATORS)
-    known = {mutant.edit: mutant for mutant in (mutate(program, operators) if operators else ())}
+    operators = {record["operator"] for record in records} & set(OPERATORS)
+    made_today = mutate(program, operators) if operators else []
+    known = {mutant.edit: mutant for mutant in made_today}
     files, mutants = {file.name: file for file in program.sources.units}, []
-    for each in records:
-        span = Span(files[each["file"]], int(each["start"]), int(each["end"]))
-        edit = Edit(span, each["text"], each["prelude"])
-        mutant = Mutant(each["id"], each["operator"], each["function"], program, edit)
+    for record in records:
+        span = Span(files[record["file"]], int(record["start"]), int(record["end"]))
+        edit = Edit(span, record["text"], record["prelude"])
+        mutant = Mutant(record["id"], record["operator"], record["function"], program, edit)
         if twin := known.get(edit):
             mutant = replace(mutant, sites=twin.sites, trees=twin.trees)
         if not re.fullmatch(r"[-\w]+", mutant.id):

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
+from testlab.c.edits import Edit
 from testlab.c.reading.lexer import scan, words
 from testlab.c.source import NEWLINE, Span
 from testlab.course.exercises.exercise import Exercise, Feedback, fields, undecided
 from testlab.course.exercises.judging import require_tests
 from testlab.generation.generate import generate
 from testlab.mutation.matrix import KillMatrix, run
-from testlab.mutation.mutant import Edit, Mutant, Mutants, as_mutants
+from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.programs.program import Program
 from testlab.programs.trace import Trace, trace_test
 from testlab.suites.suite import Call, Test

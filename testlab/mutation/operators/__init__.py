@@ -1,7 +1,11 @@
-"""Mothra's 22 operators (King and Offutt, 1991) as this project reads them for C."""
+"""The list of the operators: Mothra's 22 (King and Offutt, 1991), as testlab reads them for C.
 
-import re
-from collections.abc import Callable, Iterable
+An operator is a function that is shown every site of a program, and yields what may stand there
+instead. To add one, write it beside its group's others, and give it a line in `OPERATORS`.
+`mutate` adds the parentheses, and drops a new expression whose type does not fit its place.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from testlab.c.tree import Expression
@@ -14,9 +18,10 @@ Choice = str | custom.CustomOperator | Iterable[str | custom.CustomOperator]
 
 
 class Operator(NamedTuple):
-    group: str
-    description: str
+    group: str  # also the name of a set that holds it
+    description: str  # for reports
     replacements: Callable[[Site], Iterable[Expression | Rewrite]]
+    is_for_statics: bool = False  # it is shown only the initialisers of globals and statics
 
 
 OPERATORS = {
@@ -30,7 +35,9 @@ OPERATORS = {
     "CRP": Operator("operand", "constant replacement", constant.crp),
     "CSR": Operator("operand", "constant for scalar", operand.csr),
     "DER": Operator("statement", "loop end replacement", loop.der),
-    "DSA": Operator("statement", "static initialiser alteration", constant.crp),
+    "DSA": Operator(
+        "statement", "static initialiser alteration", constant.dsa, is_for_statics=True
+    ),
     "GLR": Operator("statement", "goto label replacement", statement.glr),
     "LCR": Operator("expression", "logical connector replacement", expression.lcr),
     "ROR": Operator("expression", "relational operator replacement", expression.ror),
@@ -44,18 +51,26 @@ OPERATORS = {
     "UOI": Operator("expression", "unary operator insertion", expression.uoi),
 }
 _MOST_PROLIFIC = ("SVR", "ASR", "SCR", "CSR", "ACR", "SRC")  # in Offutt's 28 Fortran programs
+
+
+def _group(group: str) -> tuple[str, ...]:
+    return tuple(name for name, operator in OPERATORS.items() if operator.group == group)
+
+
+def _without_most_prolific(n: int) -> tuple[str, ...]:
+    return tuple(name for name in OPERATORS if name not in _MOST_PROLIFIC[:n])
+
+
 SETS = {
     "all": tuple(OPERATORS),
-    **{
-        group: tuple(name for name, each in OPERATORS.items() if each.group == group)
-        for group in ("operand", "expression", "statement")
-    },
+    "operand": _group("operand"),
+    "expression": _group("expression"),
+    "statement": _group("statement"),
     "sufficient": ("ABS", "AOR", "LCR", "ROR", "UOI"),
     "constrained": ("ABS", "ROR"),
-    **{
-        f"{n}-selective": tuple(name for name in OPERATORS if name not in _MOST_PROLIFIC[:n])
-        for n in (2, 4, 6)
-    },
+    "2-selective": _without_most_prolific(2),
+    "4-selective": _without_most_prolific(4),
+    "6-selective": _without_most_prolific(6),
 }
 
 
@@ -66,21 +81,36 @@ def choose(choice: Choice) -> dict[str, Operator]:
     ['ABS', 'ROR']
     """
     chosen: dict[str, Operator] = {}
-    for item in (
-        choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
-    ):
+    for item in as_items(choice):
         if callable(item):
-            name = re.sub(r"\W", "", getattr(item, "__name__", "custom")).upper()
+            name = custom.name_of(item)
             if name in OPERATORS or name in chosen:
                 raise LabError(f"There is already an operator {name}. Give yours another name.")
             chosen[name] = Operator("custom", "", custom.adapted(item))
-            continue
-        for word in str(item).replace(",", " ").split():
-            if word.lower() not in SETS and word.upper() not in OPERATORS:
-                raise LabError(unknown("operator", word, [*OPERATORS, *SETS]))
-            chosen |= {name: OPERATORS[name] for name in SETS.get(word.lower(), [word.upper()])}
+        else:
+            chosen |= {name: OPERATORS[name] for name in names_in(str(item), OPERATORS)}
     if not chosen:
         raise LabError(
             f"No operator was chosen. The choices are: {', '.join([*OPERATORS, *SETS])}."
         )
     return dict(sorted(chosen.items()))
+
+
+def as_items(choice: Choice) -> Iterable[str | custom.CustomOperator]:
+    """A user may give one item, or several."""
+    if isinstance(choice, Iterable) and not isinstance(choice, str):
+        return choice
+    return [choice]
+
+
+def names_in(text: str, known: Collection[str]) -> Iterator[str]:
+    """The operators that a text such as "sufficient, sdl" names, among those that are known."""
+    for word in text.replace(",", " ").split():
+        if word.lower() == "all":
+            yield from known
+        elif word.lower() in SETS:
+            yield from SETS[word.lower()]
+        elif word.upper() in known:
+            yield word.upper()
+        else:
+            raise LabError(unknown("operator", word, [*known, *SETS]))

@@ -17,11 +17,17 @@ from testlab.mutation.operators.text import span_of
 from testlab.support.errors import LabError, unknown
 
 _HOLE = re.compile(r"\{(\w+)\}")
-_KINDS = {tree.Binary: "binary", tree.Unary: "unary", tree.Call: "call", tree.String: "string"}
+_KINDS = {
+    tree.Binary: "binary",
+    tree.Unary: "unary",
+    tree.Call: "call",
+    tree.Conditional: "conditional",
+    tree.String: "string",
+}
 
 
 @dataclass(frozen=True)
-class Expression:
+class DescribedExpression:
     """What a custom operator is told about each expression of the program."""
 
     kind: str  # binary, unary, call, conditional, scalar, reference, array, constant, string, other
@@ -34,35 +40,50 @@ class Expression:
     line: int
 
 
-CustomOperator = Callable[[Expression], Iterable[str] | str | None]
+CustomOperator = Callable[[DescribedExpression], Iterable[str] | str | None]
+
+
+def name_of(function: CustomOperator) -> str:
+    """The operator's name in its mutants' ids."""
+    return re.sub(r"\W", "", getattr(function, "__name__", "custom")).upper()
 
 
 def adapted(function: CustomOperator) -> Callable[[Site], Iterator[tree.Expression]]:
+    """The user's function as an operator like the library's own."""
+
     def operator(site: Site) -> Iterator[tree.Expression]:
         node = site.node
-        if isinstance(node, tree.Expression) and all(map(span_of, operands := _operands(node))):
-            holes = {"it": node} | {str(number): each for number, each in enumerate(operands)}
-            templates = function(_described(site, node, operands)) or ()
-            for template in [templates] if isinstance(templates, str) else templates:
-                if new := _read(template, holes, site):
-                    yield new
+        if not isinstance(node, tree.Expression):
+            return
+        operands = _operands(node)
+        if not all(map(span_of, operands)):
+            return  # a part of it is in a macro's body
+        holes = {"it": node} | {str(number): operand for number, operand in enumerate(operands)}
+        templates = function(_described(site, node, operands)) or ()
+        for template in [templates] if isinstance(templates, str) else templates:
+            if new := _read(template, holes, site):
+                yield new
 
     return operator
 
 
 def _operands(node: tree.Expression) -> list[tree.Expression]:
+    if isinstance(node, tree.Opaque | tree.StatementExpression):
+        return []
     parts = node.arguments if isinstance(node, tree.Call) else node.children()
-    is_operation = not isinstance(node, tree.Opaque | tree.StatementExpression)
-    return [each for each in parts if isinstance(each, tree.Expression) and is_operation]
+    return [part for part in parts if isinstance(part, tree.Expression)]
 
 
-def _described(site: Site, node: tree.Expression, operands: list[tree.Expression]) -> Expression:
-    other = "conditional" if isinstance(node, tree.Conditional) else "other"
-    is_call = isinstance(node, tree.Call) and isinstance(node.callee, tree.Name)
-    return Expression(
-        kind=operand_kind(node) or _KINDS.get(type(node), other),
-        operator=node.callee.symbol.name if is_call else getattr(node, "operator", ""),  # type: ignore[attr-defined]
-        operands=tuple(printable(each.origin.extent.text) for each in operands),
+def _described(
+    site: Site, node: tree.Expression, operands: list[tree.Expression]
+) -> DescribedExpression:
+    operator = getattr(node, "operator", "")
+    if isinstance(node, tree.Call) and isinstance(node.callee, tree.Name):
+        operator = node.callee.symbol.name
+    return DescribedExpression(
+        kind=operand_kind(node) or _KINDS.get(type(node), "other"),
+        operator=operator,
+        operands=tuple(printable(operand.origin.extent.text) for operand in operands),
         text=printable(node.origin.extent.text),
         type=str(node.type),
         is_condition=site.is_condition,
@@ -72,6 +93,8 @@ def _described(site: Site, node: tree.Expression, operands: list[tree.Expression
 
 
 class _ScopesAt(Scopes):
+    """The names that are in scope at a site."""
+
     def __init__(self, site: Site) -> None:
         super().__init__()
         self.site = site
@@ -81,6 +104,8 @@ class _ScopesAt(Scopes):
 
 
 class _TemplateReader(ExpressionReader):
+    """Reads a template in which each hole, such as `{0}`, has become a name, such as `$0`."""
+
     def __init__(self, site: Site, holes: dict[str, tree.Expression]) -> None:
         super().__init__(_ScopesAt(site), self._no_block)
         self.holes, self.known = holes, site.code.unit.names

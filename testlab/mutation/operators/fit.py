@@ -26,8 +26,9 @@ def fit(code: Sites, replaced: dict[Expression, Expression]) -> dict[Node, Node]
         elif not (may_stop and is_invisible(code, node, waiting[node])):
             parent = code.parents[node]
             assert isinstance(parent, Expression)
-            operands = {each: waiting.pop(each) for each in parent.children() if each in waiting}
-            waiting[parent] = new = rules.with_children(parent, operands)
+            operands = {part: waiting.pop(part) for part in parent.children() if part in waiting}
+            new = rules.with_children(parent, operands)
+            waiting[parent] = new
             if not _takes(code, new, operands) or (node in code.static and _is_undefined(new)):
                 return None
             continue
@@ -38,12 +39,13 @@ def fit(code: Sites, replaced: dict[Expression, Expression]) -> dict[Node, Node]
 def is_invisible(code: Sites, old: Node, new: Expression) -> bool:
     """Whether `flag ? new : old` could stand here and mean exactly either of them."""
     assert isinstance(old, Expression)
-    if any(isinstance(each.type, Array | types.Function) for each in (old, new)):
+    if any(isinstance(node.type, Array | types.Function) for node in (old, new)):
         return False
     return types.promoted(old.type) == types.promoted(new.type) and not code.needs_object(old)
 
 
 def _takes(code: Sites, parent: Expression, operands: dict[Node, Expression]) -> bool:
+    """Whether an operation is still well typed with its new operands."""
     changed = {old: new for old, new in operands.items() if not is_invisible(code, old, new)}
     for old, new in changed.items():
         assert isinstance(old, Expression)
@@ -53,6 +55,7 @@ def _takes(code: Sites, parent: Expression, operands: dict[Node, Expression]) ->
 
 
 def _accepts(code: Sites, old: Expression, new: Expression) -> bool:
+    """Whether what uses the old value, such as a `return` or a call, could use the new one."""
     parent = code.parents[old]
     if types.decayed(old.type) == types.decayed(new.type) or code.is_discarded(old):
         return True

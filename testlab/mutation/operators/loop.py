@@ -8,28 +8,44 @@ from testlab.c.arithmetic import constant_value
 from testlab.c.source import NEWLINE, Span
 from testlab.c.tree import Block, Loop, Statement
 from testlab.mutation.operators.sites import Site
-from testlab.mutation.operators.statement import as_one_statement, binder, is_removable
+from testlab.mutation.operators.statement import as_one_statement, is_removable, nearest
 from testlab.mutation.operators.text import Rewrite, span_of
 
 
 def der(site: Site) -> Iterator[Rewrite]:
+    """Do statement end replacement: a loop's body ends one statement earlier, or one later.
+
+    A third mutant runs the body at least once. From Mothra (King and Offutt, 1991).
+
+    >>> import testlab as tl
+    >>> tl.mutate(tl.from_source("void f(int n) { while (n) n--; n++; }"), "DER")
+    3 mutants of program
+      DER-1-1     while (n) n--;  →  while (n) ; n--;
+      DER-1-2     while (n) n--; n++;  →  while (n) { n--; n++; }
+      DER-1-3     while (n) n--;  →  do n--; while (n);
+    """
     loop = site.node
-    if isinstance(loop, Loop) and is_removable(site) and all(map(_is_typed, (loop, loop.body))):
+    if not (isinstance(loop, Loop) and is_removable(site)):
+        return
+    if _is_written_here(loop) and _is_written_here(loop.body):
         for change in (_ends_earlier, _ends_later, _at_least_once):
             if rewrite := change(site, loop):
                 yield rewrite
 
 
 def _ends_earlier(site: Site, loop: Loop) -> Rewrite | None:
+    """The body's last statement moves out, to stand after the loop."""
     code, span, statements = site.code, loop.origin.extent, _statements(loop)
-    if not statements or not _is_movable(site, last := statements[-1]):
+    if not statements or not _is_movable(site, statements[-1]):
         return None
-    if any(isinstance(each, tree.Label | tree.Case) for each in statements[-2:]):
+    last = statements[-1]
+    if any(isinstance(statement, tree.Label | tree.Case) for statement in statements[-2:]):
         return None
-    for jump in (each for each in last.walk() if isinstance(each, tree.Jump)):
-        kinds = (Loop, tree.Switch) if jump.keyword == "break" else (Loop,)
-        if jump.keyword == "goto" or binder(code, jump, *kinds) is loop:
-            return None
+    for jump in last.walk():
+        if isinstance(jump, tree.Jump):
+            kinds = (Loop, tree.Switch) if jump.keyword == "break" else (Loop,)
+            if jump.keyword == "goto" or nearest(code, jump, *kinds) is loop:
+                return None  # this jump needs the loop around it
     if not code.means_the_same(last, loop.origin.first, span.end):
         return None
     moved = last.origin.extent
@@ -44,6 +60,7 @@ def _ends_earlier(site: Site, loop: Loop) -> Rewrite | None:
 
 
 def _ends_later(site: Site, loop: Loop) -> Rewrite | None:
+    """The statement after the loop moves in, to end the body."""
     block, body = site.code.parents[loop], loop.body.origin.extent
     if not isinstance(block, Block) or loop is block.statements[-1]:
         return None
@@ -56,11 +73,8 @@ def _ends_later(site: Site, loop: Loop) -> Rewrite | None:
     last = statements[-1].origin.extent if statements else body
     if isinstance(loop.body, Block) and loop.body.braces:
         inner = body.text[:-1].rstrip()
-        gap = (
-            _new_line(last)
-            if "//" not in NEWLINE.split(inner)[-1]
-            else _new_line(last, always=True)
-        )
+        ends_in_comment = "//" in NEWLINE.split(inner)[-1]
+        gap = _new_line(last, always=ends_in_comment)
         longer = inner + gap + moved.text + body.text[len(inner) :]
     else:
         longer = f"{{ {body.text} {moved.text} }}"
@@ -71,6 +85,7 @@ def _ends_later(site: Site, loop: Loop) -> Rewrite | None:
 
 
 def _at_least_once(site: Site, loop: Loop) -> Rewrite | None:
+    """The loop becomes a `do` loop."""
     if loop.keyword == "do" or not loop.condition or constant_value(loop.condition):
         return None
     if not all(map(span_of, loop.children())):
@@ -87,17 +102,20 @@ def _at_least_once(site: Site, loop: Loop) -> Rewrite | None:
     return Rewrite(loop.origin.extent, text, {loop: new})
 
 
-def _is_typed(node: Statement) -> bool:
-    """Whether the statement's keyword or braces were typed here, and not in a macro's body."""
+def _is_written_here(node: Statement) -> bool:
+    """Whether its keyword or braces are in the user's text, and not in the body of a macro."""
     span = span_of(node)
-    if span and isinstance(node, Block):
-        return node.braces and span.text[0] + span.text[-1] == "{}"
-    is_loop = span and isinstance(node, Loop) and re.match(rf"{node.keyword}\b", span.text)
-    return bool(is_loop or (span and not isinstance(node, Loop)))
+    if not span:
+        return False
+    if isinstance(node, Block):
+        return node.braces and span.text.startswith("{") and span.text.endswith("}")
+    if isinstance(node, Loop):
+        return bool(re.match(rf"{node.keyword}\b", span.text))
+    return True
 
 
 def _is_movable(site: Site, statement: Statement) -> bool:
-    if not span_of(statement) or any(isinstance(each, tree.Label) for each in statement.walk()):
+    if not span_of(statement) or any(isinstance(part, tree.Label) for part in statement.walk()):
         return False
     return is_removable(Site(statement, site.code))
 

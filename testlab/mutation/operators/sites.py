@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from testlab.c import rules, tree, types
@@ -18,6 +19,8 @@ _DEFINITION = re.compile(r"#\s*(?:define|undef)\s+(\w+)")
 
 
 class Sites:
+    """The places that may be mutated in one function or global declaration, and what is around."""
+
     def __init__(self, unit: Unit, root: Node) -> None:
         self.unit = unit
         self.root = root
@@ -27,7 +30,7 @@ class Sites:
         self.depth = {root: 0}
         self.unevaluated: set[Node] = set()  # inside `sizeof` and the like
         self.static: dict[Node, tree.Declarator] = {}  # inside a static object's initialiser
-        self._frozen: set[Node] = set()
+        self._left_alone: set[Node] = set()  # a null pointer, or a part of a constant
         self._identifiers: dict[Node, set[str]] = {}
         for node in self.nodes[1:]:
             parent = self.parents[node]
@@ -38,8 +41,8 @@ class Sites:
                 self.static[node] = node
             elif parent in self.static:
                 self.static[node] = self.static[parent]
-            if parent in self._frozen or is_constant(parent) or self._is_null_pointer(node):
-                self._frozen.add(node)
+            if parent in self._left_alone or is_constant(parent) or self._is_null_pointer(node):
+                self._left_alone.add(node)
 
     @cached_property
     def sites(self) -> list[tuple["Site", ...]]:
@@ -49,12 +52,12 @@ class Sites:
             span = node.place and node.place.span
             if span and span.file is self.unit.file and self._is_site(node):
                 copies[span, isinstance(node, Expression)].append(Site(node, self))
-        return [
-            tuple(sites)
-            for sites in copies.values()
-            if len(sites) == sites[0].node.origin.copies
-            if any(site.node not in self.unevaluated for site in sites)
-        ]
+        found = []
+        for sites in copies.values():
+            has_every_copy = len(sites) == sites[0].node.origin.copies
+            if has_every_copy and any(site.node not in self.unevaluated for site in sites):
+                found.append(tuple(sites))
+        return found
 
     def _is_site(self, node: Node) -> bool:
         if isinstance(node, tree.Statement):
@@ -62,7 +65,7 @@ class Sites:
             return bool(self.function) and node.origin.copies == 1 and not is_start
         if not isinstance(node, Expression) or isinstance(node, tree.Element | tree.Braces):
             return False
-        return node not in self._frozen and not isinstance(node.type, types.Unknown)
+        return node not in self._left_alone and not isinstance(node.type, types.Unknown)
 
     def _is_null_pointer(self, node: Node) -> bool:
         """Whether this is a `0` that stands for a pointer. No other integer could."""
@@ -100,7 +103,8 @@ class Sites:
         """From the parent outwards."""
         found = []
         while node in self.parents:
-            found.append(node := self.parents[node])
+            node = self.parents[node]
+            found.append(node)
         return found
 
     def is_root(self, node: Node) -> bool:
@@ -124,6 +128,7 @@ class Sites:
         return False
 
     def is_discarded(self, node: Node) -> bool:
+        """Whether this expression is evaluated only for its effects."""
         match parent := self.parents[node]:
             case tree.Evaluate():
                 return not self.gives_value(parent)
@@ -145,24 +150,21 @@ class Sites:
             return False
         return statement is owner.body.statements[-1]
 
-    def means_the_same(self, node: Node, position: int, offset: int) -> bool:
+    def means_the_same(self, node: Expression | tree.Statement, position: int, offset: int) -> bool:
         """Whether a node's text would mean the same at another token, and offset in the file."""
         find, place = self.unit.scopes.find_at, node.origin
         if node not in self._identifiers:
-            write = Printer().expression if isinstance(node, Expression) else Printer().statement
-            tokens = words(write(node))  # type: ignore[arg-type]
-            pairs = zip(["", *tokens], tokens, strict=False)
-            self._identifiers[node] = {
-                b for a, b in pairs if b.isidentifier() and a not in (".", "->")
-            }
-        if any(find(n, position) is not find(n, place.first) for n in self._identifiers[node]):
-            return False
+            self._identifiers[node] = _identifiers(node)
+        for name in self._identifiers[node]:
+            if find(name, position) is not find(name, place.first):
+                return False
         low, high = sorted((offset, place.extent.start))
         redefined = {name for at, name in self._definitions if low < at < high}
         return not (redefined and redefined & set(words(place.extent.text)))
 
     @cached_property
     def _definitions(self) -> list[tuple[int, str]]:
+        """Where each macro is defined or undefined inside this code."""
         file, start, end = self.root.origin.extent
         return [(match.start(), match[1]) for match in _DEFINITION.finditer(file.text, start, end)]
 
@@ -174,16 +176,18 @@ class Sites:
         symbols += [node.symbol for node in self.nodes if isinstance(node, tree.Declarator)]
         mentioned = [sites[0].node for sites in self.sites if sites[0].node not in self.static]
         for node in (*map(rules.name, symbols), *mentioned):
-            if (kind := operand_kind(node)) and not has_effects(node):
+            kind = operand_kind(node)
+            if kind and not has_effects(node):
                 assert isinstance(node, Expression)
                 found[kind].setdefault(self.identity(node), node)
         return defaultdict(list, {kind: list(nodes.values()) for kind, nodes in found.items()})
 
     def identity(self, operand: Expression) -> object:
         """Equal for two operands that are the same, such as `1` and `TRUE`."""
-        if is_constant(operand) and (value := constant_value(operand)) is not None:
+        value = constant_value(operand) if is_constant(operand) else None
+        if value is not None:
             return value, isinstance(operand.type, types.Real)
-        symbols = (each.symbol for each in operand.walk() if isinstance(each, Name))
+        symbols = (node.symbol for node in operand.walk() if isinstance(node, Name))
         return Printer().expression(operand), *symbols
 
 
@@ -203,7 +207,15 @@ class Site(NamedTuple):
         return not (self.code.needs_object(self.node) or self.code.is_discarded(self.node))
 
 
+def _identifiers(node: Expression | tree.Statement) -> set[str]:
+    """The names in a node's text, apart from those of fields."""
+    text = Printer().expression(node) if isinstance(node, Expression) else Printer().statement(node)
+    pairs = pairwise(["", *words(text)])
+    return {word for before, word in pairs if word.isidentifier() and before not in (".", "->")}
+
+
 def is_truth_value(node: Node) -> bool:
+    """Whether this is an operation that gives 0 or 1."""
     return getattr(node, "operator", "") in ("!", *rules.COMPARISONS, *rules.LOGICAL)
 
 
@@ -226,12 +238,13 @@ def operand_kind(node: Node) -> str | None:
     """One of scalar, reference, constant and array, or None for any other node."""
     if is_constant(node):
         return "constant"
-    if isinstance(node, Name) and node.symbol.kind == "variable":
-        if isinstance(node.symbol.as_array or node.type, Array):
-            return "array"
-        return "scalar" if node.type.is_scalar or isinstance(node.type, Record) else None
-    if isinstance(node, tree.Index | tree.Member) or (
-        isinstance(node, Unary) and node.operator == "*"
-    ):
-        return "reference" if node.type.is_scalar or isinstance(node.type, Record) else None
-    return None
+    match node:
+        case Name() if node.symbol.kind == "variable":
+            if isinstance(node.symbol.as_array or node.type, Array):
+                return "array"
+            kind = "scalar"
+        case tree.Index() | tree.Member() | Unary(operator="*"):
+            kind = "reference"
+        case _:
+            return None
+    return kind if node.type.is_scalar or isinstance(node.type, Record) else None

@@ -11,55 +11,107 @@ from testlab.flow.graph import control_flow
 from testlab.mutation.operators.sites import Site, Sites
 from testlab.mutation.operators.text import Rewrite, span_of
 
-_block_starts: WeakKeyDictionary[Sites, set[Node]] = WeakKeyDictionary()
+_known_starts: WeakKeyDictionary[Sites, set[Node]] = WeakKeyDictionary()
 
 
 def sdl(site: Site) -> Iterator[Rewrite]:
+    """Statement deletion: a statement becomes the empty one. Labels and declarations stay.
+
+    From Mothra (King and Offutt, 1991).
+
+    >>> import testlab as tl
+    >>> tl.mutate(tl.from_source("int f(int n) { n++; return n; }"), "SDL")
+    2 mutants of program
+      SDL-1-1     n++;  →  ;
+      SDL-1-2     return n;  →  ;
+    """
     if is_removable(site):
         yield _becomes(site, tree.Evaluate())
 
 
 def rsr(site: Site) -> Iterator[Rewrite]:
+    """Return statement replacement: a statement becomes a return, of zero if a value is due.
+
+    From Mothra (King and Offutt, 1991).
+
+    >>> import testlab as tl
+    >>> tl.mutate(tl.from_source("int f(int n) { n++; return n; }"), "RSR")
+    2 mutants of program
+      RSR-1-1     n++;  →  return 0;
+      RSR-1-2     return n;  →  return 0;
+    """
     node, code = site
     if not (is_removable(site) and code.function):
         return
     if isinstance(node, tree.Return) and (not node.value or constant_value(node.value) == 0):
-        return
+        return  # it is such a return already
     zero, result = literals.number("0"), code.function.result.unqualified()
     if result == types.VOID:
         yield _becomes(site, tree.Return())
-    elif result.is_scalar and not (isinstance(node, tree.Return) and _returns_null(node)):
+    elif result.is_scalar and not _returns_null(node):
         yield _becomes(site, tree.Return(zero))
-    elif isinstance(result, types.Record) and (name := result.layout.name):
-        empty = tree.Braces(result, (tree.Element(zero.type, "", zero, None),), name)
+    elif isinstance(result, types.Record) and result.layout.name:
+        empty = tree.Braces(result, (tree.Element(zero.type, "", zero, None),), result.layout.name)
         yield _becomes(site, tree.Return(empty))
 
 
 def glr(site: Site) -> Iterator[Rewrite]:
+    """Goto label replacement: a `goto` takes another label.
+
+    Inside a loop, `break` and `continue` also become each other. From Mothra (King and Offutt,
+    1991).
+
+    >>> import testlab as tl
+    >>> source = "int f(int n) { while (n--) if (n == 3) break; return n; }"
+    >>> tl.mutate(tl.from_source(source), "GLR")
+    1 mutant of program
+      GLR-1-1     break;  →  continue;
+    """
     node, code = site
     if isinstance(node, Jump) and node.keyword == "goto":
         for label in code.nodes:
             if isinstance(label, Label) and label.name != node.label and _may_jump(site, label):
                 yield _becomes(site, Jump("goto", label.name))
-    elif isinstance(node, Jump) and any(isinstance(n, tree.Loop) for n in code.ancestors(node)):
+    elif isinstance(node, Jump) and nearest(code, node, tree.Loop):
         yield _becomes(site, Jump("continue" if node.keyword == "break" else "break"))
 
 
 def san(site: Site) -> Iterator[Rewrite]:
+    """Statement analysis: a basic block starts with a trap.
+
+    A test kills the mutant just by reaching the block, so to kill them all is block coverage. From
+    Mothra (King and Offutt, 1991).
+
+    >>> import testlab as tl
+    >>> tl.mutate(tl.from_source("int f(int n) { if (n) n--; return n; }"), "SAN")
+    3 mutants of program
+      SAN-1-1     if (n) n--;  →  trap(); if (n) n--;
+      SAN-1-2     n--;  →  { trap(); n--; }
+      SAN-1-3     return n;  →  trap(); return n;
+    """
     node, code = site
-    if code not in _block_starts:
-        blocks = control_flow(code.function).blocks if code.function else ()
-        _block_starts[code] = {_start(code, first.syntax) for first, *_ in blocks if first.syntax}
-    if node not in _block_starts[code]:
+    if node not in _block_starts(code):
         return
     span, trap = node.origin.extent, helpers.call("trap", code.unit)
     call = Printer().expression(trap)
-    if isinstance(node, Expression) and span_of(code.parents[node]):
-        if not node.origin.in_parentheses or not code.parents[node].origin.is_macro:
-            yield Rewrite(span, f"{call}, {span.text}", {node: rules.binary(",", trap, node)})
-    elif isinstance(node, Statement):
+    if isinstance(node, Statement):
         both = Block((tree.Evaluate(trap), node), braces=False)
         yield Rewrite(span, as_one_statement(site, f"{call}; {span.text}"), {node: both})
+    elif isinstance(node, Expression) and _may_gain_comma(site):  # a loop's condition or step
+        yield Rewrite(span, f"{call}, {span.text}", {node: rules.binary(",", trap, node)})
+
+
+def _may_gain_comma(site: Site) -> bool:
+    """A comma must not part the arguments of a macro."""
+    node, parent = site.node, site.code.parents[site.node]
+    return bool(span_of(parent)) and not (node.origin.in_parentheses and parent.origin.is_macro)
+
+
+def _block_starts(code: Sites) -> set[Node]:
+    if code not in _known_starts:
+        blocks = control_flow(code.function).blocks if code.function else ()
+        _known_starts[code] = {_start(code, first.syntax) for first, *_ in blocks if first.syntax}
+    return _known_starts[code]
 
 
 def _start(code: Sites, node: Node) -> Node:
@@ -82,8 +134,8 @@ def _becomes(site: Site, new: Statement) -> Rewrite:
     return Rewrite(site.node.origin.extent, Printer().statement(new), {site.node: new})
 
 
-def _returns_null(node: tree.Return) -> bool:
-    return node.value is not None and rules.is_null(node.value)
+def _returns_null(node: Node) -> bool:
+    return isinstance(node, tree.Return) and node.value is not None and rules.is_null(node.value)
 
 
 def as_one_statement(site: Site, text: str) -> str:
@@ -101,26 +153,30 @@ def is_removable(site: Site) -> bool:
     elif not isinstance(node, tree.If | tree.Loop | tree.Switch | Jump | tree.Return):
         return False
     inside = set(node.walk())
-    cases = (each for each in inside if isinstance(each, tree.Case))
-    if any(binder(code, case, tree.Switch) not in inside for case in cases):
+    cases = (part for part in inside if isinstance(part, tree.Case))
+    if any(nearest(code, case, tree.Switch) not in inside for case in cases):
         return False
-    labels = {each.name for each in inside if isinstance(each, Label)}
-    jumps = (each for each in code.nodes if isinstance(each, Jump) and each.label in labels)
+    labels = {part.name for part in inside if isinstance(part, Label)}
+    jumps = (jump for jump in code.nodes if isinstance(jump, Jump) and jump.label in labels)
     return not labels or all(jump in inside for jump in jumps)
 
 
-def binder(code: Sites, node: Node, *kinds: type[Node]) -> Node | None:
-    """The nearest loop or switch around a node."""
-    return next((each for each in code.ancestors(node) if isinstance(each, kinds)), None)
+def nearest(code: Sites, node: Node, *kinds: type[Node]) -> Node | None:
+    """The nearest node of one of these kinds around a node."""
+    return next((outer for outer in code.ancestors(node) if isinstance(outer, kinds)), None)
 
 
 def _may_jump(site: Site, label: Label) -> bool:
     """C forbids a jump into a statement expression, or into the scope of a variable array."""
     node, code = site
-    enclosing = binder(code, label, tree.StatementExpression)
+    enclosing = nearest(code, label, tree.StatementExpression)
     if label in code.unevaluated or (enclosing and enclosing not in code.ancestors(node)):
         return False
-    declarations = (each for each in code.nodes if isinstance(each, tree.Declaration))
-    symbols = [each.symbol for d in declarations if d.sizes for each in d.declarators]
     source, target = node.origin.first, label.origin.first
-    return all(s.start <= source <= s.end for s in symbols if s.start <= target <= s.end)
+    for declaration in code.nodes:
+        if isinstance(declaration, tree.Declaration) and declaration.sizes:
+            for declarator in declaration.declarators:
+                start, end = declarator.symbol.start, declarator.symbol.end
+                if start <= target <= end and not start <= source <= end:
+                    return False
+    return True

@@ -19,6 +19,7 @@ class Rewrite(NamedTuple):
 
 
 def span_of(node: Node) -> Span | None:
+    """The user's text for a node, or None for a new node or a part of a macro's body."""
     return node.place.span if node.place else None
 
 
@@ -33,15 +34,15 @@ def bare_text(old: Expression, new: Expression) -> str:
     place = old.origin
     same_operands = type(old) is type(new) and [*old.children()] == [*new.children()]
     if not (same_operands and place.operator and place.span):
-        return _Writer().expression(new)
+        return _ReplacementPrinter().expression(new)
     assert isinstance(new, tree.Binary | tree.Unary)
     pieces = [(place.operator, new.operator)]
     for operand in new.children():
         assert isinstance(operand, Expression)
         if not operand.origin.in_parentheses:
-            pieces.append((operand.origin.extent, _Writer().operand(new, operand)))
+            pieces.append((operand.origin.extent, _ReplacementPrinter().operand(new, operand)))
     text, done = "", place.span.start
-    for span, piece in sorted(pieces, key=lambda each: each[0].start):
+    for span, piece in sorted(pieces, key=lambda pair: pair[0].start):
         text = _joined(_joined(text, span.file.text[done : span.start]), piece)
         done = span.end
     return _joined(text, place.span.file.text[done : place.span.end])
@@ -58,14 +59,19 @@ def kept_apart(span: Span, text: str) -> str:
     """The text, with a space on any side where it would fuse with its neighbour."""
     whole = span.file.text
     before, after = whole[max(0, span.start - 40) : span.start], whole[span.end : span.end + 2]
-    return " " * _fuses(before, text) + text + " " * _fuses(text, after)
+    return _gap(before, text) + text + _gap(text, after)
 
 
 def _joined(left: str, right: str) -> str:
-    return left + " " * _fuses(left, right) + right
+    return left + _gap(left, right) + right
+
+
+def _gap(left: str, right: str) -> str:
+    return " " if _fuses(left, right) else ""
 
 
 def _fuses(left: str, right: str) -> bool:
+    """Whether two texts would form one token or a comment if they touched, as `-` and `-x` do."""
     if not left or not right or {left[-1], right[0]} & set(" \t\r\n()[]{},;"):
         return False
     if left[-1] + right[0] in ("//", "/*"):
@@ -75,11 +81,12 @@ def _fuses(left: str, right: str) -> bool:
 
 
 def _binding(node: Expression) -> int:
+    """How tightly a node's text holds together. Its own parentheses make that very tight."""
     has_own = node.place and node.place.span and node.place.has_parentheses
     return printer.POSTFIX if has_own else printer.precedence(node)
 
 
-class _Writer(Printer):
+class _ReplacementPrinter(Printer):
     """Writes the new nodes, and copies the user's text for the old ones among them."""
 
     def expression(self, node: Expression) -> str:

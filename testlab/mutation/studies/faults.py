@@ -9,8 +9,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from testlab.c.edits import Edit
 from testlab.c.source import NEWLINE, File, Span, read_file
-from testlab.mutation.mutant import Edit, Mutant, Mutants
+from testlab.mutation.mutant import Mutant, Mutants
 from testlab.programs.program import Program
 from testlab.support.errors import LabError, LabWarning, SetupError
 from testlab.support.system import Threads, common, progress
