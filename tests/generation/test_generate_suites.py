@@ -11,6 +11,7 @@ import testlab as tl
 from testlab.generation.coverage.measure import Meter
 from testlab.generation.coverage.requirements import patterns_of
 from testlab.generation.coverage.structure import Structure
+from testlab.generation.coverage.witnesses import trap
 from testlab.generation.generate import NAMES, requirements_of
 from testlab.model.checker import Model
 from testlab.model.events import Conclusion
@@ -129,12 +130,22 @@ def test_nothing_that_a_test_covers_is_proved_infeasible(seed, criterion):
         assert model.reach(pattern.occurs, confirm, pattern.passes).status == "covered"
 
 
-def test_a_witness_is_covered_just_when_its_trap_is_violated():
-    program = tl.from_source("int f(int n) { if (n > 5) n = 0; if (n < 3) n++; return n; }")
-    goals = [goal for seed in range(3) for goal in tl.generate(program, "random", seed=seed)]
+@pytest.mark.parametrize(
+    ("body", "strategy", "seeds"),
+    [
+        ("if (n > 5) n = 0; if (n < 3) n++;", "random", 3),
+        ("if (n > 5) { if (n > 9) n = 0; } if (n < 3) n++;", "leaves", 1),
+        ("if (n > 5) { if (n < 2) return 0; } else n++;", "per-tree", 1),
+    ],
+)
+def test_a_witness_is_covered_just_when_its_trap_is_violated(body, strategy, seeds):
+    program = tl.from_source(f"int f(int n) {{ {body} return n; }}")
+    goals = [goal for seed in range(seeds) for goal in tl.generate(program, strategy, seed=seed)]
     assert {goal.status for goal in goals} == {"covered", "infeasible"}
     for goal in goals:
-        verdict = tl.check(program, goal.trap).verdict
+        formula = trap(goal.description.split(" → ")[1:-1])
+        assert formula == goal.trap
+        verdict = tl.check(program, formula).verdict
         assert verdict == {"covered": "violated", "infeasible": "holds"}[goal.status], goal
 
 
