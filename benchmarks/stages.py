@@ -34,7 +34,7 @@ def main() -> None:
     note(testlab, "load", "read the program")
     note(testlab.cli.mutation, "own_suite", "read the suite")
     note(testlab, "mutate", "mutate")
-    note(schemata, "build", "write and compile the metamutant")
+    note(schemata, "Runner", "write and compile the metamutant")
     note(matrix, "run_original", "build and run the original")
     note(schemata, "reached", "find the reached cells")
     note(schemata, "_screened", "screen them")

@@ -31,6 +31,13 @@ def call(role: str, unit: Unit, *arguments: Expression) -> tree.Call:
     return rules.call(rules.name(Helper(name, type, "function", "static", role=role)), *arguments)
 
 
+def is_helper_call(node: tree.Node) -> bool:
+    match node:
+        case tree.Call(callee=tree.Name(symbol=Helper())):
+            return True
+    return False
+
+
 def helper_in(node: tree.Node) -> Helper | None:
     """The helper that a replacement calls. It is always at the front."""
     while True:

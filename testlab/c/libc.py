@@ -8,8 +8,14 @@ from testlab.c.tree import Call, Declarator, Name, String
 from testlab.c.unit import Unit
 from testlab.support.errors import UnsupportedError
 
-_REPLACED = """malloc calloc realloc free exit strdup strndup strtok getline getdelim rand srand
-    time clock sleep system abort"""
+# The runtime has stand-ins for all of these. Those of the first three groups check their arguments.
+_CHECKED_FRESH = "malloc calloc realloc free strdup strndup strtok getline getdelim"
+_CHECKED_STATELESS = """strlen strnlen strcpy strncpy strcat strncat strcmp strncmp strncasecmp
+    strsep strtok_r memcpy memmove memset bzero memcmp memchr qsort bsearch alloca printf fprintf
+    sprintf snprintf vprintf vfprintf vsprintf vsnprintf scanf fscanf sscanf fgets gets fread fwrite
+    fflush"""
+_CHECKED_OTHERS = "stpcpy vscanf vfscanf vsscanf read write reallocarray aligned_alloc asprintf"
+_RESTARTED = "exit rand srand time clock sleep system abort"
 _STREAMS = "fclose fdopen fmemopen open_memstream fchmod fchown"
 _BY_NAME = """fopen freopen open openat creat tmpfile tmpnam mkstemp mkstemps mkostemp mkostemps
     mkdtemp mkdir mkdirat mkfifo rmdir remove unlink unlinkat rename renameat link linkat symlink
@@ -19,13 +25,14 @@ _BY_NAME = """fopen freopen open openat creat tmpfile tmpnam mkstemp mkstemps mk
 FILE_FUNCTIONS = {
     name + suffix: f"testlab_{name}" for name in _BY_NAME.split() for suffix in ("", "64")
 }
+CHECKED = frozenset(f"{_CHECKED_FRESH} {_CHECKED_STATELESS} {_CHECKED_OTHERS}".split())
 # The runtime's own versions, which start afresh for each test.
-_FRESH = {name: f"testlab_{name}" for name in _REPLACED.split()} | {
+_FRESH = {name: f"testlab_{name}" for name in f"{_CHECKED_FRESH} {_RESTARTED}".split()} | {
     "_exit": "testlab_exit",
     "_Exit": "testlab_exit",
     "usleep": "testlab_sleep",
 }
-STAND_INS = _FRESH | FILE_FUNCTIONS | {name: f"testlab_{name}" for name in _STREAMS.split()}
+_STAND_INS = _FRESH | FILE_FUNCTIONS | {name: f"testlab_{name}" for name in _STREAMS.split()}
 STDIN_READERS = frozenset(
     """stdin __stdinp getchar getchar_unlocked getwchar gets scanf vscanf wscanf read readv
     fdopen""".split()  # noqa: SIM905
@@ -36,14 +43,13 @@ STOPS = {
     "__assert_fail": "TESTLAB_ASSERTION",
     "__assert_rtn": "TESTLAB_ASSERTION",
 }
-_STATELESS = """stdin stdout stderr printf fprintf sprintf snprintf vprintf vfprintf vsprintf
-    vsnprintf scanf fscanf sscanf getchar getc fgetc gets fgets ungetc putchar putc fputc puts
-    fputs fread fwrite fflush feof ferror clearerr perror strcpy strncpy strcat strncat strtok_r
-    strsep strerror strtol strtoll strtoul strtoull strtod strtof strtold memcpy memmove memset
-    bzero qsort bsearch frexp modf difftime alloca expect setjmp _setjmp longjmp
-    __ctype_tolower_loc __ctype_toupper_loc"""
+_STATELESS = """stdin stdout stderr getchar getc fgetc ungetc putchar putc fputc puts fputs feof
+    ferror clearerr perror strerror strtol strtoll strtoul strtoull strtod strtof strtold frexp modf
+    difftime expect setjmp _setjmp longjmp __ctype_tolower_loc __ctype_toupper_loc"""
 # All that we can reset between tests.
-KNOWN = frozenset([*_FRESH, *STOPS, *library.PURE, *_STATELESS.split()])
+KNOWN = frozenset(
+    [*_FRESH, *STOPS, *library.PURE, *_CHECKED_STATELESS.split(), *_STATELESS.split()]
+)
 _CONSOLE = re.compile(r'"\s*(pause|cls|clear)\b[^"&|;]*"', re.IGNORECASE)  # which do nothing here
 _REFUSED = {
     "other processes": """fork vfork clone system popen posix_spawn posix_spawnp execl execle execlp
@@ -57,6 +63,12 @@ _REFUSED = {
         lsetxattr fsetxattr removexattr lremovexattr fremovexattr shm_open shm_unlink sem_open
         sem_unlink mq_open mq_unlink setmntent open_by_handle_at acct swapon updwtmp copyfile""",
 }
+
+
+def stand_in(name: str) -> str:
+    """What is called in place of a function of the library."""
+    plain = name.removeprefix("__builtin_")
+    return f"testlab_{plain}" if plain in CHECKED else _STAND_INS.get(name, name)
 
 
 def defined_names(units: Sequence[Unit]) -> frozenset[str]:

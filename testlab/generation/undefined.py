@@ -7,15 +7,12 @@ again with traps on overflow and with other bytes in unset memory. That finds mu
 from collections.abc import Sequence
 from contextlib import suppress
 
-from testlab.c import libc
 from testlab.model.interpreter.interpreter import interpret
-from testlab.mutation.engines.separate import writers_of
+from testlab.mutation.engines.separate import helper_of, target_of
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.variants import variant_of
 from testlab.programs.program import Program
 from testlab.running.endings import Ending
-from testlab.running.native.build import build
-from testlab.running.native.instrumenter.instrumenter import Instrumenter
 from testlab.running.records import FILLS, Limits, RunRecord
 from testlab.running.runner import Runner
 from testlab.suites.suite import Test
@@ -36,12 +33,10 @@ def defined(subject: Program | Mutant, tests: Sequence[Test], limits: Limits) ->
     if not tests:
         return []
     if isinstance(subject, Mutant):
-        program, writers = subject.program, writers_of(subject, Instrumenter)
+        runner = Runner(target_of(subject), options=_TRAPS, uncounted=helper_of(subject))
     else:
-        program, names = subject, libc.defined_names(subject.units)
-        writers = [Instrumenter(program.sources, unit, names) for unit in program.units]
-    runner = Runner(program, build(writers, program.interface, flags=_TRAPS))
-    inputs = program.pack(tests)
+        runner = Runner(subject, options=_TRAPS)
+    inputs = runner.target.pack(tests)
     runs = [runner.record(inputs, limits, fill=byte) for byte in FILLS]
     return [test for test, *records in zip(tests, *runs, strict=True) if _is_steady(records)]
 

@@ -17,7 +17,7 @@ from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.explaining.weak_explanation import explain_at
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.mutation.table import KILLS, Cell, KillTable, check_size
-from testlab.mutation.weak import weak_mutation
+from testlab.mutation.weak import stopping
 from testlab.programs.original import run_original
 from testlab.suites.suite import Suite, Test
 from testlab.support.displayable import Displayable
@@ -107,7 +107,7 @@ class KillMatrix(KillTable[Test], Displayable):
         program = self.mutants.program
         original = run_original(program, self.suite, skip_failing=False)
         rows = [self.rows[mutant.id] for mutant in due]
-        rows = infection.refine(infection.Watch(program, due), due, rows, original)
+        rows = infection.refine(infection.Infections(program, due), due, rows, original)
         refined = {mutant.id: row for mutant, row in zip(due, rows, strict=True)}
         return replace(self, rows=self.rows | refined)
 
@@ -175,7 +175,7 @@ def run(
     """
     if engine not in ENGINES:
         raise LabError(unknown("engine", engine, ENGINES))
-    chosen = ENGINES[engine] if compare == "output" else weak_mutation.engine_at(compare, engine)
+    chosen = ENGINES[engine] if compare == "output" else stopping.engine_at(compare, engine)
     matrix = replace(_filled(chosen, mutants, tests, skip_failing), engine=engine, compare=compare)
     return matrix if matrix.is_weak else _checked(matrix)
 

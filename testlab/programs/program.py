@@ -10,10 +10,8 @@ from testlab.c import libc
 from testlab.c.source import Sources, printable
 from testlab.c.unit import Unit
 from testlab.programs.gathering import Gatherer, own_files
-from testlab.running.native.build import build
-from testlab.running.native.instrumenter.instrumenter import Instrumenter
-from testlab.running.native.probes.guards import Guarded, build_guarded
-from testlab.running.native.probes.tracer import Probes, Tracer
+from testlab.running.native.probes.guards import Guards
+from testlab.running.native.probes.tracer import Numbering, Tracer
 from testlab.running.result import Result
 from testlab.running.runner import Runner
 from testlab.running.target import Target
@@ -29,7 +27,7 @@ __all__ = ["TOLERANCE", "Program"]
 class Traced(NamedTuple):
     """A build that marks each node and outcome of the graphs, with the key to its marks."""
 
-    probes: Probes
+    probes: Numbering
     runner: Runner
 
 
@@ -119,30 +117,22 @@ class Program(Target):
 
     @cached_property
     def runner(self) -> Runner:
-        defined = libc.defined_names(self.units)
-        writers = [Instrumenter(self.sources, unit, defined) for unit in self.units]
-        return Runner(self, build(writers, self.interface))
+        return Runner(self)
 
     @cached_property
     def traced(self) -> Traced:
-        return self._traced(Probes(self.graphs))
+        numbering = Numbering(self.graphs)
+        return Traced(numbering, Runner(self, [Tracer(numbering)]))
 
     @cached_property
     def traced_with_conditions(self) -> Traced:
-        return self._traced(Probes(self.graphs, with_conditions=True))
-
-    def _traced(self, probes: Probes) -> Traced:
-        defined = libc.defined_names(self.units)
-        tracers = [Tracer(self.sources, unit, defined).using(probes) for unit in self.units]
-        return Traced(probes, Runner(self, build(tracers, self.interface, probes.failed_read + 1)))
+        numbering = Numbering(self.graphs, with_conditions=True)
+        return Traced(numbering, Runner(self, [Tracer(numbering)]))
 
     @cached_property
     def guarded(self) -> Runner:
         """It reports the last value of every variable, in place of what is observed."""
-        defined, variables = libc.defined_names(self.units), self.interface.variables.watched
-        writers = [Guarded(self.sources, unit, defined) for unit in self.units]
-        numbered = dict(enumerate(variables.values()))
-        return Runner(self, build_guarded(writers, self.interface, numbered))
+        return Runner(self, [Guards(self)])
 
     def subject_file(self, *names: str) -> Path | None:
         """The first of these that exists in a subject's folder."""

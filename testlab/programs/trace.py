@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, overload
 from testlab.c.source import decode
 from testlab.flow.graph import Edge, FlowNode
 from testlab.programs.program import Program
-from testlab.running.native.probes.tracer import Probes, Variable
+from testlab.running.native.probes.tracer import Numbering, TracedVariable
 from testlab.running.native.probes.watch import Reader, show
 from testlab.running.records import RunRecord
 from testlab.running.result import Result
@@ -34,7 +34,7 @@ class TraceEvent(NamedTuple):
 
 
 class Watched(NamedTuple):
-    variable: Variable
+    variable: TracedVariable
     value: Value
     digest: int  # of the whole value, where `value` may be cut short
 
@@ -44,7 +44,7 @@ class Recording:
     """A traced run, with the key to its numbers."""
 
     record: RunRecord
-    probes: Probes
+    probes: Numbering
 
     @property
     def events(self) -> Iterator[TraceEvent]:

@@ -6,12 +6,13 @@ and only one letter for each test comes back.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from testlab.running.batch import Batch, Job
 from testlab.running.endings import Ending
 from testlab.running.lapses import unset_reads
-from testlab.running.native.build import Executable
+from testlab.running.native.build import build
+from testlab.running.native.instrumenter.log import LogEntry
+from testlab.running.native.probes.probe import Probe
 from testlab.running.native.worker import Mode, unpack_records, work
 from testlab.running.records import FILL, FILLS, FULL, Input, Limits, RunRecord, widest
 from testlab.running.target import Target
@@ -21,10 +22,18 @@ Tests = Sequence[Test] | Sequence[Input]
 _MORE_READS_NAMED = 3
 
 
-@dataclass(frozen=True, eq=False)
 class Runner:
-    target: Target
-    executable: Executable
+    def __init__(
+        self,
+        target: Target,
+        probes: Sequence[Probe] = (),
+        *,
+        options: Sequence[str] = (),
+        uncounted: str = "",
+    ) -> None:
+        """Build a program with some probes. `build` explains the other arguments."""
+        self.target = target
+        self.executable = build(target, probes, options, uncounted)
 
     # Recording, with no mutant switched on
 
@@ -35,6 +44,10 @@ class Runner:
         batch = Batch.to_record(self.target.pack(tests), limits)
         reply = self._work(batch, Mode.RECORD, [Job(batch.every_test)], epoch=epoch, fill=fill)
         return unpack_records(reply, batch.size)
+
+    def logs(self, tests: Tests, limits: Limits = FULL) -> list[list[LogEntry]]:
+        """What the probes logged in each test, however it ended."""
+        return [self.executable.log.read(run.events) for run in self.record(tests, limits)]
 
     def record_paths(self, tests: Tests, limits: Limits = FULL) -> list[RunRecord]:
         """Each record also has the marks that the run passed, in order."""

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 import testlab as tl
-from testlab.mutation.engines import interpret, patch, separate
+from testlab.mutation.engines import interpret
 from testlab.mutation.operators import OPERATORS
+from testlab.running import runner
 
 pytestmark = pytest.mark.filterwarnings("error::testlab.LabWarning")
 CASES = Path(__file__).parents[1] / "cases"
@@ -164,10 +165,10 @@ def test_several_files_with_statics_of_one_name(engine, tmp_path):
 
 
 def test_patch_builds_once_and_interpret_not_at_all(monkeypatch):
-    builds, build = [], patch.build
-    for module in (patch, separate):
-        monkeypatch.setattr(module, "build", lambda *a, **k: builds.append(1) or build(*a, **k))
     mutants = tl.mutate(tl.load("middle"), "ROR")[:3]
+    mutants.program.link()
+    builds, build = [], runner.build
+    monkeypatch.setattr(runner, "build", lambda *given: builds.append(1) or build(*given))
     counts = {}
     for engine in ("interpret", "patch", "compile"):
         builds.clear()

@@ -1,10 +1,9 @@
 """The ways to fill a kill matrix."""
 
-import importlib
 from collections.abc import Callable
 from typing import NamedTuple
 
-from testlab.mutation.engines import schemata, separate
+from testlab.mutation.engines import patch, schemata, separate
 from testlab.mutation.mutant import Mutants
 from testlab.programs.original import Original
 
@@ -16,13 +15,15 @@ class Engine(NamedTuple):
     prepare: Callable[[Mutants], object] = lambda _: None  # may be done while the original runs
 
 
-def _loaded_when_used(module: str) -> Fill:
-    return lambda mutants, original: importlib.import_module(module).fill(mutants, original)
+def _interpret(mutants: Mutants, original: Original) -> list[str]:
+    from testlab.mutation.engines import interpret  # only now, since the model is slow to load
+
+    return interpret.fill(mutants, original)
 
 
 ENGINES = {
     "schemata": Engine(schemata.fill, schemata.prepare),
     "compile": Engine(separate.fill),
-    "patch": Engine(_loaded_when_used("testlab.mutation.engines.patch")),
-    "interpret": Engine(_loaded_when_used("testlab.mutation.engines.interpret")),
+    "patch": Engine(patch.fill),
+    "interpret": Engine(_interpret),
 }

@@ -2,6 +2,7 @@
 
 from testlab.mutation.engines.watching import Watcher, watcher_of
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.mutation.table import Cell
 from testlab.running.last_values import missed_check
 from testlab.running.result import brief
 from testlab.suites.suite import Call, Suite, Test
@@ -15,18 +16,22 @@ def with_checks(
     if not columns:
         return rows
     watcher = watcher_of(mutants, engine)
-    names, width = [each.name for each in watcher.variables], watcher.width
+    names, width = [variable.name for variable in watcher.variables], watcher.width
 
     def flags(call: Call) -> bytes:
         return bytes(name in call.checks for name in names)
 
-    due = {id: "".join(row[n] for n in columns).replace("K", "-") for id, row in rows.items()}
+    due = {}
+    for id, row in rows.items():
+        checked = "".join(row[column] for column in columns)
+        due[id] = checked.replace(Cell.DIFFERENT, Cell.NOT_REACHED)  # a kill needs no second run
     cells = {id: bytearray(row.encode()) for id, row in rows.items()}
-    for block, found in watcher.differences([suite[n] for n in columns], due, flags):
+    for block, found in watcher.differences([suite[column] for column in columns], due, flags):
         for id, bits in found.items():
-            for at, index in enumerate(block):
-                if bits.count(0, at * width, (at + 1) * width) < width:
-                    cells[id][columns[index]] = ord("K")
+            for offset, index in enumerate(block):
+                unchanged = bits.count(0, offset * width, (offset + 1) * width)
+                if unchanged < width:
+                    cells[id][columns[index]] = ord(Cell.DIFFERENT)
     return {id: row.decode() for id, row in cells.items()}
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 
 from testlab.mutation.engines import separate
 from testlab.mutation.mutant import Mutants
@@ -37,10 +38,17 @@ def by_reason(reasons: dict[str, str]) -> list[str]:
     groups = defaultdict(list)
     for id, reason in reasons.items():
         groups[reason].append(id)
-    lines = []
-    for reason, ids in list(groups.items())[:_SHOWN]:
-        more = f" and {len(ids) - _SHOWN:,} more" * (len(ids) > _SHOWN)
-        lines.append(f"{', '.join(ids[:_SHOWN])}{more}: {reason}")
+    lines = [f"{some_of(ids, _SHOWN)}: {reason}" for reason, ids in groups.items()][:_SHOWN]
     if rest := sum(map(len, list(groups.values())[_SHOWN:])):
         lines.append(f"{rest:,} more, for other reasons")
     return lines
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    """The first names, and how many more there are.
+
+    >>> some_of(["t1", "t2", "t3", "t4"], 2)
+    't1, t2 and 2 more'
+    """
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

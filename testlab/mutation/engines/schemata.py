@@ -1,26 +1,39 @@
-"""The `schemata` engine: compile once, and run only the cells that a test reaches and infects."""
+"""The `schemata` engine: compile once, and run only the cells that a test reaches and infects.
+
+`schemata/mutant_schemata.py` has the method without these shortcuts.
+"""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from testlab.c import libc
 from testlab.mutation.engines import separate
 from testlab.mutation.mutant import Mutant, Mutants
-from testlab.mutation.schemata import reach
-from testlab.mutation.schemata.screening import Regions, ScreenedMetamutant, screen
+from testlab.mutation.schemata.metamutant import Metamutant, Reach
+from testlab.mutation.schemata.rows import (
+    NOT_RUN,
+    OVERFLOW,
+    Rows,
+    any_of,
+    by_flag,
+    has_due,
+    in_parallel,
+)
+from testlab.mutation.schemata.screening import Regions, Screen, screen
 from testlab.mutation.schemata.switches import Switches
+from testlab.mutation.table import Cell
 from testlab.programs.original import Original
 from testlab.running.batch import Batch, Job
-from testlab.running.native.build import build
 from testlab.running.runner import Runner
 from testlab.support.errors import CompileError, LabWarning, UnsupportedError
-from testlab.support.system import Threads, batched, cores, progress
+from testlab.support.system import cores
 
-Rows = dict[str, bytes]  # by mutant, with `?` for each cell that is not yet known
-_NOT_RUN = bytes(code if code in b"-.C" else ord("_") for code in range(256))
+_MOST_SCREENED = 1000  # about how many mutants one run of the original screens
+# Screening leaves these letters in the cells that need no run.
+_SETTLED = (Cell.NOT_REACHED + Cell.SURVIVED + Cell.CRASHED + NOT_RUN).encode()
+_GIVE_UP = bytes(letter if letter in _SETTLED else ord(NOT_RUN) for letter in range(256))
 
 
 class Built(NamedTuple):
@@ -53,33 +66,24 @@ def fill(
         return separate.fill(mutants, original)
     rows |= _screened(built, original.batch, rows)
     if stops_at_kill:
-        rows |= {id: row.translate(_NOT_RUN) for id, row in rows.items() if b"C" in row}
+        crashed = Cell.CRASHED.encode()
+        rows |= {id: row.translate(_GIVE_UP) for id, row in rows.items() if crashed in row}
     rows |= _judged(built, original.batch, rows, stops_at_kill)
-    cells = {id: row.decode() for id, row in rows.items()}
-    # The metamutant's frames are larger, so a stack overflow (S) may not be the mutant's own.
-    alone = [mutant for mutant in mutants if "S" in cells.get(mutant.id, "S")]
-    for mutant, row in zip(alone, separate.fill(alone, original) if alone else [], strict=True):
-        known = cells.get(mutant.id, "S" * len(row))
-        cells[mutant.id] = "".join(b if a == "S" else a for a, b in zip(known, row, strict=True))
-    return [cells[mutant.id] for mutant in mutants]
+    return _completed(mutants, original, rows)
 
 
 def prepare(mutants: Mutants) -> Built:
     """Build the metamutant, once for as long as these mutants are kept."""
     if mutants not in _built:
-        program, switches = mutants.program, Switches(mutants)
-        defined, regions = libc.defined_names(program.units), Regions(switches)
-        writers = [
-            ScreenedMetamutant(program.sources, unit, defined, switches, regions)
-            for unit in program.units
-        ]
-        executable = build(writers, program.interface, len(switches.probes))
-        _built[mutants] = Built(switches, regions, Runner(program, executable))
+        switches = Switches(mutants)
+        regions = Regions(switches)
+        probes = [Metamutant(switches), Screen(switches, regions), Reach(switches)]
+        _built[mutants] = Built(switches, regions, Runner(mutants.program, probes))
     return _built[mutants]
 
 
 def reached(built: Built, original: Original, mutants: Sequence[Mutant]) -> Rows:
-    """`?` under the tests that reach a mutant, and `-` under the others."""
+    """A row for each switched mutant, in which the tests that reach it are due."""
     records = built.runner.record(original.inputs)
     for test, own, expected in zip(original.suite, records, original.records, strict=True):
         if (own.behaviour, own.steps) != (expected.behaviour, expected.steps):
@@ -87,53 +91,59 @@ def reached(built: Built, original: Original, mutants: Sequence[Mutant]) -> Rows
                 f"On test {test.name} the program behaves differently when its memory is laid out "
                 "differently, which points to undefined behaviour."
             )
-    probed, everywhere = reach.by_probe(records, len(built.switches.probes)), b"?" * len(records)
-    return {
-        mutant.id: reach.any_of([probed[probe] for probe in probes]) if probes else everywhere
-        for mutant in mutants
-        if (probes := built.switches.reach.get(mutant.id)) is not None
-    }
+    reaching, rows = by_flag(records), {}
+    for mutant in mutants:
+        flags = built.switches.reach.get(mutant.id)
+        if flags:
+            rows[mutant.id] = any_of(reaching[flag] for flag in flags)
+        elif flags is not None:  # a first value, which every test reaches
+            rows[mutant.id] = original.batch.every_test
+    return rows
 
 
 def _screened(built: Built, batch: Batch, rows: Rows) -> Rows:
-    numbers, region = built.switches.numbers, built.regions.of
+    """Settle the cells in which a mutant's expression always gives the original's value."""
+    numbers, region_of = built.switches.numbers, built.regions.of
 
     def work(ids: list[str]) -> list[bytes]:
-        jobs = [Job(rows[id], numbers[id], region[id]) for id in ids]
+        jobs = [Job(rows[id], numbers[id], region_of[id]) for id in ids]
         return screen(built.runner, batch, jobs)
 
-    due = sorted((id for id in rows if id in region and b"?" in rows[id]), key=region.__getitem__)
-    batches: list[list[str]] = []
-    for _, ids in groupby(due, region.__getitem__):  # classes are numbered within a whole region
-        if not batches or len(batches[-1]) > min(len(due) // cores(), 1000):
-            batches.append([])
-        batches[-1] += ids
-    return _in_parallel("Screening", work, batches)
+    due = [id for id, row in rows.items() if id in region_of and has_due(row)]
+    due.sort(key=region_of.__getitem__)
+    size = min(len(due) // cores(), _MOST_SCREENED)
+    groups: list[list[str]] = []
+    for _, ids in groupby(due, region_of.__getitem__):  # classes are numbered within a whole region
+        if not groups or len(groups[-1]) > size:
+            groups.append([])
+        groups[-1] += ids
+    return in_parallel("Screening", work, groups)
 
 
 def _judged(built: Built, batch: Batch, rows: Rows, stops_at_kill: bool) -> Rows:
-    numbers, region = built.switches.numbers, built.regions.of
-    # A changed initial value is set as a process starts, so such a mutant cannot share one.
-    initial = {number for each in built.switches.initial.values() for number, _, _ in each}
+    """Run the cells that are left."""
+    switches, regions = built.switches, built.regions
 
     def work(ids: list[str]) -> list[bytes]:
-        jobs = [Job(rows[id], numbers[id], built.regions.site(id)) for id in ids]
-        may_share = jobs[0].mutant not in initial
+        jobs = [Job(rows[id], switches.numbers[id], regions.site(id)) for id in ids]
+        may_share = switches.may_share(ids[0])
         return built.runner.judge(batch, jobs, stops_at_kill=stops_at_kill, may_share=may_share)
 
-    due = [id for id, row in rows.items() if row.strip(b"-.C_")]
-    due.sort(key=lambda id: region.get(id, 0))
-    batches = batched([id for id in due if numbers[id] not in initial], 4 * cores())
-    batches += batched([id for id in due if numbers[id] in initial], cores())
-    return _in_parallel("Running", work, batches)
+    due = [id for id, row in rows.items() if row.strip(_SETTLED)]
+    due.sort(key=lambda id: regions.of.get(id, 0))
+    return in_parallel("Running", work, switches.groups(due))
 
 
-def _in_parallel(
-    label: str, work: Callable[[list[str]], list[bytes]], batches: list[list[str]]
-) -> Rows:
-    rows: Rows = {}
-    with Threads() as pool, progress(label, sum(map(len, batches)), "mutants") as advance:
-        for ids, done in zip(batches, pool.map(work, batches), strict=True):
-            rows.update(zip(ids, done, strict=True))
-            advance(len(ids))
-    return rows
+def _completed(mutants: Sequence[Mutant], original: Original, rows: Rows) -> list[str]:
+    """Compile a mutant alone if it has no switch, or if its stack overflowed.
+
+    The metamutant's frames are larger, so an overflow there may not be the mutant's own.
+    """
+    unknown = OVERFLOW * len(original.inputs)
+    cells = dict.fromkeys([mutant.id for mutant in mutants], unknown)
+    cells |= {id: row.decode() for id, row in rows.items()}
+    if alone := [mutant for mutant in mutants if OVERFLOW in cells[mutant.id]]:
+        for mutant, row in zip(alone, separate.fill(alone, original), strict=True):
+            pairs = zip(cells[mutant.id], row, strict=True)
+            cells[mutant.id] = "".join(own if cell == OVERFLOW else cell for cell, own in pairs)
+    return [cells[mutant.id] for mutant in mutants]

@@ -2,55 +2,48 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from testlab.c import libc
 from testlab.c.unit import read_unit
 from testlab.mutation.mutant import Mutant
+from testlab.mutation.schemata.rows import OVERFLOW, in_parallel
+from testlab.mutation.table import Cell
 from testlab.programs.original import Original
-from testlab.running.batch import Batch, Job
-from testlab.running.native.build import Executable, build
-from testlab.running.native.instrumenter.instrumenter import Instrumenter
+from testlab.running.batch import Job
 from testlab.running.runner import Runner
+from testlab.running.target import Target
 from testlab.support.errors import CompileError, UnsupportedError
-from testlab.support.system import Scratch, Threads, progress
+from testlab.support.system import Scratch
 
-Writer = TypeVar("Writer", bound=Instrumenter)
-_kept: WeakKeyDictionary[Mutant, Executable] = WeakKeyDictionary()
+_kept: WeakKeyDictionary[Mutant, Runner] = WeakKeyDictionary()
 
 
 def fill(mutants: Sequence[Mutant], original: Original) -> list[str]:
-    rows = []
-    with Threads() as pool, progress("Compiling", len(mutants), "mutants") as advance:
-        for row in pool.map(partial(_row, original.batch), mutants):
-            rows.append(row)
-            advance(1)
-    return rows
+    tests = original.batch
 
+    def compile_and_run(group: list[Mutant]) -> list[bytes]:
+        (mutant,) = group
+        try:
+            runner = build_alone(mutant)
+        except (CompileError, UnsupportedError) as error:
+            message = f"testlab cannot build its own mutant {mutant.id}.\n{error}"
+            raise UnsupportedError(message) from None
+        return runner.judge(tests, [Job(tests.every_test)])
 
-def _row(batch: Batch, mutant: Mutant) -> str:
-    try:
-        runner = build_alone(mutant)
-    except (CompileError, UnsupportedError) as error:
-        raise UnsupportedError(
-            f"testlab cannot build its own mutant {mutant.id}.\n{error}"
-        ) from None
-    (row,) = runner.judge(batch, [Job(batch.every_test)])
-    return row.decode().replace("S", "C")
+    rows = in_parallel("Compiling", compile_and_run, [[mutant] for mutant in mutants])
+    return [rows[mutant].decode().replace(OVERFLOW, Cell.CRASHED) for mutant in mutants]
 
 
 def build_alone(mutant: Mutant) -> Runner:
     """The build is kept for one that no metamutant can hold, such as a faulty version."""
-    built = _kept.get(mutant) or build(writers_of(mutant, Instrumenter), mutant.program.interface)
+    runner = _kept.get(mutant) or Runner(target_of(mutant), uncounted=helper_of(mutant))
     if not mutant.sites:
-        _kept[mutant] = built
-    return Runner(mutant.program, built)
+        _kept[mutant] = runner
+    return runner
 
 
-def writers_of(mutant: Mutant, kind: type[Writer], *, spans: bool = False) -> list[Writer]:
-    """An instrumenter for each unit of the mutant's own text."""
+def target_of(mutant: Mutant, *, spans: bool = False) -> Target:
+    """The mutant's own text, read afresh. It is called and observed just as the original is."""
     program, sources = mutant.program, mutant.sources
     with Scratch() as folder:
         sources.write(folder)
@@ -58,7 +51,10 @@ def writers_of(mutant: Mutant, kind: type[Writer], *, spans: bool = False) -> li
             unit if unit.file is file else read_unit(sources, file, folder, spans=spans)
             for unit, file in zip(program.units, sources.units, strict=True)
         ]
-    # A helper such as `abs_of` stands for an operator, so calling it is no step.
-    helper = "".join(re.findall(r"(\w+)\(", mutant.edit.prelude)[:1])
-    defined = libc.defined_names(units)
-    return [kind(sources, unit, defined, helper) for unit in units]
+    return Target(sources, units, program.interface, program.tolerance)
+
+
+def helper_of(mutant: Mutant) -> str:
+    """The name of a helper such as `abs_of`. It stands for an operator, so its call is no step."""
+    found = re.search(r"(\w+)\(", mutant.edit.prelude)
+    return found[1] if found else ""

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import pandas
 
 MAX_LINES = 400  # that a notebook shows
+_FORMS = ("switches", "metaprocedures")
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,8 +61,10 @@ class Listing:
         lines = self.source.rstrip().split("\n")
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", self.source))])
         rest = len(lines) - MAX_LINES
-        more = [f"... and {rest:,} more lines. Use `.source` or `.save(path)`."] * (rest > 0)
-        return "\n".join([f"{fence}c", *lines[:MAX_LINES], fence, *more])
+        shown = [f"{fence}c", *lines[:MAX_LINES], fence]
+        if rest > 0:
+            shown.append(f"... and {rest:,} more lines. Use `.source` or `.save(path)`.")
+        return "\n".join(shown)
 
 
 def metamutant(mutants: Mutant | Iterable[Mutant], form: str = "switches") -> Listing:
@@ -81,9 +84,10 @@ def metamutant(mutants: Mutant | Iterable[Mutant], form: str = "switches") -> Li
         age >= 18
     ); }
     """
-    if form not in (forms := ("switches", "metaprocedures")):
-        raise LabError(unknown("form", form, forms))
-    if not (mutants := as_mutants(mutants)):
+    if form not in _FORMS:
+        raise LabError(unknown("form", form, _FORMS))
+    mutants = as_mutants(mutants)
+    if not mutants:
         raise LabError("There are no mutants to list. Choose other operators, or another entry.")
     file, *others = dict.fromkeys(mutant.edit.span.file for mutant in mutants)
     if others:
@@ -117,6 +121,8 @@ def metamutant(mutants: Mutant | Iterable[Mutant], form: str = "switches") -> Li
 
 
 class SwitchWriter(Splicer):
+    """The form in which each mutant has its own text, where the engine puts its switch."""
+
     def __init__(self, mutants: Mutants) -> None:
         super().__init__(mutants[0].edit.span.file, mutants.program.units)
         self._switches = Switches(mutants)
@@ -131,10 +137,11 @@ class SwitchWriter(Splicer):
         code, span = mutant.sites, mutant.edit.span
         if not code or mutant.id not in self._switches.numbers:
             return "no switch can make this change, so the engine compiles it alone"
-        if not (places := self._places[self._switches.numbers[mutant.id]]):
+        places = self._places_of(mutant)
+        if not places:
             return "a static's first value, which the engine assigns before the run"
         if isinstance(places[0], Statement):  # DER may move a second statement into the first
-            first, *moved = sorted(places, key=lambda each: each.origin.first)
+            first, *moved = sorted(places, key=lambda node: node.origin.first)
             texts = {first: self._edit(mutant), **dict.fromkeys(moved, ";")}
         elif host := _typed_around(code, places[0], span):
             texts = {host: host.origin.extent.replaced(span, self._edit(mutant))}
@@ -148,16 +155,19 @@ class SwitchWriter(Splicer):
             self.splice(node, code.depth[node], partial(write, Site(node, code)))
         return ""
 
+    def _places_of(self, mutant: Mutant) -> list[Node]:
+        return self._places[self._switches.numbers[mutant.id]]
+
     def _edit(self, mutant: Mutant) -> str:
         """The new text. A helper such as `abs_of` gets a name for each type."""
         edit = mutant.edit
-        if not (found := re.match(r"static (.*) (\w+)\(", edit.prelude.partition("{")[0])):
+        header = re.match(r"static (.*) (\w+)\(", edit.prelude.partition("{")[0])
+        if not header:
             return edit.text
-        name = found[2]
-        if found[1] not in ("int", "void"):
-            name = self.fresh(f"{name} {found[1]}".replace(" ", "_"))
-        self._helpers[name] = edit.prelude.replace(f" {found[2]}(", f" {name}(", 1)
-        return edit.text.replace(f"{found[2]}(", f"{name}(", 1)
+        type, old = header.groups()
+        name = old if type in ("int", "void") else self.fresh(f"{old} {type}".replace(" ", "_"))
+        self._helpers[name] = edit.prelude.replace(f" {old}(", f" {name}(", 1)
+        return edit.text.replace(f"{old}(", f"{name}(", 1)
 
     def front(self) -> list[str]:
         return ["\n".join(self._helpers.values())] if self._helpers else []
@@ -167,7 +177,7 @@ class SwitchWriter(Splicer):
         assert isinstance(node, Expression)
         span, choices = node.origin.extent, self._choices[node]
         convert = self._switches.conversions.get(node, "")
-        if any(node not in self._places[self._switches.numbers[m.id]] for _, m, _ in choices):
+        if any(node not in self._places_of(mutant) for _, mutant, _ in choices):
             convert = conversion(code, node)  # the switch has moved out of a macro
         shape = f"{convert}({{}})" if convert else "{}"
         lines = [
@@ -200,18 +210,17 @@ class SwitchWriter(Splicer):
 
 def _typed_around(code: Sites, node: Node, edit: Span) -> Node | None:
     """Where a switch for this node can stand in the text, which a macro's body is no part of."""
-    for each in (node, *code.ancestors(node)):
-        if isinstance(each, tree.Declaration | tree.Label | tree.FunctionDefinition):
+    for host in (node, *code.ancestors(node)):
+        if isinstance(host, tree.Declaration | tree.Label | tree.FunctionDefinition):
             break
-        span = span_of(each)
-        if not (
-            span and each.origin.copies == 1 and span.start <= edit.start <= edit.end <= span.end
-        ):
+        span = span_of(host)
+        holds_edit = span and span.start <= edit.start <= edit.end <= span.end
+        if not holds_edit or host.origin.copies != 1:
             continue
-        if isinstance(each, Statement):
-            has_entries = any(isinstance(inner, tree.Label | tree.Case) for inner in each.walk())
-            return None if has_entries or code.gives_value(each) else each
-        is_whole = isinstance(each, Expression) and code.is_root(each)
-        if each is node or (is_whole and not isinstance(each, tree.Braces | tree.Element)):
-            return each
+        if isinstance(host, Statement):
+            has_entries = any(isinstance(inner, tree.Label | tree.Case) for inner in host.walk())
+            return None if has_entries or code.gives_value(host) else host
+        is_whole = isinstance(host, Expression) and code.is_root(host)
+        if host is node or (is_whole and not isinstance(host, tree.Braces | tree.Element)):
+            return host
     return None

@@ -28,6 +28,8 @@ _NAMES = {result: name for family in _VARIANTS.values() for name, result in fami
 
 
 class Metaprocedures(Splicer):
+    """The form in which each mutated operator is a call."""
+
     def __init__(self, file: File, units: tuple[Unit, ...]) -> None:
         super().__init__(file, units)
         self._sites: dict[Binary, int] = {}
@@ -37,7 +39,8 @@ class Metaprocedures(Splicer):
     def hold(self, mutant: Mutant, number: int) -> str:
         if mutant.operator == "LCR":
             return "a call evaluates both operands, so `&&` and `||` would lose their short circuit"
-        if not (found := _replaced_operator(mutant)):
+        found = _replaced_operator(mutant)
+        if not found:
             return "there are metaprocedures only for arithmetic operators and comparisons"
         site, old, new = found
         if reason := _loss(old, new):
@@ -62,20 +65,27 @@ class Metaprocedures(Splicer):
         return self.fresh("ALWAYS" if new is ONE else "NEVER")
 
     def _call(self, name: str, node: Binary, depth: int) -> str:
-        texts = {each: self.text(each.origin.extent, depth) for each in (node.left, node.right)}
-        a, b = (f"({t})" if printer.precedence(n) == printer.COMMA else t for n, t in texts.items())
-        span = node.origin.extent
-        gap = " " * span.file.text[span.start - 1].isalnum()  # as after `return` in `return-a+b`
-        return f"{gap}{name}({a}, {b}, {self._sites[node]})"
+        left, right = self._argument(node.left, depth), self._argument(node.right, depth)
+        call, span = f"{name}({left}, {right}, {self._sites[node]})", node.origin.extent
+        follows_word = span.file.text[span.start - 1].isalnum()  # as in `return-a+b`
+        return f" {call}" if follows_word else call
+
+    def _argument(self, node: Expression, depth: int) -> str:
+        text = self.text(node.origin.extent, depth)
+        return f"({text})" if printer.precedence(node) == printer.COMMA else text
 
     def front(self) -> list[str]:
         families = dict.fromkeys(family for family, _ in self._procedures.values())
-        names = (", ".join(map(self.fresh, _VARIANTS[family])) for family in families)
+        names = [", ".join(map(self.fresh, _VARIANTS[family])) + "," for family in families]
         originals = ", ".join(["0", *(self._variant(old, old) for old in self._sites)])
         original, change, variant = map(self.fresh, ("original", "change", "variant"))
         active = f"{change}[{self.selector}]"
+        procedures = [
+            self._procedure(name, family, type, variant)
+            for name, (family, type) in self._procedures.items()
+        ]
         return [
-            _braced("enum ", [f"{each}," for each in names]) + ";",
+            _braced("enum ", names) + ";",
             "/* The operator at each site, and the one change that each mutant makes. */\n"
             f"static const int {original}[] = {{{originals}}};\n"
             + _braced(f"static const struct {{ int site, to; }} {change}[] = ", self._changes)
@@ -84,7 +94,7 @@ class Metaprocedures(Splicer):
                 f"static int {variant}(int site)\n",
                 [f"return {active}.site == site ? {active}.to : {original}[site];"],
             ),
-            *(self._procedure(name, *each, variant) for name, each in self._procedures.items()),
+            *procedures,
         ]
 
     def _procedure(self, name: str, family: str, type: types.Type, variant: str) -> str:
@@ -95,9 +105,8 @@ class Metaprocedures(Splicer):
         )
         lines = [f"case {label}: return {result};" for label, result in cases]
         lines.append(f"default: return {otherwise};  /* {last} */")
-        header = (
-            f"static {type if family == 'aor' else 'int'} {name}({type} a, {type} b, int site)\n"
-        )
+        gives = type if family == "aor" else types.INT
+        header = f"static {gives} {name}({type} a, {type} b, int site)\n"
         return _braced(header, [f"switch ({variant}(site)) {{", *lines, "}"])
 
 
@@ -107,14 +116,17 @@ def _braced(head: str, lines: list[str]) -> str:
 
 def _replaced_operator(mutant: Mutant) -> tuple[Site, Binary, Expression] | None:
     """The operation that a mutant of AOR or ROR changes, and what it becomes."""
+    if not (mutant.sites and mutant.function):
+        return None
     text = unspaced(mutant.edit.text)
-    for site, *_ in mutant.sites.sites if mutant.sites and mutant.function else ():
+    for site, *_ in mutant.sites.sites:
         old = site.node
         if span_of(old) != mutant.edit.span or not isinstance(old, Binary):
             continue
         if old.operator in rules.ARITHMETIC + rules.COMPARISONS and old not in site.code.static:
             for new in (*aor(site), *ror(site)):
-                if text in (bare := unspaced(bare_text(old, new)), f"({bare})"):
+                bare = unspaced(bare_text(old, new))
+                if text in (bare, f"({bare})"):
                     return site, old, new
     return None
 
@@ -132,19 +144,16 @@ def _loss(old: Binary, new: Expression) -> str:
     if types.promoted(new.type) != types.promoted(old.type):
         return "the operand that stays has another type than the metaprocedure gives"
     kept = (new, *new.children())
-    if any(_may_crash(each) for each in old.children() if each not in kept):
+    if any(_may_crash(operand) for operand in old.children() if operand not in kept):
         return "a call would still evaluate the operand that is dropped, which may crash"
     return ""
 
 
 def _may_crash(node: tree.Node) -> bool:
-    return any(
-        isinstance(each, tree.Index | tree.Call)
-        or (isinstance(each, tree.Unary | tree.Member) and each.operator in ("*", "->"))
-        or (isinstance(each, Binary) and _is_partial(each))
-        for each in node.walk()
-    )
-
-
-def _is_partial(node: Binary) -> bool:
-    return node.operator in ("/", "%", *rules.SHIFTS) and isinstance(node.type, types.Integer)
+    for part in node.walk():
+        match part:
+            case tree.Index() | tree.Call() | tree.Unary(operator="*") | tree.Member(operator="->"):
+                return True
+            case Binary(operator="/" | "%" | "<<" | ">>", type=types.Integer()):
+                return True
+    return False

@@ -12,22 +12,26 @@ from functools import cache
 
 from testlab.c import tree
 from testlab.c.effects import is_effect
-from testlab.c.helpers import Helper
-from testlab.c.source import Sources
+from testlab.c.helpers import is_helper_call
 from testlab.c.tree import Expression, Node
-from testlab.c.unit import Unit
 from testlab.mutation.operators.sites import Sites
-from testlab.mutation.schemata.metamutant import Metamutant
+from testlab.mutation.schemata.rows import DUE
 from testlab.mutation.schemata.switches import Switches
+from testlab.mutation.table import Cell
 from testlab.running.batch import Batch, Job
+from testlab.running.native.instrumenter.writer import UnitWriter
+from testlab.running.native.probes.probe import Probe
 from testlab.running.runner import Runner
 
 MAX_REGIONS = 100  # in a function: each has a `setjmp`, and compile time grows with their square
-_AS_CELLS = bytes.maketrans(b"?i", b".?")
+# The runtime leaves a cell due where the mutant agreed, and writes `i` where it infected.
+_AS_CELLS = bytes.maketrans(f"{DUE}i".encode(), (Cell.SURVIVED + DUE).encode())
 _OPERATIONS = tree.Binary | tree.Conditional | tree.Cast | tree.Call
 
 
 class Regions:
+    """The regions that hold mutants, numbered from 1."""
+
     def __init__(self, switches: Switches) -> None:
         self.numbers: dict[Node, int] = {}
         self.tested: set[Node] = set()  # those of which only the truth matters
@@ -72,8 +76,9 @@ class Regions:
         """A compound literal may not, since it would end with the block that wraps a region."""
         if not isinstance(node, Expression) or isinstance(node, tree.Braces):
             return False
-        is_helper = isinstance(getattr(getattr(node, "callee", None), "symbol", None), Helper)
-        return (is_helper or not is_effect(node)) and all(map(self._is_repeatable, node.children()))
+        if is_effect(node) and not is_helper_call(node):
+            return False
+        return all(map(self._is_repeatable, node.children()))
 
     def _is_value(self, node: Node) -> bool:
         """Whether this gives a number or a pointer, and never stands for an object."""
@@ -83,30 +88,26 @@ class Regions:
         return is_computed and node.type.is_scalar
 
 
-class ScreenedMetamutant(Metamutant):
-    def __init__(
-        self,
-        sources: Sources,
-        unit: Unit,
-        defined: frozenset[str],
-        switches: Switches,
-        regions: Regions,
-    ) -> None:
-        super().__init__(sources, unit, defined, switches)
-        self.regions = regions
+class Screen(Probe):
+    """Lets the runtime evaluate each region again. List it just after the switches."""
 
-    def switched(self, node: Node, text: str) -> str:
-        if self._is_mutated or node not in self.regions.numbers:
+    def __init__(self, switches: Switches, regions: Regions) -> None:
+        self._switches, self._regions = switches, regions
+
+    def expression(self, writer: UnitWriter, node: Expression, text: str) -> str:
+        if node not in self._regions.numbers or writer.is_in_alternative:
             return text
-        truth = "!!" * (node in self.regions.tested)
-        plain = f"{self.switches.conversions.get(node, '')}({self._mutated(node)})"
-        return f"TESTLAB_REGION({self.regions.numbers[node]}, {truth}({text}), {truth}({plain}))"
+        truth = "!!" if node in self._regions.tested else ""
+        # The same without switches, which is faster for a run whose mutant is elsewhere.
+        plain = f"{self._switches.conversions.get(node, '')}({writer.alternative(node)})"
+        return f"TESTLAB_REGION({self._regions.numbers[node]}, {truth}({text}), {truth}({plain}))"
 
 
 def screen(runner: Runner, batch: Batch, jobs: Sequence[Job]) -> list[bytes]:
     """The rows, with `?` or a class only where a run may be needed. Jobs come sorted by region."""
-    first = Job(batch.every_test, jobs[-1].site + 1, len(jobs))
+    # The first job is the original's run. It also says how many regions and jobs follow.
+    first = Job(batch.every_test, mutant=jobs[-1].site + 1, site=len(jobs))
     own, *rows = runner.screen(batch, [first, *jobs])
-    if own.strip(b"."):  # the run was not the original's, so it shows nothing
+    if own.strip(Cell.SURVIVED.encode()):  # the run was not the original's, so it shows nothing
         return [job.row for job in jobs]
     return [row.translate(_AS_CELLS) for row in rows]

@@ -38,16 +38,18 @@ class Splicer:
 
     def text(self, span: Span, depth: int = -1) -> str:
         """A span's text, with the splices that lie in it and deeper than `depth` in the tree."""
-        inside = [
-            (extent.start, self._depths[node], extent.end, write)
-            for node, write in self._writers.items()
-            if span.start <= (extent := node.origin.extent).start and extent.end <= span.end
-            if self._depths[node] > depth
-        ]
+        inside = []
+        for node, own_depth in self._depths.items():
+            extent = node.origin.extent
+            if own_depth > depth and span.start <= extent.start and extent.end <= span.end:
+                inside.append(node)
+        inside.sort(key=lambda node: (node.origin.extent.start, self._depths[node]))
         text, done = "", span.start
-        for start, _, end, write in sorted(inside, key=lambda each: each[:2]):
-            if start >= done:
-                text, done = text + self.file.text[done:start] + write(), end
+        for node in inside:
+            _, start, end = node.origin.extent
+            if start >= done:  # otherwise it is part of the splice before it
+                text += self.file.text[done:start] + self._writers[node]()
+                done = end
         return text + self.file.text[done : span.end]
 
 

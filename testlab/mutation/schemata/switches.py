@@ -1,8 +1,9 @@
-"""Decide where in the metamutant each mutant is switched on, and which probe shows its reach."""
+"""Decide where in the metamutant each mutant is switched on, and which flag shows its reach."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from testlab.c import rules, tree, types
 from testlab.c.arithmetic import constant_value
@@ -13,39 +14,68 @@ from testlab.c.tree import Expression, Node, Symbol
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.operators.fit import is_invisible
 from testlab.mutation.operators.sites import Sites
+from testlab.support.system import batched, cores
+
+
+class Switched(NamedTuple):
+    """A mutant's switches: the new code for each node at which one stands."""
+
+    code: Sites
+    trees: dict[Node, Node]
+
+
+class FirstValue(NamedTuple):
+    """A mutant's value for a part of a static object."""
+
+    number: int
+    path: str  # from the whole object to that part, such as `[2].name`
+    value: Expression
 
 
 class Switches:
     """Mutants that get no number here cannot be switched at run time, and are compiled alone."""
 
     def __init__(self, mutants: Iterable[Mutant]) -> None:
-        self.numbers: dict[str, int] = {}
-        self.reach: dict[str, list[int]] = {}  # a mutant's probes; none if it is always reached
-        self.places: dict[str, tuple[Sites, dict[Node, Node]]] = {}  # a mutant's own switches
-        self.probes: dict[Node, int] = {}
-        self.choices: dict[Node, list[tuple[int, Node]]] = defaultdict(list)
-        self.conversions: dict[Node, str] = {}
-        self.initial: dict[Symbol, list[tuple[int, str, Expression]]] = defaultdict(list)
+        self.numbers: dict[str, int] = {}  # from 1, since 0 is the original
+        self.places: dict[str, Switched] = {}
+        self.choices: dict[Node, list[tuple[int, Node]]] = defaultdict(list)  # a number, new code
+        self.conversions: dict[Node, str] = {}  # for a switch whose choices differ in type
+        self.first_values: dict[Symbol, list[FirstValue]] = defaultdict(list)
+        self.flags: dict[Node, int] = {}  # the flag that a run sets when it comes to a node
+        self.reach: dict[str, list[int]] = {}  # a mutant's flags; none if it is always reached
+        self._set_at_start: set[str] = set()
         self._has_effects = cache(has_effects)
-        by_place: dict[Node, list[tuple[Mutant, Sites, dict[Node, Node]]]] = defaultdict(list)
+        by_place: dict[Node, list[tuple[Mutant, Switched]]] = defaultdict(list)
         for mutant in mutants:
-            if (code := mutant.sites) and can_switch(mutant):
-                trees = dict(self._widened(code, *pair) for pair in mutant.trees.items())
-                by_place[next(iter(trees))].append((mutant, code, trees))
+            code = mutant.sites
+            if code and can_switch(mutant):
+                trees = dict(self._widened(code, old, new) for old, new in mutant.trees.items())
+                by_place[next(iter(trees))].append((mutant, Switched(code, trees)))
         for group in by_place.values():  # so that the mutants of one place have adjacent numbers
-            for mutant, code, trees in group:
-                self._add(mutant, code, trees)
+            for mutant, switched in group:
+                self._add(mutant, switched)
 
-    def _add(self, mutant: Mutant, code: Sites, trees: dict[Node, Node]) -> None:
+    def may_share(self, id: str) -> bool:
+        """A changed first value is set as a process starts, so that mutant needs its own."""
+        return id not in self._set_at_start
+
+    def groups(self, ids: Sequence[str]) -> list[list[str]]:
+        """Work for the workers. In each group, all the mutants may share a process or none may."""
+        sharing = [id for id in ids if self.may_share(id)]
+        others = [id for id in ids if not self.may_share(id)]
+        return batched(sharing, 4 * cores()) + batched(others, cores())
+
+    def _add(self, mutant: Mutant, switched: Switched) -> None:
+        code, trees = self.places[mutant.id] = switched
         number = self.numbers[mutant.id] = len(self.numbers) + 1
-        self.places[mutant.id] = code, trees
-        evaluated = (_probed(code, old) for old in mutant.trees if old not in code.static)
-        self.reach[mutant.id] = [self.probes.setdefault(n, len(self.probes)) for n in evaluated]
+        flagged = [_flagged(code, old) for old in mutant.trees if old not in code.static]
+        self.reach[mutant.id] = [self.flags.setdefault(node, len(self.flags)) for node in flagged]
         for old, new in trees.items():
             if old in code.static:
                 assert isinstance(new, Expression)
                 path = getattr(code.parents[old], "path", "")
-                self.initial[code.static[old].symbol].append((number, path, new))
+                self.first_values[code.static[old].symbol].append(FirstValue(number, path, new))
+                self._set_at_start.add(mutant.id)
                 continue
             self.choices[old].append((number, new))
             if isinstance(new, Expression) and not is_invisible(code, old, new):
@@ -73,12 +103,12 @@ class Switches:
         return old, new
 
     def _is_order_open(self, node: Node, changed: Node) -> bool:
-        operator = getattr(node, "operator", "")
-        if isinstance(node, tree.Conditional) or operator in (",", *rules.LOGICAL):
-            return False
-        operands = [each for each in node.children() if each is changed or not _is_fixed(each)]
-        if isinstance(node, tree.Binary) and operator == "=" and isinstance(node.left, tree.Name):
-            return False
+        match node:
+            case tree.Conditional() | tree.Binary(operator="," | "&&" | "||"):
+                return False
+            case tree.Binary(operator="=", left=tree.Name()):
+                return False
+        operands = [child for child in node.children() if child is changed or not _is_fixed(child)]
         return len(operands) > 1 and any(map(self._has_effects, operands))
 
 
@@ -92,13 +122,12 @@ def _is_fixed(node: Node) -> bool:
     return is_function or isinstance(node, tree.String) or constant_value(node) is not None
 
 
-def _probed(code: Sites, node: Node) -> Node:
+def _flagged(code: Sites, node: Node) -> Node:
     """The largest piece of code around a node that never runs without it."""
     while isinstance(node, Expression) and not code.is_root(node):
         parent = code.parents[node]
-        may_skip = (
-            isinstance(parent, tree.Conditional) or getattr(parent, "operator", "") in rules.LOGICAL
-        )
+        is_logical = isinstance(parent, tree.Binary) and parent.operator in rules.LOGICAL
+        may_skip = is_logical or isinstance(parent, tree.Conditional)
         if may_skip and node is not next(parent.children()):
             break
         node = parent
@@ -116,6 +145,7 @@ def conversion(code: Sites, node: Expression) -> str:
 
 
 def can_switch(mutant: Mutant) -> bool:
+    """Whether the change leaves all types alone, and all that must be constant."""
     code, trees = mutant.sites, mutant.trees
     if not (code and trees):
         return False
@@ -127,10 +157,10 @@ def can_switch(mutant: Mutant) -> bool:
             return False
         if isinstance(target, types.Unknown) and isinstance(parent, tree.Element):
             return False
-        widths = {types.size_of(types.promoted(each.type)) for each in (old, new)}
+        widths = {types.size_of(types.promoted(node.type)) for node in (old, new)}
         if isinstance(parent, tree.Switch) and len(widths) > 1:
             return False
-        if len(trees) > 1 and any(each in trees for each in code.ancestors(old)):
+        if len(trees) > 1 and any(outer in trees for outer in code.ancestors(old)):
             return False
         if old in code.static and not _can_assign(code, old):
             return False
@@ -142,8 +172,8 @@ def _can_assign(code: Sites, value: Expression) -> bool:
     declarator = code.static[value]
     declaration, element = code.parents[declarator], code.parents[value]
     assert isinstance(declaration, tree.Declaration)
-    around = [each for each in code.ancestors(value) if isinstance(each, tree.Braces)]
-    if any(each.type_name for each in around) or getattr(element, "path", "") is None:
+    lists = [outer for outer in code.ancestors(value) if isinstance(outer, tree.Braces)]
+    if any(braces.type_name for braces in lists) or getattr(element, "path", "") is None:
         return False
     is_const = types.innermost(declarator.symbol.type).const
     if isinstance(element, tree.Element) and element.type.const and not is_const:
@@ -153,7 +183,8 @@ def _can_assign(code: Sites, value: Expression) -> bool:
         return True
     # We must drop `const`, which only works if it is written here and nothing relies on it.
     named = (code.unit.scopes.find_at(word, declarator.origin.first) for word in own)
-    if any(s and s.kind == "typedef" and types.innermost(s.type).const for s in named):
+    typedefs = (symbol for symbol in named if symbol and symbol.kind == "typedef")
+    if any(types.innermost(typedef.type).const for typedef in typedefs):
         return False
-    symbols = (each.symbol for each in declaration.declarators)
+    symbols = (part.symbol for part in declaration.declarators)
     return not any(symbol.folded or symbol.declarations > 1 for symbol in symbols)

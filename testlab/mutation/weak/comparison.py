@@ -1,192 +1,136 @@
-"""A traced metamutant with a probe at each place where weak mutation compares two states.
-
-A *site* is what a group of mutants is compared after: an expression, a statement or a block. The
-original and the mutants run in this one program, so their addresses agree.
-"""
+"""Choose the sites at which weak mutation compares each mutant's state with the original's."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Self
+from weakref import WeakKeyDictionary
 
-from testlab.c import libc, literals, tree, types
-from testlab.c.printer import Printer
+from testlab.c import tree
+from testlab.c.arithmetic import constant_value
 from testlab.c.tree import Expression, Node, Statement
-from testlab.flow.graph import FlowNode
-from testlab.mutation.explaining.infection import VALUE, changes_state, with_own_trees
-from testlab.mutation.mutant import Mutant
+from testlab.mutation.explaining.infection import starts_infected
+from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.operators.sites import Sites
-from testlab.mutation.schemata.metamutant import Metamutant
-from testlab.mutation.schemata.switches import Switches
+from testlab.mutation.schemata import notes
+from testlab.mutation.schemata.notes import NotedMetamutant, NotedValue
+from testlab.mutation.table import Cell
 from testlab.mutation.weak.grafting import with_trees
 from testlab.programs.program import Program
-from testlab.running.batch import Job
-from testlab.running.native.build import build
-from testlab.running.native.instrumenter.instrumenter import Instrumenter
-from testlab.running.native.probes.tracer import Probes, Tracer, Variable, describe
-from testlab.running.runner import Runner
-
-_HAS_STATE, _REPEATS = 1, 2  # as in `runtime/weak.c`
-_FORMS = (types.LONG, types.UNSIGNED_LONG, types.DOUBLE)  # of a number there
+from testlab.running.native.instrumenter.writer import UnitWriter
+from testlab.running.native.probes.probe import Probe
 
 
-class Comparisons:
+class Comparisons(NotedMetamutant):
     """Holds the sites of the point `expression`, or else those of the other three points.
 
-    A probe inside an expression may change the order in which its operands are evaluated, so the
+    A note inside an expression may change the order in which its operands are evaluated, so the
     other points do without those.
     """
 
     def __init__(self, program: Program, mutants: Iterable[Mutant], *, of_values: bool) -> None:
-        own = with_own_trees(map(with_trees, mutants))
-        self.switches = Switches(own)
-        self.probes = Probes(program.graphs, first=len(self.switches.probes))
-        for type in _FORMS:
-            self.probes.number(type, Variable("", type, VALUE))
-        self.values: dict[Node, tuple[int, Sites, Expression]] = {}  # the site, and the original
-        self.nodes: dict[FlowNode, dict[int, FlowNode | None]] = defaultdict(dict)  # and the next
-        self.statements: dict[Node, dict[int, list[Node]]] = defaultdict(dict)
+        super().__init__(program, map(with_trees, mutants))
         self.expressions: dict[str, Expression] = {}  # for the mutants whose value is compared
-        # The assignments that follow a declaration: the mutant, the variable, and the rest.
-        self.letters: dict[Node, list[tuple[int, tree.Symbol, str]]] = defaultdict(list)
-        self._blocks = {n: b for g in program.graphs.values() for b in g.blocks for n in b}
-        self._numbers: dict[object, int] = {}
-        self._sites: dict[str, tuple[int, int]] = {}  # a mutant's first site, and its block
-        for mutant in own:
-            if not (code := mutant.sites) or not code.static.keys().isdisjoint(mutant.trees):
+        self._first_sites: dict[str, int] = {}  # of a mutant's expression, or else its statement
+        self._block_sites: dict[str, int] = {}
+        blocks = (block for graph in program.graphs.values() for block in graph.blocks)
+        self._block_of = {node: block for block in blocks for node in block}
+        self._letters = _FirstLetters()
+        for mutant in self.mutants:
+            code = mutant.sites
+            if not code or any(old in code.static for old in mutant.trees):
                 continue
-            if mutant.id in self.switches.numbers:
-                self._add(mutant, code, of_values=of_values)
-            elif mutant.operator == "CRP" and self._switch_letter(mutant, code):
-                self._add(mutant, code, of_values=False)
-        defined = libc.defined_names(program.units)
-        writers = [
-            _Writer(program.sources, unit, defined, self.switches).comparing(self)
-            for unit in program.units
-        ]
-        flags = len(self.switches.probes) + len(self.probes.marks)
-        self.runner = Runner(program, build(writers, program.interface, flags))
+            is_switched = mutant.id in self.switches.numbers
+            if is_switched and of_values and _has_value(mutant):
+                self._compare_value(mutant, code)
+            elif is_switched or self._switch_first_letter(mutant, code):
+                self._compare_state(mutant, code)
+        self.build(self._letters, main_gives_zero=True)
 
     def site(self, mutant: Mutant, point: str) -> int:
         """The number by which the runtime knows the comparison, or 0 if it has none."""
-        first, block = self._sites.get(mutant.id, (0, 0))
-        return {"block": block, "block-n": block and block | _REPEATS}.get(point, first)
+        sites = self._block_sites if point in ("block", "block-n") else self._first_sites
+        if mutant.id not in sites:
+            return 0
+        site = sites[mutant.id] | notes.IS_WEAK
+        return site | notes.REPEATS if point == "block-n" else site
 
-    def job(self, row: bytes, mutant: Mutant, point: str, *, is_active: bool = True) -> Job:
-        number = self.switches.numbers[mutant.id] if is_active else 0
-        return Job(row, number, self.site(mutant, point))
+    def _compare_value(self, mutant: Mutant, code: Sites) -> None:
+        site = self.notes.site(*mutant.trees)
+        self._first_sites[mutant.id] = site | notes.state_flag(mutant)
+        for old, new in mutant.trees.items():
+            assert isinstance(old, Expression)
+            self.expressions.setdefault(mutant.id, old)
+            self.notes.own_values[old] = self.notes.own_values[new] = NotedValue(site, code, old)
 
-    def _number(self, *key: object) -> int:
-        return self._numbers.setdefault(key, 4 * len(self._numbers) + 4)
-
-    def _add(self, mutant: Mutant, code: Sites, *, of_values: bool) -> None:
+    def _compare_state(self, mutant: Mutant, code: Sites) -> None:
         olds = list(mutant.trees)
-        if of_values and isinstance(olds[0], Expression) and mutant.operator != "SAN":
-            self.expressions[mutant.id] = olds[0]
-            site = self._number(*olds)
-            for old, new in mutant.trees.items():
-                assert isinstance(old, Expression)
-                self.values[old] = self.values[new] = site, code, old
-            has_state = any(map(changes_state, [*olds, *mutant.trees.values()]))
-            self._sites[mutant.id] = site | _HAS_STATE * has_state, 0
-            return
-        around = ([old, *code.ancestors(old)] for old in olds)
-        nodes = [self.probes.nodes[n] for each in around for n in each if n in self.probes.nodes]
+        around = [part for old in olds for part in (old, *code.ancestors(old))]
+        nodes = [self.numbering.nodes[part] for part in around if part in self.numbering.nodes]
         if len(nodes) == len(olds):
-            first = self._path([(node,) for node in nodes])
-            block = self._path([self._blocks[node] for node in nodes])
+            first = self.notes.after_paths([(node,) for node in nodes])
+            block = self.notes.after_paths([self._block_of[node] for node in nodes])
         else:  # an `if`, a loop or a `switch`, which ends its block
-            first = block = self._number(*olds)
-            self.statements[olds[0]][first] = olds
-        self._sites[mutant.id] = first | _HAS_STATE, block | _HAS_STATE
+            first = block = self.notes.after_statements(olds)
+        self._first_sites[mutant.id] = first | notes.HAS_STATE
+        self._block_sites[mutant.id] = block | notes.HAS_STATE
 
-    def _switch_letter(self, mutant: Mutant, code: Sites) -> bool:
-        """No switch fits in `char s[] = "abc"`, so CRP's first letter is set just after it."""
-        if len(mutant.trees) != 1:
+    def _switch_first_letter(self, mutant: Mutant, code: Sites) -> bool:
+        """Take in a mutant of `char s[] = "abc"`, or say that this is not one."""
+        if mutant.operator != "CRP" or len(mutant.trees) != 1:
             return False
         ((old, new),) = mutant.trees.items()
         around = code.ancestors(old)
-        owner = next(each for each in around if not isinstance(each, Expression))
-        path = getattr(around[0], "path", "")
+        owner = next(part for part in around if not isinstance(part, Expression))
         if not (isinstance(new, tree.String) and isinstance(owner, tree.Declarator)):
             return False
-        node = self.probes.nodes.get(code.parents[owner])
-        if not node or path is None or any(getattr(each, "type_name", "") for each in around):
+        declaration = code.parents[owner]
+        node, path = self.numbering.nodes.get(declaration), getattr(around[0], "path", "")
+        is_in_literal = any(getattr(part, "type_name", "") for part in around)
+        if not node or path is None or is_in_literal:
             return False
         number = self.switches.numbers[mutant.id] = len(self.switches.numbers) + 1
-        self.switches.reach[mutant.id] = [self.probes.numbers[node, ""]]
-        self.letters[code.parents[owner]].append((number, owner.symbol, f"{path} = *{new.text}"))
+        self.switches.reach[mutant.id] = [self.numbering.of_node(node)]
+        self._letters.changes[declaration].append((number, owner.symbol, path, new.text))
         return True
 
-    def _path(self, paths: list[tuple[FlowNode, ...]]) -> int:
-        """The site that ends when a run leaves one of these. Only a macro gives several."""
-        site = self._number(*dict.fromkeys(paths))
-        for path in paths:
-            for node, following in zip(path, [*path[1:], None], strict=True):
-                self.nodes[node][site] = following
-        return site
 
+class _FirstLetters(Probe):
+    """No switch fits in `char s[] = "abc"`, so CRP's first letter is set just after it."""
 
-class _Values(Instrumenter):
-    """Probes the original's expression and each mutant's, inside the switch among them."""
+    def __init__(self) -> None:
+        # For a declaration: the mutant's number, the variable, its part, and the new string.
+        self.changes: dict[Node, list[tuple[int, tree.Symbol, str, str]]] = defaultdict(list)
 
-    comparisons: Comparisons
-    _is_mutated: bool
-
-    def expression(self, node: Expression) -> str:
-        text, found = super().expression(node), self.comparisons.values.get(node)
-        if not found or (node is found[2] and self._is_mutated):
-            return text
-        site, code, old = found
-        compare = f"if (TESTLAB_IS_SITE({site})) testlab_compare(&testlab_frame"
-        if code.is_discarded(old) or old.type == types.VOID:
-            return f"({{ {text}; {compare}, 0); }})"
-        type = types.promoted(node.type).unqualified()
-        if code.is_tested(old) and not type.is_arithmetic:
-            return f"((int)testlab_integer(&testlab_frame, {site}, 1, !!({text})))"
-        if old.type.is_arithmetic or code.is_tested(old):
-            if isinstance(type, types.Real):
-                return f"(({type})testlab_real(&testlab_frame, {site}, ({text})))"
-            if isinstance(type, types.Integer) and type.bits <= 64:
-                return (
-                    f"(({type})testlab_integer(&testlab_frame, {site}, {type.signed:d}, ({text})))"
-                )
-        type = types.decayed(old.type)
-        number = self.comparisons.probes.number(type, Variable("", type, VALUE))
-        return (
-            f"({{ __typeof__((0, {Printer().expression(old)})) testlab_value = ({text}); "
-            f"{describe('testlab_value', type, number)} {compare}, &testlab_variable); "
-            "testlab_value; })"
-        )
-
-
-class _Writer(Tracer, Metamutant, _Values):
-    def comparing(self, comparisons: Comparisons) -> Self:
-        self.comparisons = comparisons
-        return self.using(comparisons.probes)
-
-    def _at_node(self, verb: str, node: FlowNode) -> str:
-        calls = [super()._at_node(verb, node)]
-        for site, following in self.comparisons.nodes.get(node, {}).items():
-            within = f"testlab_within(&testlab_frame, {self.bounds([following])})"
-            calls.append(f"TESTLAB_IS_SITE({site}) ? {within} : (void)0")
-        return ", ".join(calls)
-
-    def statement(self, node: Statement) -> str:
-        return super().statement(node) + "".join(
-            f" if (testlab_mutant == {number}) *(char *){self.variable(symbol)}{rest};"
-            for number, symbol, rest in self.comparisons.letters.get(node, ())
-        )
-
-    def switched(self, node: Node, text: str) -> str:
-        for site, statements in self.comparisons.statements.get(node, {}).items():
-            inside = (self.probes.nodes.get(each) for s in statements for each in s.walk())
-            within = f"testlab_within_statement(&testlab_frame, {self.bounds(inside)})"
-            text = f"if (TESTLAB_IS_SITE({site})) {within}; {text}"
+    def statement(self, writer: UnitWriter, node: Statement, text: str) -> str:
+        for number, symbol, path, string in self.changes.get(node, ()):
+            array = writer.homes.variable(symbol) + path
+            text += f" if (testlab_mutant == {number}) *(char *){array} = *{string};"
         return text
 
-    def falling_off(self) -> str:
-        """To fall off the end of `main` is to return 0."""
-        assert self.function
-        if self.function.name == "main" and isinstance(self.function.result, types.Integer):
-            return self.returning(tree.Return(literals.number("0")))
-        return super().falling_off()
+
+def _has_value(mutant: Mutant) -> bool:
+    return isinstance(next(iter(mutant.trees)), Expression) and mutant.operator != "SAN"
+
+
+_built: WeakKeyDictionary[Mutants, dict[bool, Comparisons]] = WeakKeyDictionary()
+
+
+def comparisons_at(mutants: Mutants, point: str) -> Comparisons:
+    """Build the metamutant, once for as long as these mutants are kept."""
+    built, of_values = _built.setdefault(mutants, {}), point == "expression"
+    if of_values not in built:
+        built[of_values] = Comparisons(mutants.program, mutants, of_values=of_values)
+    return built[of_values]
+
+
+def at_start(mutant: Mutant) -> Cell | None:
+    """The cell of a change to a static object's first value, which is there before any statement.
+
+    It is None for any other change, and where the value cannot be worked out.
+    """
+    code, trees = mutant.sites, mutant.trees
+    if not (code and trees and all(old in code.static for old in trees)):
+        return None
+    if starts_infected(mutant) or any(isinstance(old, tree.String) for old in trees):
+        return Cell.DIFFERENT
+    values = [node for node in (*trees, *trees.values()) if isinstance(node, Expression)]
+    return None if None in map(constant_value, values) else Cell.SURVIVED

@@ -21,20 +21,25 @@ def with_trees(mutant: Mutant) -> Mutant:
         return mutant
     span = mutant.edit.span
     for unit, own in zip(mutant.program.units, mutant.as_program.units, strict=True):
-        theirs = {each.name: each for each in own.functions}
-        for old in unit.functions if unit.file is span.file else ():
-            body = old.body.origin.extent
-            if body.start < span.start and span.end < body.end and (new := theirs.get(old.name)):
-                trees = dict(_differing(old.body, new.body))
-                if Printer().block(changed(old.body, trees)) == Printer().block(new.body):
-                    trees = {o: _with_helper(n, mutant.edit.prelude) for o, n in trees.items()}
-                    return replace(mutant, sites=Sites(unit, old), trees=trees)
+        if unit.file is not span.file:
+            continue
+        theirs = {function.name: function for function in own.functions}
+        for function in unit.functions:
+            body, new = function.body, theirs.get(function.name)
+            extent = body.origin.extent
+            if not (new and extent.start < span.start and span.end < extent.end):
+                continue
+            trees = dict(_differing(body, new.body))
+            if Printer().block(changed(body, trees)) == Printer().block(new.body):
+                prelude = mutant.edit.prelude
+                trees = {old: _with_helper(code, prelude) for old, code in trees.items()}
+                return replace(mutant, sites=Sites(unit, function), trees=trees)
     return mutant
 
 
 def _differing(old: Node, new: Node) -> Iterator[tuple[Node, Node]]:
     """The whole expressions that differ, as far as the statements around them match."""
-    is_list = any(isinstance(each, tree.Braces | tree.Element) for each in (old, new))
+    is_list = any(isinstance(node, tree.Braces | tree.Element) for node in (old, new))
     if isinstance(old, Expression) and isinstance(new, Expression) and not is_list:
         if Printer().expression(old) != Printer().expression(new):
             yield old, new
@@ -46,10 +51,10 @@ def _differing(old: Node, new: Node) -> Iterator[tuple[Node, Node]]:
 def _with_helper(node: Node, prelude: str) -> Node:
     """A function of the prelude, such as `abs_of`, becomes the metamutant's own."""
     names: dict[Node, Node] = {}
-    for each in node.walk():
-        if isinstance(each, tree.Name) and f" {each.symbol.name}(" in prelude.partition("{")[0]:
-            name = each.symbol.name
-            helper = Helper(name, each.type, "function", "static", role=name.rstrip("_"))
-            names[each] = replace(each, symbol=helper)
+    for part in node.walk():
+        if isinstance(part, tree.Name) and f" {part.symbol.name}(" in prelude.partition("{")[0]:
+            name = part.symbol.name
+            helper = Helper(name, part.type, "function", "static", role=name.rstrip("_"))
+            names[part] = replace(part, symbol=helper)
     found: Node = changed(node, names)
     return found

@@ -4,30 +4,29 @@ An access is checked against the object that its *root* points into. The root of
 `p`, so no index can make it land in another object unnoticed.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from testlab.c import rules, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.printer import Printer
 from testlab.c.tree import Expression
 from testlab.c.types import Array, Integer, Pointer, Record
-from testlab.running.native.instrumenter.homes import c_string
+from testlab.running.native.instrumenter.homes import c_string, padded
+from testlab.running.native.instrumenter.operations import shift_count, signed_bits
+from testlab.running.native.instrumenter.writer import UnitWriter
 from testlab.support.wording import clipped
-
-if TYPE_CHECKING:
-    from testlab.running.native.instrumenter.instrumenter import Instrumenter
 
 _CTYPE_TABLES = ("__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc")  # of glibc
 
 
-class Path(NamedTuple):
-    """An lvalue, in which `testlab_p` stands for the root. With no root it needs no check."""
+class Lvalue(NamedTuple):
+    """C in which `testlab_p` stands for the root. With no root it needs no check."""
 
     text: str
     root: str = ""
     is_variable: bool = False  # whether the root is a variable's home, so that it is in bounds
 
-    def then(self, step: str) -> "Path":
+    def then(self, step: str) -> "Lvalue":
         return self._replace(text=self.text + step)
 
 
@@ -43,8 +42,17 @@ def is_checked(node: Expression) -> bool:
 
 
 class Accesses:
-    def __init__(self, writer: "Instrumenter") -> None:
+    def __init__(self, writer: UnitWriter) -> None:
         self._writer, self._homes = writer, writer.homes
+
+    def named(self, node: tree.Name) -> str:
+        """One use of a variable. In its own initialiser, it may not have its home yet."""
+        symbol, variable = node.symbol, self._homes.variable(node.symbol)
+        home = self._homes.pointer(symbol) if symbol is self._homes.initialising else None
+        if not home:
+            return variable
+        new = self._homes.new_home(symbol, self._writer.line, has_value=False)
+        return f"(*({home} = {home} ? {home} : {new}, &{variable}))"
 
     def read(self, node: Expression) -> str:
         line = self._writer.line
@@ -79,9 +87,9 @@ class Accesses:
     def change(self, node: tree.Binary | tree.Unary, target: Expression) -> str:
         """An assignment or an increment. Its value is worked out before its target is checked."""
         line, field = self._writer.line, ""
-        how = _kind_of("TESTLAB_WRITE", target) + (
-            "" if node.operator == "=" else " | TESTLAB_READ"
-        )
+        how = _kind_of("TESTLAB_WRITE", target)
+        if node.operator != "=":
+            how += " | TESTLAB_READ"
         if isinstance(target, tree.Member) and target.is_bit_field:
             path, field, how = self._holder(target), f".{target.name}", "TESTLAB_BITS"
         else:
@@ -111,30 +119,30 @@ class Accesses:
         flag, name = self._homes.flags[node.symbol], self._homes.name(node.symbol)
         return f"({flag} ? (void)0 : testlab_read_unset({name}, {line}), {text})"
 
-    def _checked(self, path: Path, how: str, line: int) -> str:
+    def _checked(self, path: Lvalue, how: str, line: int) -> str:
         """The address of an object, for an access of this kind."""
         if not path.root:
             return f"(&{path.text})"
         return f"TESTLAB_ACCESS({how}, ({path.root}), ({path.text}), {line})"
 
-    def _holder(self, field: tree.Member) -> Path:
+    def _holder(self, field: tree.Member) -> Lvalue:
         """The struct that a field is in."""
         if field.operator == ".":
             return self._path(field.operand)
-        return Path("(*testlab_p)", self._writer.expression(field.operand))
+        return Lvalue("(*testlab_p)", self._writer.expression(field.operand))
 
-    def _path(self, node: Expression, *, may_be_past_end: bool = False) -> Path:
+    def _path(self, node: Expression, *, may_be_past_end: bool = False) -> Lvalue:
         match node:
             case tree.Name() if self._homes.may_be_unset(node.symbol):
-                return Path("(*testlab_p)", f"&{self._writer.named(node)}", is_variable=True)
+                return Lvalue("(*testlab_p)", f"&{self.named(node)}", is_variable=True)
             case tree.Name():
-                return Path(self._writer.named(node))
+                return Lvalue(self.named(node))
             case tree.Member():
                 return self._holder(node).then(f".{node.name}")
             case tree.Unary():
-                return Path("(*testlab_p)", self._writer.expression(node.operand))
+                return Lvalue("(*testlab_p)", self._writer.expression(node.operand))
             case tree.Braces():
-                return Path("(*testlab_p)", self._writer.compound_literal(node))
+                return Lvalue("(*testlab_p)", self._compound_literal(node))
         assert isinstance(node, tree.Index)
         base, index, line = node.array, node.index, self._writer.line
         if isinstance(base.type, Integer):  # `2[a]`
@@ -148,7 +156,22 @@ class Accesses:
         if length and is_checked(base):
             is_end = may_be_past_end and constant_value(index) == 0  # as in `&m[ROWS][0]`
             return self._path(base, may_be_past_end=is_end).then(f"[{subscript}]")
-        return Path(f"testlab_p[{_offset(subscript, index, line)}]", self._writer.expression(base))
+        element = f"testlab_p[{_offset(subscript, index, line)}]"
+        return Lvalue(element, self._writer.expression(base))
+
+    def _compound_literal(self, node: tree.Braces) -> str:
+        """The address of its home."""
+        line = self._writer.line
+        elements = ", ".join([self._writer.expression(element) for element in node.elements])
+        described = f'testlab_c, sizeof *testlab_c, 0, "a compound literal", {line}'
+        if self._writer.function:
+            pointer = self._homes.unnamed()
+            home = f"{pointer} = testlab_home({pointer}, TESTLAB_LOCAL, {described})"
+        else:
+            home = f"testlab_keep(testlab_home(0, TESTLAB_LASTING, {described}), sizeof *testlab_c)"
+        home = padded(home, "*testlab_c", node.type)
+        literal = f"({node.type_name}){{{elements}}}"
+        return f"({{ __auto_type testlab_c = &{literal}; (__typeof__(testlab_c))({home}); }})"
 
 
 def _kind_of(access: str, node: Expression) -> str:
@@ -180,8 +203,8 @@ def _moves_pointer(node: tree.Binary | tree.Unary) -> bool:
 def _operation(node: tree.Binary | tree.Unary, place: str, value: str, line: int) -> list[str]:
     """The statements that change an object, of which the last gives the result."""
     operator, is_postfix = node.operator, isinstance(node, tree.Unary) and node.postfix
-    if operator in ("<<=", ">>=") and isinstance(type := types.promoted(node.type), Integer):
-        value = f"testlab_shift(({value}), {type.bits}, {line})"
+    if operator in ("<<=", ">>="):
+        value = shift_count(value, node.type, line)
     action = f"{place} {operator} {value}" if value or is_postfix else operator + place
     if _moves_pointer(node):
         check = f"testlab_moved(testlab_old, {place}, {line})"
@@ -192,7 +215,7 @@ def _operation(node: tree.Binary | tree.Unary, place: str, value: str, line: int
     if isinstance(node, tree.Binary) and operator in ("/=", "%="):
         type = types.common_type(node.left.type, node.right.type)
         if isinstance(type, Integer):
-            operands = f"({type}){place}, ({type}){value}, {type.bits * type.signed}"
+            operands = f"({type}){place}, ({type}){value}, {signed_bits(type)}"
             return [f"testlab_check_division({operands}, {line})", action]
     return [action]
 
@@ -219,7 +242,7 @@ def length_of(array: Expression) -> str | None:
     if type.length is not None:
         return str(type.length)
     witness = _witness(array)
-    return witness and f"sizeof {witness} / sizeof {witness}[0]"
+    return f"sizeof {witness} / sizeof {witness}[0]" if witness else None
 
 
 def _may_be_longer(array: tree.Member) -> bool:
@@ -237,7 +260,9 @@ def _witness(node: Expression) -> str | None:
         case tree.Name():
             return node.symbol.name
         case tree.Index(array=inner) | tree.Unary(operator="*", operand=inner):
-            return (text := _witness(inner)) and f"{text}[0]"
+            whole = _witness(inner)
+            return f"{whole}[0]" if whole else None
         case tree.Member():
-            return (text := _witness(node.operand)) and f"{text}{node.operator}{node.name}"
+            whole = _witness(node.operand)
+            return f"{whole}{node.operator}{node.name}" if whole else None
     return None

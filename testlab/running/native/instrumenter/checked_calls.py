@@ -1,28 +1,20 @@
 """Write each call of the C library so that the runtime checks what it reads and writes."""
 
 import re
-from typing import TYPE_CHECKING
 
 from testlab.c import libc, rules, tree, types
 from testlab.c.printer import Printer
 from testlab.c.tree import Expression
 from testlab.c.types import Integer, Pointer, Real
 from testlab.running.native.instrumenter.accesses import length_of, name_of
+from testlab.running.native.instrumenter.writer import UnitWriter
 
-if TYPE_CHECKING:
-    from testlab.running.native.instrumenter.instrumenter import Instrumenter
-
-# The stand-ins in the runtime that check their own arguments.
-_REPLACED = """strlen strnlen strcpy stpcpy strncpy strcat strncat strcmp strncmp strncasecmp strsep
-    strtok strtok_r strdup strndup memcpy memmove memset bzero memcmp memchr qsort bsearch printf
-    fprintf sprintf snprintf vprintf vfprintf vsprintf vsnprintf scanf fscanf sscanf vscanf vfscanf
-    vsscanf fgets gets getline getdelim fread fwrite fflush read write malloc calloc realloc free
-    reallocarray aligned_alloc alloca asprintf"""
-_CHECKED = frozenset(_REPLACED.split())
+# Which argument is the format.
 _FORMAT_AT = {"printf": 0, "fprintf": 1, "sprintf": 1, "snprintf": 2, "asprintf": 1}
 _FORMAT_AT |= {"scanf": 0, "fscanf": 1, "sscanf": 1}
 # These may not write past an array even where it is only a field or a row of a larger object.
 _WRITE_TEXT = "strcpy stpcpy strncpy strcat strncat sprintf snprintf scanf fscanf sscanf fgets gets"
+# These have no stand-in, so their strings are checked before the call.
 _READ_STRING = """atoi atol atoll atof strtol strtoll strtoul strtoull strtod strtof strtold strchr
     strrchr index rindex puts fputs getenv remove unlink open"""
 _READ_TWO_STRINGS = "strstr strcasestr strspn strcspn strpbrk strcasecmp strcoll fopen rename"
@@ -31,23 +23,35 @@ _CLASSIFIES = re.compile("is(alnum|alpha|blank|cntrl|graph|lower|print|punct|spa
 _STREAM = re.compile(r"\b(_IO_FILE|__sFILE|FILE) \*$")
 
 
-def stand_in(name: str) -> str:
-    """What is called in place of a function of the library."""
-    plain = name.removeprefix("__builtin_")
-    return f"testlab_{plain}" if plain in _CHECKED else libc.STAND_INS.get(name, name)
+def checked_call(writer: UnitWriter, node: tree.Call) -> str | None:
+    """None for a call of one of the program's own functions, which needs no check."""
+    callee = node.callee
+    if not isinstance(callee, tree.Name) or callee.symbol.kind != "function":
+        return _library_call(writer, node, "")
+    if not writer.homes.is_library(callee.symbol):
+        return None
+    if ending := libc.STOPS.get(callee.symbol.name):
+        return f"testlab_stop({ending}, {writer.line})"
+    return _library_call(writer, node, callee.symbol.name)
 
 
-def library_call(writer: "Instrumenter", node: tree.Call, name: str) -> str:
+def origin(writer: UnitWriter, kinds: str = "0") -> str:
+    """Tells the runtime where the next call of the library stands, and the types in its `...`."""
+    return f'testlab_from({writer.line}, "{writer.homes.function}", {kinds})'
+
+
+def _library_call(writer: UnitWriter, node: tree.Call, name: str) -> str:
     """A call of the named function, or with no name one through a pointer, which may be any."""
     line, plain = writer.line, name.removeprefix("__builtin_")
-    if plain == "strcmp" and all(isinstance(each, tree.String) for each in node.arguments):
+    if plain == "strcmp" and all(isinstance(text, tree.String) for text in node.arguments):
         return Printer().expression(node)  # which the compiler works out, as -1, 0 or 1
     kinds = "0"
     if plain in _FORMAT_AT:
         kinds = '"' + "".join(map(_kind, node.arguments[_FORMAT_AT[plain] + 1 :])) + '"'
-    origin = writer.origin(kinds)
-    has_pointers = any(isinstance(types.decayed(each.type), Pointer) for each in node.arguments)
-    needs_origin = not name or plain in _CHECKED or (has_pointers and name == plain)
+    from_here = origin(writer, kinds)
+    passed = [types.decayed(argument.type) for argument in node.arguments]
+    has_pointers = any(isinstance(type, Pointer) for type in passed)
+    needs_origin = not name or plain in libc.CHECKED or (has_pointers and name == plain)
     callee, arguments = writer.operand(node, node.callee), []
     for position, argument in enumerate(node.arguments):
         if isinstance(argument, tree.String) and not needs_origin:
@@ -55,7 +59,7 @@ def library_call(writer: "Instrumenter", node: tree.Call, name: str) -> str:
         else:
             text = writer.operand(node, argument)
         if needs_origin and any(isinstance(inner, tree.Call) for inner in argument.walk()):
-            text = f"({{ __auto_type testlab_a = (0, {text}); {origin}; testlab_a; }})"
+            text = f"({{ __auto_type testlab_a = (0, {text}); {from_here}; testlab_a; }})"
         if _CLASSIFIES.fullmatch(name):
             text = f"testlab_character({text}, {line})"
         elif name and needs_origin:
@@ -66,7 +70,7 @@ def library_call(writer: "Instrumenter", node: tree.Call, name: str) -> str:
         call = f"testlab_landed({call})"
     elif any(text.startswith(("TESTLAB_LEND(", "testlab_part(")) for text in arguments):
         call = f"TESTLAB_LOAN(({call}), {line})"
-    return f"({origin}, {call})" if needs_origin else call
+    return f"({from_here}, {call})" if needs_origin else call
 
 
 def _checked(name: str, call: tree.Call, position: int, text: str) -> str:
@@ -76,11 +80,11 @@ def _checked(name: str, call: tree.Call, position: int, text: str) -> str:
     if name.endswith("printf") and isinstance(type, Real) and type.bits <= 64:
         return f"testlab_printable({text})"
     if name in _WRITE_TEXT.split() and isinstance(argument, tree.Member | tree.Index):
-        length, is_text = length_of(argument), type == Pointer(types.CHAR)
-        return (
-            f"testlab_part({text}, {length}, {name_of(argument)})" if length and is_text else text
-        )
-    is_known = name in _CHECKED or name.endswith("jmp")
+        length = length_of(argument)
+        if length and type == Pointer(types.CHAR):
+            return f"testlab_part({text}, {length}, {name_of(argument)})"
+        return text
+    is_known = name in libc.CHECKED or name.endswith("jmp")
     if is_known or not isinstance(type, Pointer) or isinstance(type.target, types.Function):
         return text
     if position < _STRINGS.get(name, 0):

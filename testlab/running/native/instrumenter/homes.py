@@ -21,6 +21,7 @@ from testlab.support.wording import clipped
 _PINNING = re.compile(r"\b(__)?cleanup(__)?\s*\(")
 _HEAP = {"malloc", "calloc", "realloc", "free", "strdup", "strndup", "getline", "getdelim"}
 _EXITS = {"exit", "_exit", "_Exit"}
+_PLAIN = set(range(32, 127)) - set(b'"\\?')  # the bytes that need no escape in a C string
 
 
 class Homes:
@@ -32,31 +33,44 @@ class Homes:
         self.locals: dict[Symbol, str] = {}  # the pointers to the homes of this function's locals
         self.flags: dict[Symbol, str] = {}
         self.early: set[Symbol] = set()  # locals in use before their declaration is complete
+        self.initialising: Symbol | None = None  # the local whose initialiser is being written
         self._unnamed: list[str] = []
         self._declarators: dict[Symbol, tree.Declarator] = {}
 
     def enter(self, function: FunctionDefinition, code: Iterable[Node]) -> None:
         """Decide for a function's variables. `code` is all that will be written in it."""
         nodes = [node for part in code for node in evaluated(part)]
-        operands = (n.operand for n in nodes if isinstance(n, tree.Unary) and n.operator == "&")
-        addressed = {node.symbol for node in operands if isinstance(node, tree.Name)}
-        texts = (n.text for n in nodes if isinstance(n, tree.Opaque) and is_evaluated_text(n))
-        in_text = {word for text in texts for word in words(text)}
+        addressed: set[Symbol] = set()
+        in_text: set[str] = set()  # the names in code that the tree keeps as text
+        for node in nodes:
+            match node:
+                case tree.Unary(operator="&", operand=tree.Name(symbol=symbol)):
+                    addressed.add(symbol)
+                case tree.Opaque() if is_evaluated_text(node):
+                    in_text.update(words(node.text))
         declared = self._declarators = dict(_declared(nodes))
         self.function, self.locals, self.flags, self._unnamed = function.name, {}, {}, []
         self.early = _early(nodes, declared)
         for number, symbol in enumerate([*function.parameters, *declared]):
             # At an `exit`, the search for leaks must find the pointers that are still in use.
             is_root = isinstance(symbol.type, Pointer) and function.name in self._may_exit
-            may_be_unset = symbol in self.early or (
-                symbol in declared and not declared[symbol].value
-            )
+            lacks_value = symbol in declared and not declared[symbol].value
+            may_be_unset = lacks_value or symbol in self.early
             if not symbol.is_automatic:
                 self._lasting.setdefault(symbol, f"testlab_static{len(self._lasting)}")
             elif symbol in addressed or is_root or isinstance(symbol.type, Array | Record):
                 self.locals[symbol] = f"testlab_local{number}"
             elif may_be_unset and symbol.type.is_scalar and symbol.name not in in_text:
                 self.flags[symbol] = f"testlab_is_set{number}"
+
+    def leave(self) -> None:
+        """Forget the locals of the last function."""
+        self.locals, self.flags = {}, {}
+
+    def is_library(self, symbol: Symbol) -> bool:
+        """Whether this is a function that the program uses, but does not define."""
+        is_external = symbol.kind == "function" and symbol.storage == "extern"
+        return is_external and symbol.name not in self._defined
 
     def pointer(self, symbol: Symbol) -> str | None:
         """The name of the pointer to a variable's home, if it has one."""
@@ -68,6 +82,7 @@ class Homes:
         return self._lasting.get(symbol)
 
     def variable(self, symbol: Symbol) -> str:
+        """C for the object that a variable names."""
         pointer = self.pointer(symbol)
         return f"(*(__typeof__(&{symbol.name})){pointer})" if pointer else symbol.name
 
@@ -80,8 +95,9 @@ class Homes:
         name, declarator = symbol.name, self._declarators.get(symbol) or self.globals.get(symbol)
         if not getattr(symbol.type, "sized", True):
             return f"sizeof {name}[0]"
-        match declarator and declarator.value and list(declarator.value.children())[-1:]:
-            case [tree.Element(type=Array(sized=False), value=tail, path=path)] if path:
+        elements = list(declarator.value.children()) if declarator and declarator.value else []
+        match elements:
+            case [*_, tree.Element(type=Array(sized=False), value=tail, path=path)] if path:
                 length = getattr(tail.type, "length", 0) or 0  # of a flexible array member
                 return f"sizeof {name} + {length} * sizeof {name}{path}[0]"
         return f"sizeof {name}"
@@ -93,7 +109,9 @@ class Homes:
 
     def new_home(self, symbol: Symbol, line: int, *, has_value: bool, old: str = "0") -> str:
         """A call that gives a variable's home, with the value of the variable as declared."""
-        kind = "LOCAL" if symbol.is_automatic else "LASTING" if symbol in self.globals else "STATIC"
+        kind = "LOCAL"
+        if not symbol.is_automatic:
+            kind = "LASTING" if symbol in self.globals else "STATIC"
         if types.innermost(symbol.type).const:
             kind += " + TESTLAB_CONSTANT"
         kind += f" + TESTLAB_ALIGNED * __alignof__({symbol.name})"
@@ -143,7 +161,7 @@ class Homes:
             kind = "TESTLAB_LASTING + TESTLAB_CONSTANT"
             lines.append(f"{pointer} = testlab_home(0, {kind}, {text}, {sizes}, {name}, 0);")
         # A static local gets a new home in each test, when its declaration is first passed.
-        lines += (f"testlab_keep(&{p}, sizeof {p});" for p in self._lasting.values())
+        lines += (f"testlab_keep(&{name}, sizeof {name});" for name in self._lasting.values())
         return "\n".join(lines)
 
     @cached_property
@@ -155,7 +173,8 @@ class Homes:
     @cached_property
     def _may_exit(self) -> set[str]:
         """The functions during which the program may call `exit` with blocks on the heap."""
-        own = {f.name for f in self.unit.functions} | {symbol.name for symbol in self.globals}
+        own = {function.name for function in self.unit.functions}
+        own |= {symbol.name for symbol in self.globals}
         elsewhere = self._defined - own
         if not elsewhere and not _HEAP & self.unit.external.keys():
             return set()
@@ -177,14 +196,11 @@ def _padding(lvalue: str, type: Type) -> str:
         i = f"testlab_i{len(lvalue)}"
         inner = _padding(f"{lvalue}[{i}]", type.element)
         length = f"sizeof {lvalue} / sizeof {lvalue}[0]"
-        return inner and f"for (long {i} = 0; {i} < {length}; {i}++) {{ {inner} }}"
-    fields = type.layout.fields if isinstance(type, Record) else None
-    if not fields or any(
-        not f.name or f.bits or not getattr(f.type, "sized", True) for f in fields
-    ):
+        return f"for (long {i} = 0; {i} < {length}; {i}++) {{ {inner} }}" if inner else ""
+    if not isinstance(type, Record) or type.layout.keyword == "union":
         return ""
-    assert isinstance(type, Record)
-    if type.layout.keyword == "union":
+    fields = type.layout.fields
+    if not fields or not all(map(_has_address_and_size, fields)):
         return ""
     parts = [f"{lvalue}.{field.name}" for field in fields]
     ends = [*(f"&{part}" for part in parts[1:]), f"&{lvalue} + 1"]
@@ -194,11 +210,16 @@ def _padding(lvalue: str, type: Type) -> str:
     )
 
 
+def _has_address_and_size(field: types.Field) -> bool:
+    return bool(field.name) and not field.bits and getattr(field.type, "sized", True)
+
+
 def evaluated(root: Node) -> Iterator[Node]:
     """A walk that leaves out the operands of `sizeof` and the like."""
     waiting = [root]
     while waiting:
-        yield (node := waiting.pop())
+        node = waiting.pop()
+        yield node
         if not isinstance(node, tree.Opaque):
             waiting += reversed([*node.children()])
 
@@ -210,8 +231,7 @@ def is_evaluated_text(node: tree.Opaque) -> bool:
 def c_string(text: str) -> str:
     """A literal for a message of the runtime, in which `@12` would stand for a line."""
     data = encode(re.sub(r"@(?=\d)", "@ ", text))
-    is_plain = set(range(32, 127)) - set(b'"\\?')
-    return '"' + "".join(chr(b) if b in is_plain else f"\\{b:03o}" for b in data) + '"'
+    return '"' + "".join(chr(byte) if byte in _PLAIN else f"\\{byte:03o}" for byte in data) + '"'
 
 
 def _declared(nodes: list[Node]) -> Iterator[tuple[Symbol, tree.Declarator]]:
@@ -225,6 +245,7 @@ def _declared(nodes: list[Node]) -> Iterator[tuple[Symbol, tree.Declarator]]:
 
 def _early(nodes: list[Node], declared: dict[Symbol, tree.Declarator]) -> set[Symbol]:
     """The variables that their own initialiser mentions, or whose declaration a jump may pass."""
+    # Each jump is the positions that it goes from and to. A `goto` may come from anywhere: 0.
     jumps = [(0, node.origin.first) for node in nodes if isinstance(node, tree.Label)]
     switches = [node.origin for node in nodes if isinstance(node, tree.Switch) and node.place]
     for case in (node.origin.first for node in nodes if isinstance(node, tree.Case)):
@@ -232,14 +253,16 @@ def _early(nodes: list[Node], declared: dict[Symbol, tree.Declarator]) -> set[Sy
         jumps.append((max(around, default=0), case))
     found = set()
     for symbol, declarator in declared.items():
-        is_passed = any(
-            source < symbol.start and (symbol.start < target or not source) and target <= symbol.end
-            for source, target in jumps
-        )
+        is_passed = any(_may_pass(symbol, source, target) for source, target in jumps)
         used = (node.symbol for node in evaluated(declarator) if isinstance(node, tree.Name))
         if symbol in used or (is_passed and not _has_variable_length(symbol, nodes)):
             found.add(symbol)
     return found
+
+
+def _may_pass(symbol: Symbol, source: int, target: int) -> bool:
+    """Whether a jump may land in a variable's block, and not run its declaration."""
+    return source < symbol.start and target <= symbol.end and (symbol.start < target or not source)
 
 
 def _has_variable_length(symbol: Symbol, nodes: list[Node]) -> bool:
@@ -248,15 +271,15 @@ def _has_variable_length(symbol: Symbol, nodes: list[Node]) -> bool:
     while isinstance(type, Array) and type.length is not None:
         type = type.element
     sized_late = (node for node in nodes if isinstance(node, tree.Declaration) and node.sizes)
-    is_own = any(each.symbol is symbol for node in sized_late for each in node.declarators)
+    declarators = (declarator for node in sized_late for declarator in node.declarators)
+    is_own = any(declarator.symbol is symbol for declarator in declarators)
     return isinstance(type, Array) and (is_own or not _mentions_size(symbol, nodes))
 
 
 def _mentions_size(symbol: Symbol, nodes: list[Node]) -> bool:
     """Whether its own declarator has the brackets, and not a `typedef`."""
-    return any(
-        isinstance(n, tree.Declarator) and n.symbol is symbol and "[" in n.text for n in nodes
-    )
+    declarators = (node for node in nodes if isinstance(node, tree.Declarator))
+    return any(node.symbol is symbol and "[" in node.text for node in declarators)
 
 
 def _callees(function: FunctionDefinition) -> Iterator[str]:

@@ -1,28 +1,25 @@
 """Write an operation on two numbers with its check, and with its operands in a fixed order."""
 
-from typing import TYPE_CHECKING
-
 from testlab.c import rules, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.effects import has_effects
 from testlab.c.types import Integer
-
-if TYPE_CHECKING:
-    from testlab.running.native.instrumenter.instrumenter import Instrumenter
+from testlab.running.native.instrumenter.writer import UnitWriter
 
 _SYMMETRIC = ("+", "*", *rules.BITWISE, *rules.COMPARISONS)
 
 
-def operation(writer: "Instrumenter", node: tree.Binary) -> str | None:
+def operation(writer: UnitWriter, node: tree.Binary) -> str | None:
+    """None for an operator that needs no check, and whose order C itself fixes."""
     operator, line = node.operator, writer.line
     if operator in (",", *rules.LOGICAL, *rules.ASSIGNMENTS):
         return None
     left, right = writer.operand(node, node.left), writer.operand(node, node.right)
-    if operator in ("/", "%") and isinstance(type := node.type, Integer):
-        kind = f"{type}, {type.bits * type.signed}"
+    if operator in ("/", "%") and isinstance(node.type, Integer):
+        kind = f"{node.type}, {signed_bits(node.type)}"
         return f"TESTLAB_DIVIDE({kind}, ({left}), {operator}, ({right}), {line})"
-    if operator in rules.SHIFTS and isinstance(type := types.promoted(node.left.type), Integer):
-        right = f"testlab_shift(({right}), {type.bits}, {line})"
+    if operator in rules.SHIFTS:
+        right = shift_count(right, node.left.type, line)
     if not _order_may_matter(node):
         return f"{left} {operator} {right}"
     if _may_read_last(writer, node):
@@ -31,13 +28,26 @@ def operation(writer: "Instrumenter", node: tree.Binary) -> str | None:
     return f"({{ __auto_type testlab_first = (0, {left}); testlab_first {operator} {right}; }})"
 
 
+def signed_bits(type: Integer) -> int:
+    """What the runtime must know to see that a quotient overflows. It is 0 if none can."""
+    return type.bits if type.signed else 0
+
+
+def shift_count(count: str, shifted: types.Type, line: int) -> str:
+    """The right operand of a shift, with the check that it is in range."""
+    type = types.promoted(shifted)
+    return f"testlab_shift(({count}), {type.bits}, {line})" if isinstance(type, Integer) else count
+
+
 def _order_may_matter(node: tree.Binary) -> bool:
-    operands = node.left, node.right
-    is_fixed = (rules.is_null(each) or constant_value(each) is not None for each in operands)
-    return has_effects(node) and not any(is_fixed)
+    return has_effects(node) and not (_is_constant(node.left) or _is_constant(node.right))
 
 
-def _may_read_last(writer: "Instrumenter", node: tree.Binary) -> bool:
+def _is_constant(node: tree.Expression) -> bool:
+    return rules.is_null(node) or constant_value(node) is not None
+
+
+def _may_read_last(writer: UnitWriter, node: tree.Binary) -> bool:
     """In `count + next()`, gcc reads the variable last and clang reads it first.
 
     Programs rely on that, so a plain variable stands in, and the compiler still decides.
@@ -46,5 +56,8 @@ def _may_read_last(writer: "Instrumenter", node: tree.Binary) -> bool:
     if not (isinstance(left, tree.Name) and writer.homes.pointer(left.symbol)):
         return False
     callees = (inner.callee for inner in node.right.walk() if isinstance(inner, tree.Call))
-    calls_own = any(not (isinstance(f, tree.Name) and writer.is_library(f)) for f in callees)
+    calls_own = not all(
+        isinstance(callee, tree.Name) and writer.homes.is_library(callee.symbol)
+        for callee in callees
+    )
     return node.operator in _SYMMETRIC and left.type.is_arithmetic and calls_own

@@ -1,16 +1,15 @@
-"""Write the C that keeps each variable's last value, and reports it after each call."""
+"""A probe that keeps each variable's last value, and reports it after each call."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import Self
+from collections.abc import Iterable
 
 from testlab.c import tree, types
 from testlab.c.tree import FunctionDefinition, Statement, Symbol
 from testlab.c.types import Array, Type
 from testlab.running.native import harness
-from testlab.running.native.build import Executable, build
-from testlab.running.native.instrumenter.instrumenter import Instrumenter
+from testlab.running.native.instrumenter.writer import UnitWriter
+from testlab.running.native.probes.probe import Probe
+from testlab.running.target import Target
 from testlab.running.wire import as_passed
 from testlab.suites.interface import Interface
 from testlab.suites.values import is_text
@@ -19,60 +18,88 @@ from testlab.suites.variables import Variable
 Numbered = dict[int, Variable]
 
 
-class Guarded(Instrumenter):
-    """A caller cannot see a local. So each has a guard, which copies it as its scope ends."""
+class Guards(Probe):
+    """A caller cannot see a local. So each has a guard, which copies it as its scope ends.
 
-    def watching(self, variables: Numbered, number: int) -> Self:
-        self._own = {n: each for n, each in variables.items() if each.unit is self.unit}
-        self._number = number
-        self._copies = {v: f"testlab_last{n}" for n, v in self._own.items() if v.function}
-        self._parts: dict[Symbol | None, list[Variable]] = defaultdict(list)
-        for variable in self._copies:
-            self._parts[variable.symbol].append(variable)
-        return self
+    A run then reports these variables in place of what is usually observed.
+    """
 
-    def text(self) -> str:
-        writer, reports = _Writer(f"u{self._number}"), []
-        for number, variable in self._own.items():
+    def __init__(self, target: Target, variables: Numbered | None = None) -> None:
+        """By default the variables are all that can be watched, numbered in their order."""
+        if variables is None:
+            variables = dict(enumerate(target.interface.variables.watched.values()))
+        self._target, self._variables = target, variables
+        self._copies: dict[Variable, str] = {}  # the pointer to the copy of each local
+        self._parts: dict[Symbol | None, list[Variable]] = defaultdict(list)  # a struct has several
+        for number, variable in variables.items():
+            if variable.unit and variable.function:
+                self._copies[variable] = f"testlab_last{number}"
+                self._parts[variable.symbol].append(variable)
+
+    def entering(self, writer: UnitWriter, function: FunctionDefinition) -> str:
+        return self._guards(writer, function.parameters)
+
+    def statement(self, writer: UnitWriter, node: Statement, text: str) -> str:
+        if isinstance(node, tree.Declaration):
+            return text + self._guards(writer, [part.symbol for part in node.declarators])
+        return text
+
+    def set_up(self, writer: UnitWriter) -> str:
+        return "".join(f"testlab_keep(&{copy}, sizeof {copy});" for copy in self._copies_in(writer))
+
+    def file(self, writer: UnitWriter, text: str) -> str:
+        values, reports = _LastValues(f"u{writer.number}"), []
+        for number, variable in self._variables.items():
+            if variable.unit is not writer.unit:
+                continue
             assert variable.symbol
             if copy := self._copies.get(variable):
                 value = f"(*({harness.spell(variable.type)} *){copy})"
-                reports.append(f"if ({copy}) {{ {writer.variable(number, value, variable.type)} }}")
+                reports.append(f"if ({copy}) {{ {values.variable(number, value, variable.type)} }}")
                 if variable.symbol.is_automatic:  # a static keeps its value for the next call
                     reports.append(f"{copy} = 0;")
             else:
-                value = self.variable(variable.symbol) + variable.path
-                reports.append(writer.variable(number, value, variable.type))
-        copies = (f"static void *{copy};" for copy in self._copies.values())
-        report = f"void testlab_put_variables{self._number}(void) {{"
-        return "\n".join([*copies, super().text(), *writer.functions(), report, *reports, "}"])
+                value = writer.homes.variable(variable.symbol) + variable.path
+                reports.append(values.variable(number, value, variable.type))
+        copies = [f"static void *{copy};" for copy in self._copies_in(writer)]
+        header = f"void testlab_put_variables{writer.number}(void) {{"
+        return "\n".join([*copies, text, *values.functions(), header, *reports, "}"])
 
-    def set_up(self) -> str:
-        copies = self._copies.values()
-        return super().set_up() + "".join(f"testlab_keep(&{c}, sizeof {c});" for c in copies)
+    def harness(self, entry: FunctionDefinition) -> str:
+        interface = self._target.interface
+        values, returned = _LastValues("entry", interface.static_limits), []
+        reports = (f"testlab_put_variables{number}" for number in range(len(self._target.units)))
+        always = [f"void {name}(void); {name}();" for name in reports]
+        for number, variable in self._variables.items():
+            if variable.symbol:  # its own unit reports it
+                continue
+            if variable.root in interface.parameters:
+                returned.append(_argument(values, number, variable, interface))
+            elif variable.root == "stdout":
+                always.append(_part(number, "", is_printed=True))
+            elif variable.root == interface.stderr:
+                always.append(_part(number, "testlab_put_errors();"))
+            elif variable.root == "exit" or interface.is_main:
+                always.append(f"testlab_put_status({number});")
+            else:
+                result = f"testlab_result{variable.path}"
+                returned.append(values.variable(number, result, variable.type))
+        return harness.around(interface, entry, values, "\n".join(always), "\n".join(returned))
 
-    def block(self, node: tree.Block) -> str:
-        if not self.function or node is not self.function.body:
-            return super().block(node)
-        return f"{{{self._guards(self.function.parameters)}{super().block(node)[1:]}"
+    def _copies_in(self, writer: UnitWriter) -> list[str]:
+        return [copy for variable, copy in self._copies.items() if variable.unit is writer.unit]
 
-    def statement(self, node: Statement) -> str:
-        text = super().statement(node)
-        if isinstance(node, tree.Declaration):
-            return text + self._guards(declarator.symbol for declarator in node.declarators)
-        return text
-
-    def _guards(self, symbols: Iterable[Symbol]) -> str:
-        guards = []
+    def _guards(self, writer: UnitWriter, symbols: Iterable[Symbol]) -> str:
+        homes, guards = writer.homes, []
         for symbol in symbols:
-            flag = f"&{self.homes.flags[symbol]}" if symbol in self.homes.flags else "0"
+            flag = f"&{homes.flags[symbol]}" if symbol in homes.flags else "0"
             for part in self._parts.get(symbol, ()):
-                value = self.variable(symbol) + part.path
+                value = homes.variable(symbol) + part.path
                 guards.append(f" TESTLAB_GUARD({value}, {flag}, {self._copies[part]});")
         return "".join(guards)
 
 
-class _Writer(harness.Writer):
+class _LastValues(harness.Writer):
     """A text counts as far as its NUL, which is what a person would write down."""
 
     def put(self, lvalue: str, type: Type) -> str:
@@ -89,42 +116,12 @@ def _part(number: int, code: str, *, is_printed: bool = False) -> str:
     return f"testlab_begin_variable({number}); {code} testlab_end_variable({int(is_printed)});"
 
 
-def build_guarded(
-    writers: Sequence[Guarded], interface: Interface, variables: Numbered, probes: int = 0
-) -> Executable:
-    for number, each in enumerate(writers):
-        each.watching(variables, number)
-    return build(writers, interface, probes, partial(_harness, variables, len(writers)))
-
-
-def _harness(
-    variables: Numbered, units: int, interface: Interface, function: FunctionDefinition
-) -> str:
-    writer, returned = _Writer("entry", interface.static_limits), []
-    reports = (f"testlab_put_variables{number}" for number in range(units))
-    always = [f"void {name}(void); {name}();" for name in reports]
-    for number, each in variables.items():
-        if each.symbol:
-            continue
-        if each.root in interface.parameters:
-            returned.append(_argument(writer, number, each, interface))
-        elif each.root == "stdout":
-            always.append(_part(number, "", is_printed=True))
-        elif each.root == interface.stderr:
-            always.append(_part(number, "testlab_put_errors();"))
-        elif each.root == "exit" or interface.is_main:
-            always.append(f"testlab_put_status({number});")
-        else:
-            returned.append(writer.variable(number, f"testlab_result{each.path}", each.type))
-    return harness.around(interface, function, writer, "\n".join(always), "\n".join(returned))
-
-
-def _argument(writer: _Writer, number: int, variable: Variable, interface: Interface) -> str:
+def _argument(values: _LastValues, number: int, variable: Variable, interface: Interface) -> str:
     name = f"testlab_argument{list(interface.parameters).index(variable.root)}"
     if not variable.is_through:
-        return writer.variable(number, name, as_passed(variable.type))
+        return values.variable(number, name, as_passed(variable.type))
     assert isinstance(variable.type, types.Pointer)
     count = f"testlab_put_elements({name}, sizeof *{name}, 0, 1)"
-    field = writer.put(f"{name}[testlab_i]{variable.path}", variable.type.target)
+    field = values.put(f"{name}[testlab_i]{variable.path}", variable.type.target)
     loop = f"for (long testlab_i = 0, testlab_n = {count}; testlab_i < testlab_n; testlab_i++)"
     return _part(number, f"{loop} {{ {field} }}")

@@ -1,23 +1,24 @@
-"""Probes for a search: the outcomes that runs take, each with its branch distance.
+"""A probe for a search: the outcomes that runs take, each with its branch distance.
 
 A condition's distance is how far its operands are from giving the other value, from 0 to 1. Those
 of `&&` and `||` follow from their conditions', as in Tracey and others (1998).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
 
-from testlab.c import libc, rules, tree, types
+from testlab.c import rules, tree, types
 from testlab.c.tree import Expression
 from testlab.flow.decisions import leaves, predicates
-from testlab.flow.graph import FlowNode
+from testlab.flow.graph import FlowGraph
 from testlab.running.batch import Batch
-from testlab.running.native.build import build
-from testlab.running.native.probes.tracer import PathMark, Probes, Tracer
+from testlab.running.native.instrumenter.writer import UnitWriter
+from testlab.running.native.probes.probe import Probe
+from testlab.running.native.probes.tracer import Numbering, PathMark, Tracer
 from testlab.running.records import Input, Limits
 from testlab.running.runner import Runner
 from testlab.running.target import Target
@@ -26,7 +27,15 @@ LIMITS = Limits(steps=20_000, output=1 << 16)
 _TURN = numpy.dtype(
     [("test", "i4"), ("call", "i4"), ("mark", "i4"), ("unused", "i4"), ("distance", "f8")]
 )
-_COMPARISONS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
+_LESS, _EQUAL, _GREATER = 1, 2, 4  # as in `runtime/steering.c`
+_COMPARISONS = {
+    "<": _LESS,
+    "<=": _LESS | _EQUAL,
+    "==": _EQUAL,
+    "!=": _LESS | _GREATER,
+    ">=": _GREATER | _EQUAL,
+    ">": _GREATER,
+}
 
 
 class Steered(NamedTuple):
@@ -47,15 +56,17 @@ class Steered(NamedTuple):
 
 
 class Steering:
+    """A build that measures branch distances, with the key to its marks."""
+
     def __init__(self, program: Target, with_conditions: bool) -> None:
         self.program = program
-        self.probes = probes = Probes(program.graphs, with_conditions=with_conditions)
-        self.numbers = {mark: number for number, mark in probes.marks.items()}
+        self.probes = numbering = Numbering(program.graphs, with_conditions=with_conditions)
+        self.numbers = {mark: number for number, mark in numbering.marks.items()}
         code = (node for graph in program.graphs.values() for node in graph.function.walk())
-        self._cases = {n.text: n.values[0] for n in code if isinstance(n, tree.Case) and n.values}
-        defined = libc.defined_names(program.units)
-        writers = [_Gauge(program.sources, u, defined).using(probes) for u in program.units]
-        self.runner = Runner(program, build(writers, program.interface, probes.failed_read + 1))
+        cases = (node for node in code if isinstance(node, tree.Case))
+        self._cases = {case.text: case.values[0] for case in cases if case.values}
+        probes = [Distances(program.graphs.values()), Tracer(numbering, outcomes_only=True)]
+        self.runner = Runner(program, probes)
 
     def run(self, inputs: Sequence[Input] | NDArray[numpy.int64]) -> Steered:
         """In one call of the worker. An array has a row of packed arguments for each test."""
@@ -74,7 +85,8 @@ class Steering:
             test = wanted.condition or wanted.node.syntax
             assert isinstance(test, Expression)
             return found / len(leaves(test))
-        if (value := self._cases.get(wanted.label)) is None:
+        value = self._cases.get(wanted.label)
+        if value is None:
             return numpy.full(len(found), 0.5)
         return below_one(abs(found - value).clip(min=1))
 
@@ -89,50 +101,56 @@ def steering(program: Target, with_conditions: bool = False) -> Steering:
     return Steering(program, with_conditions)
 
 
-class _Gauge(Tracer):
-    """Sets `testlab_distance` just before each outcome is marked."""
+class Distances(Probe):
+    """Sets `testlab_distance` just before the tracer marks an outcome."""
 
-    def text(self) -> str:
-        found = [each for graph in self.probes.graphs.values() for each in predicates(graph)]
-        self._leaves = {leaf for each in found for leaf in each.conditions}
-        return super().text()
+    def __init__(self, graphs: Iterable[FlowGraph]) -> None:
+        self._conditions: set[Expression] = set()
+        self._selectors: set[Expression] = set()
+        for graph in graphs:
+            for predicate in predicates(graph):
+                self._conditions.update(predicate.conditions)
+            switches = (node for node in graph.function.walk() if isinstance(node, tree.Switch))
+            self._selectors.update(switch.selector for switch in switches)
 
-    def _watch(self, *_: Any, **__: Any) -> str:
-        return ""
-
-    def _at_node(self, verb: str, node: FlowNode) -> str:
-        return "(void)0" if verb == "visit" else super()._at_node(verb, node)
-
-    def _plain(self, node: Expression) -> str:
-        if node in self._switches:
-            value = f"__auto_type testlab_s = +({super()._plain(node)})"
+    def replace(self, writer: UnitWriter, node: tree.Node) -> str | None:
+        if not isinstance(node, Expression):
+            return None
+        if node in self._selectors:
+            value = f"__auto_type testlab_s = +({writer.unprobed(node)})"
             return f"({{ {value}; testlab_distance = testlab_s; testlab_s; }})"
         if isinstance(node, tree.Binary) and node.operator in rules.LOGICAL:
-            return self._logical(node) if self._leaves >= {*leaves(node)} else super()._plain(node)
-        if node not in self._leaves:
-            return super()._plain(node)
-        if isinstance(node, tree.Binary) and node.operator in _COMPARISONS:
-            if node.left.type.is_arithmetic and node.right.type.is_arithmetic:
-                return self._comparison(node)
-        elif node.type.is_arithmetic:
-            return f"testlab_compared(5, ({super()._plain(node)}), 0)"
-        return f"testlab_compared(5, !!({super()._plain(node)}), 0)"
+            return _logical(writer, node) if self._conditions.issuperset(leaves(node)) else None
+        return _condition(writer, node) if node in self._conditions else None
 
-    def _comparison(self, node: tree.Binary) -> str:
-        left, right = self.expression(node.left), self.expression(node.right)
-        type = types.common_type(node.left.type, node.right.type)
-        return (
-            f"({{ {type} testlab_x = ({left}), testlab_y = ({right}); "
-            f"testlab_compared({_COMPARISONS[node.operator]}, testlab_x, testlab_y); }})"
-        )
 
-    def _logical(self, node: tree.Binary) -> str:
-        """Each condition that is skipped is as far as can be. Otherwise the nearer one counts."""
-        left, right = self.expression(node.left), self.expression(node.right)
-        decides = int(node.operator == "||")
-        return (
-            f"(!!({left}) == {decides} ? (testlab_distance += {len(leaves(node.right))}, {decides})"
-            f" : ({{ double testlab_d = testlab_distance; int testlab_t = !!({right});"
-            f" if (testlab_t != {decides} && testlab_d < testlab_distance)"
-            " testlab_distance = testlab_d; testlab_t; }))"
-        )
+def _condition(writer: UnitWriter, node: Expression) -> str:
+    """Anything but a comparison of two numbers counts as a comparison with 0."""
+    differs = _COMPARISONS["!="]
+    if isinstance(node, tree.Binary) and node.operator in _COMPARISONS:
+        if node.left.type.is_arithmetic and node.right.type.is_arithmetic:
+            return _comparison(writer, node)
+    elif node.type.is_arithmetic:
+        return f"testlab_compared({differs}, ({writer.unprobed(node)}), 0)"
+    return f"testlab_compared({differs}, !!({writer.unprobed(node)}), 0)"
+
+
+def _comparison(writer: UnitWriter, node: tree.Binary) -> str:
+    left, right = writer.expression(node.left), writer.expression(node.right)
+    type = types.common_type(node.left.type, node.right.type)
+    return (
+        f"({{ {type} testlab_x = ({left}), testlab_y = ({right}); "
+        f"testlab_compared({_COMPARISONS[node.operator]}, testlab_x, testlab_y); }})"
+    )
+
+
+def _logical(writer: UnitWriter, node: tree.Binary) -> str:
+    """Each condition that is skipped is as far as can be. Otherwise the nearer one counts."""
+    left, right = writer.expression(node.left), writer.expression(node.right)
+    decides = int(node.operator == "||")
+    return (
+        f"(!!({left}) == {decides} ? (testlab_distance += {len(leaves(node.right))}, {decides})"
+        f" : ({{ double testlab_d = testlab_distance; int testlab_t = !!({right});"
+        f" if (testlab_t != {decides} && testlab_d < testlab_distance)"
+        " testlab_distance = testlab_d; testlab_t; }))"
+    )

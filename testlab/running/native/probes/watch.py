@@ -10,16 +10,23 @@ from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
 from testlab.suites.values import FREED, UNSET, Unreadable, Value
 from testlab.support.wording import clipped
 
-__all__ = ["MORE", "OPAQUE", "UNSET", "Reader", "Unreadable", "shapes", "show"]
+__all__ = ["EVERYWHERE", "MORE", "OPAQUE", "UNSET", "Reader", "Unreadable", "describe", "show"]
 
-_BYTES, _LONG_REAL, _FIELDS, _POINTER, _BITS = range(5)
-
-
+EVERYWHERE = (-1, -1)  # the scope of a global
 MORE, OPAQUE = Unreadable("…"), Unreadable("<pointer>")
-_POINTERS = (None, UNSET, FREED, MORE, OPAQUE)  # any other kind has elements
+_BYTES, _LONG_REAL, _FIELDS, _POINTER, _BITS = range(5)  # the kinds of shape
+_POINTERS = (None, UNSET, FREED, MORE, OPAQUE)  # by kind of pointer; any other kind has elements
 
 
-def shapes(lvalue: str, type: Type) -> str:
+def describe(lvalue: str, type: Type, number: int, scope: tuple[int, int] = EVERYWHERE) -> str:
+    """Declarations that describe an object to the runtime as `testlab_variable`."""
+    return (
+        f"{_shapes(lvalue, type)} struct testlab_variable testlab_variable = "
+        f"{{&{lvalue}, sizeof {lvalue}, testlab_shapes, {number}, {scope[0]}, {scope[1]}}};"
+    )
+
+
+def _shapes(lvalue: str, type: Type) -> str:
     """Declare `testlab_shapes`, which tells an object's layout. The compiler gives the numbers.
 
     Each shape is its kind and size; then, for a pointer, its target's index, and for a struct, its
@@ -63,7 +70,7 @@ def shapes(lvalue: str, type: Type) -> str:
 def _kind(type: Type | None) -> int:
     if isinstance(type, Record) and type.layout.keyword == "struct":
         fields = type.fields()
-        has_sizes = all(getattr(each.type, "sized", True) for each in fields)
+        has_sizes = all(getattr(field.type, "sized", True) for field in fields)
         return _FIELDS if fields and has_sizes else _BYTES
     if isinstance(type, Real) and type.bits > 64:
         return _LONG_REAL
@@ -101,14 +108,15 @@ class Reader:
         elements = [self._element(leaf, size) for _ in range(shown)]
         if not isinstance(type, Array):
             return elements[0] if elements else OPAQUE
-        return _rows(elements, type) + [MORE] * (shown < count)
+        rows = _rows(elements, type)
+        return [*rows, MORE] if shown < count else rows
 
     def _element(self, type: Type, size: int) -> Value:
         kind = _kind(type)
         if isinstance(type, Pointer):
             return self._pointer(type)
         if isinstance(type, Record) and kind == _FIELDS:
-            return {str(each.name): self._field(each) for each in type.fields()}
+            return {str(field.name): self._field(field) for field in type.fields()}
         data = self._bytes(8 if kind == _LONG_REAL else size)
         if len(data) > 1 and not data.strip(b"\xfe"):
             return UNSET
@@ -116,7 +124,8 @@ class Reader:
             (real,) = struct.unpack("f" if size == 4 else "d", data)
             return _shortest(real) if size == 4 else real
         if not isinstance(type, Integer):
-            return Unreadable(f"<bytes {data[:16].hex(' ')}{' …' * (size > 16)}>")
+            rest = " …" if size > 16 else ""
+            return Unreadable(f"<bytes {data[:16].hex(' ')}{rest}>")
         value = int.from_bytes(data, "little", signed=type.signed)
         return chr(value) if type == types.CHAR and 32 <= value < 127 else value
 
@@ -127,38 +136,43 @@ class Reader:
         return Integer("", field.bits, field.type.signed).wrap(value)
 
     def _pointer(self, type: Pointer) -> Value:
-        if (kind := self.number()) < len(_POINTERS):
+        kind = self.number()
+        if kind < len(_POINTERS):
             return _POINTERS[kind]
         target = _target(type)
-        found = self.object(target and Array(target, None))
+        found = self.object(Array(target, None) if target else None)
         is_link = isinstance(target, Record) and len(found) == 1
         return found[0] if is_link else found  # type: ignore[no-any-return]
 
 
 def _shortest(single: float) -> float:
     """A `float` with the fewest digits that name it: 0.1, and not 0.10000000149."""
-    close = (float(f"{single:.{digits}g}") for digits in range(1, 10))
-    is_small = math.isfinite(single) and abs(single) < 1e38
-    same = (each for each in close if struct.pack("f", each) == struct.pack("f", single))
-    return next(same) if is_small else single
+    if not (math.isfinite(single) and abs(single) < 1e38):
+        return single
+    rounded = (float(f"{single:.{digits}g}") for digits in range(1, 10))
+    return next(real for real in rounded if struct.pack("f", real) == struct.pack("f", single))
 
 
 def _rows(elements: list[Any], type: Array) -> list[Any]:
     """Flat elements, nested as far as the lengths of the rows are known."""
-    if not isinstance(row := type.element, Array) or not row.length:
+    row = type.element
+    if not isinstance(row, Array) or not row.length:
         return elements
     inner = _rows(elements, row)
     return [inner[start : start + row.length] for start in range(0, len(inner), row.length)]
 
 
 def _texts(data: bytes, type: Array, *, is_cut: bool) -> Value:
-    if isinstance(row := type.element, Array) and (size := types.size_of(row)):
+    row, size = type.element, types.size_of(type.element)
+    if isinstance(row, Array) and size:
         parts = (data[start : start + size] for start in range(0, len(data), size))
-        return [_texts(part, row, is_cut=False) for part in parts] + [MORE] * is_cut
+        texts = [_texts(part, row, is_cut=False) for part in parts]
+        return [*texts, MORE] if is_cut else texts
     text, end, _ = data.partition(b"\0")
     if text and not text.strip(b"\xfe"):
         return UNSET
-    return decode(text.rstrip(b"\xfe")) + MORE * (is_cut and not end)
+    shown = decode(text.rstrip(b"\xfe"))
+    return shown + MORE if is_cut and not end else shown
 
 
 def show(value: Value, width: int = 300) -> str:
@@ -168,7 +182,8 @@ def show(value: Value, width: int = 300) -> str:
     {size: <unset>, next: NULL} [1, 2, …] 'a\\n'
     """
     if isinstance(value, dict):
-        text = f"{{{', '.join(f'{name}: {show(each)}' for name, each in value.items())}}}"
+        fields = ", ".join(f"{name}: {show(field)}" for name, field in value.items())
+        text = f"{{{fields}}}"
     elif isinstance(value, list):
         text = f"[{', '.join(map(show, value))}]"
     elif isinstance(value, Unreadable) or not isinstance(value, str):

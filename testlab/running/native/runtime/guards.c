@@ -1,4 +1,4 @@
-/* A guard copies a watched local as its scope ends, if it is set. See `last_values/guards.py`. */
+/* A guard copies a watched local as its scope ends, if it is set. See `probes/guards.py`. */
 
 struct testlab_guard *testlab_innermost;
 

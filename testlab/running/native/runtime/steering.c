@@ -32,9 +32,10 @@ static void add_turn(int mark)
    each of less, equal and greater that makes it true. */
 int testlab_compared(int comparison, long double left, long double right)
 {
-    int found = left < right ? 1 : left == right ? 2 : left > right ? 4 : 0;
-    int truth = found ? (comparison & found) != 0 : comparison == 5;
-    int is_strict = ((comparison & 2) != 0) == truth; /* making them equal would not be enough */
+    enum { LESS = 1, EQUAL = 2, GREATER = 4 };
+    int found = left < right ? LESS : left == right ? EQUAL : left > right ? GREATER : 0;
+    int truth = found ? (comparison & found) != 0 : comparison == (LESS | GREATER);
+    int is_strict = ((comparison & EQUAL) != 0) == truth; /* to make them equal is not enough */
     double gap = fabsl(left - right) + is_strict * 1e-9;
     testlab_distance = isfinite(gap) ? gap / (gap + 1) : 1;
     return truth;

@@ -12,7 +12,7 @@ enum testlab_ending {
 };
 
 extern int testlab_mutant;      /* the active mutant, or 0 */
-extern int testlab_site;        /* the watched change, or 0; odd if its state is noted too */
+extern int testlab_site;        /* the change on which to take notes, or 0 */
 extern long testlab_steps;      /* what is left of the budget */
 extern char testlab_reached[];  /* one flag for each probe */
 
@@ -244,21 +244,20 @@ void testlab_enter(struct testlab_frame *frame, int node);
 void testlab_visit(struct testlab_frame *frame, int node);
 void testlab_leave(struct testlab_frame *frame, int node);
 int testlab_outcome(int mark, int value);
-void testlab_begin(void);
-void testlab_begin_statement(struct testlab_frame *frame, int first, int last);
-void testlab_end(struct testlab_frame *frame, struct testlab_variable *value);
+void testlab_log(long key, const void *value);
 
 /* steering.c */
 extern double testlab_distance;
 int testlab_compared(int comparison, long double left, long double right);
 
-/* weak.c */
-#define TESTLAB_IS_SITE(site) ((testlab_site & ~3) == site)
-void testlab_compare(struct testlab_frame *frame, struct testlab_variable *value);
+/* notes.c. The low three bits of a site are flags. */
+#define TESTLAB_IS_SITE(site) ((testlab_site & ~7) == site)
+void testlab_begin(void);
+void testlab_end(struct testlab_frame *frame, struct testlab_variable *value);
 long testlab_integer(struct testlab_frame *frame, int site, int is_signed, long value);
 long double testlab_real(struct testlab_frame *frame, int site, long double value);
 void testlab_within(struct testlab_frame *frame, int first, int last);
-void testlab_within_statement(struct testlab_frame *frame, int first, int last);
+void testlab_begin_statement(struct testlab_frame *frame, int first, int last);
 
 /* Generated for each program. */
 extern const int testlab_probes;

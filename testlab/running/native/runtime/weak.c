@@ -1,7 +1,6 @@
 /* Weak mutation: at each comparison the original leaves a digest of its state, and a mutant's run
-   stops as soon as its own digest settles the cell. `mutation/comparison.py` places the calls. */
+   stops as soon as its own digest settles the cell. */
 
-enum { HAS_STATE = 1, REPEATS = 2 }; /* the low bits of `testlab_site` */
 enum { MOST_DIGESTS = 32 << 20, MOST_GIVEN = 128, COMPARED_BYTES = 256 << 20 };
 
 /* What the original left at the current site: for each test, a run of digests. */
@@ -83,7 +82,7 @@ static void settle(char letter)
     testlab_stop(TESTLAB_RETURNED, 0);
 }
 
-void testlab_compare(struct testlab_frame *frame, struct testlab_variable *value)
+static void compare_note(struct testlab_variable *value)
 {
     int has_state = testlab_site & HAS_STATE, repeats = testlab_site & REPEATS;
     long turn = comparing.count++;
@@ -97,7 +96,6 @@ void testlab_compare(struct testlab_frame *frame, struct testlab_variable *value
     }
     if (comparing.is_blind || (turn && !repeats))
         return;
-    current_frame = frame;
     skips_untouched = 1;
     int state = emit_note(value, has_state);
     if (has_state)
@@ -112,49 +110,6 @@ void testlab_compare(struct testlab_frame *frame, struct testlab_variable *value
         settle('K');
     if (!repeats)
         settle('.');
-}
-
-/* A number counts by its value, whatever its type. The variables 0 to 2 stand for its forms. */
-static void compare_number(struct testlab_frame *frame, int form, const void *bytes)
-{
-    static const long shapes[] = {BYTES, 8};
-    testlab_compare(frame, &(struct testlab_variable){bytes, 8, shapes, form});
-}
-
-long testlab_integer(struct testlab_frame *frame, int site, int is_signed, long value)
-{
-    if (TESTLAB_IS_SITE(site))
-        compare_number(frame, !is_signed && value < 0, &value);
-    return value;
-}
-
-long double testlab_real(struct testlab_frame *frame, int site, long double value)
-{
-    if (!TESTLAB_IS_SITE(site))
-        return value;
-    if (value >= 0 && value < 0x1p64 && value == (unsigned long)value && !signbit(value))
-        testlab_integer(frame, site, 0, (unsigned long)value);
-    else if (value < 0 && value >= -0x1p63 && value == (long)value)
-        testlab_integer(frame, site, 1, (long)value);
-    else
-        compare_number(frame, 2, &(double){value});
-    return value;
-}
-
-/* Compare at the next node outside this range. */
-void testlab_within(struct testlab_frame *frame, int first, int last)
-{
-    frame->is_in_change = COMPARED, frame->first = first, frame->last = last;
-}
-
-/* The same for a statement that holds other nodes. It is also over when it starts again. */
-void testlab_within_statement(struct testlab_frame *frame, int first, int last)
-{
-    if (frame->is_in_change) {
-        frame->node = first;
-        testlab_compare(frame, NULL);
-    }
-    testlab_within(frame, first, last);
 }
 
 /* A run that no comparison has settled is judged by its end. `U` is unknown. */

@@ -182,7 +182,7 @@ static void report(long index)
     current_test = index;
     if (mode == VARIABLES && ending == '.')
         compare_last_values(test);
-    set_cell(index, mode >= INFECT ? probed_letter(letter) : letter);
+    set_cell(index, mode >= INFECT ? noted_letter(letter) : letter);
 }
 
 static void do_test(long index)
