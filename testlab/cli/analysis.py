@@ -6,18 +6,21 @@ from pathlib import Path
 import click
 
 import testlab as tl
-from testlab.cli.common import analysis, load, print_json
+from testlab.cli import options
+from testlab.cli.common import load, print_json
 from testlab.suites.suite import to_records
 
 
 @click.command()
-@analysis
+@options.program
+@options.entry
+@options.as_json
 @click.option("--tests", metavar="SUITE", help="Tests to start from. None are needed.")
-@click.option("--relations", metavar="FILE", help="A TOML file. Some subjects have their own.")
+@options.relations
 @click.option("--operators", metavar="LIST", help="The default is sufficient,SDL.")
-@click.option("--assume", metavar="EXPR", help="A C condition that the inputs satisfy.")
-@click.option("--outputs", default="", metavar="LIST", help="Globals that count as behaviour.")
-@click.option("--seed", default=0, metavar="N", help="Another seed gives other tests.")
+@options.assume
+@options.outputs
+@options.seed
 @click.option("-o", "--output", metavar="DIR", help="The default is a new folder, NAME-analysis.")
 def analyse(
     program: tuple[str, ...],
@@ -59,8 +62,8 @@ def analyse(
             folder=str(folder),
         )
     else:
-        click.echo(
-            f"Open {folder / 'report.html'}." + " The tests are beside it." * bool(found.suite)
-        )
+        advice = f"Open {folder / 'report.html'}."
+        click.echo(f"{advice} The tests are beside it." if found.suite else advice)
     findings = () if found.findings is None else found.findings.values()
-    sys.exit(bool(found.failures) or not found.suite or any(each.violated for each in findings))
+    if found.failures or not found.suite or any(finding.violated for finding in findings):
+        sys.exit(1)

@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 import testlab as tl
-from testlab.cli.common import load, scheduler_option
+from testlab.cli import options
+from testlab.cli.common import load
 from testlab.course.executors import cluster
 from testlab.support.wording import count
 
@@ -29,8 +30,8 @@ def assignment() -> None:
     default=["triangle"],
     help="A subject, a C file or a folder. Repeat it for more files. The default is triangle.",
 )
-@click.option("--entry", metavar="NAME", help="The function that tests call.")
-@click.option("--outputs", default="", metavar="LIST", help="Globals that count as behaviour.")
+@options.entry
+@options.outputs
 @click.option("--tests", metavar="SUITE", help="Your own tests, which stay hidden.")
 @click.option("--assume", metavar="EXPR", help="A C condition that every test must satisfy.")
 @click.option("--seed", default=0, help="Another seed gives other questions.")
@@ -73,7 +74,7 @@ def build(folder: str, solve: bool) -> None:
 @click.option("-o", "--output", required=True, metavar="OUT", help="The folder for the results.")
 @click.option("--sheet", metavar="FILE", help="A CSV file from Canvas or Moodle, to be filled in.")
 @click.option("--column", metavar="NAME", help="The sheet's column for the marks.")
-@scheduler_option
+@options.scheduler
 def grade(
     folder: str,
     submissions: str,

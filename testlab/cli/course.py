@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from testlab.cli.common import json_option, print_json
+from testlab.cli import options
+from testlab.cli.common import print_json
 from testlab.course.files import copy_course
 from testlab.course.lab import open_lab
 
@@ -18,28 +19,30 @@ def lab(words: tuple[str, ...], copy_only: bool) -> None:
 
     The course is first copied to DIR (by default testlab-course). No file there is overwritten.
     """
-    has_folder = bool(words) and not words[0].startswith("-")
-    folder = Path(words[0] if has_folder else "testlab-course").expanduser()
+    if words and not words[0].startswith("-"):
+        folder, jupyter_options = Path(words[0]).expanduser(), words[1:]
+    else:
+        folder, jupyter_options = Path("testlab-course"), words
     if copy_only:
         click.echo(f"Copied {len(copy_course(folder))} new files to {folder}.")
     else:
-        open_lab(folder, words[has_folder:])
+        open_lab(folder, jupyter_options)
 
 
 @click.command()
-@json_option
+@options.as_json
 def doctor(as_json: bool) -> None:
     """Check that this machine can run the course."""
     from testlab.course.doctor import examine  # here, so that other commands start sooner
 
-    findings = []
-    for finding in examine():
-        findings.append(finding)
+    checks = []
+    for check in examine():
+        checks.append(check)
         if not as_json:
-            click.echo(f"{'ok' if finding.ok else 'FAILED':<7}{finding.name:<12}{finding.detail}")
+            click.echo(f"{'ok' if check.ok else 'FAILED':<7}{check.name:<12}{check.detail}")
     if as_json:
-        print_json(checks=[finding._asdict() for finding in findings])
-    sys.exit(0 if all(finding.ok for finding in findings) else 2)
+        print_json(checks=[check._asdict() for check in checks])
+    sys.exit(0 if all(check.ok for check in checks) else 2)
 
 
 @click.command()

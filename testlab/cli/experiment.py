@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 import testlab as tl
-from testlab.cli.common import json_option, print_json, scheduler_option
+from testlab.cli import options
+from testlab.cli.common import print_json
 from testlab.cli.outputs import check_outputs
 from testlab.course.executors import cluster
 from testlab.suites.files.disk import write_bytes
@@ -27,8 +28,8 @@ _SHOWN = ["mutants", "saving", "tests", "score", "random_score"]
 @click.option("--size", default=300, help="The tests in each program's pool. The default is 300.")
 @click.option("--seeds", default=30, help="The trials of each strategy. The default is 30.")
 @click.option("-o", "--output", metavar="FILE", help="Save the whole table as CSV.")
-@scheduler_option
-@json_option
+@options.scheduler
+@options.as_json
 def experiment(
     programs: tuple[str, ...],
     strategies: tuple[str, ...],

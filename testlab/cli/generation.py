@@ -6,28 +6,27 @@ from pathlib import Path
 import click
 
 import testlab as tl
-from testlab.cli import report
-from testlab.cli.common import analysis, load, operators_option, print_json
+from testlab.cli import options, report
+from testlab.cli.common import load, print_json
 from testlab.cli.outputs import check_outputs, keep_old_suite
 from testlab.suites.files.forms import check_writable
 from testlab.suites.files.records import SuiteColumns
 from testlab.suites.suite import to_records
 from testlab.support.system import replacing
 
-_assume = click.option("--assume", metavar="EXPR", help="A C condition that the inputs satisfy.")
-_seed = click.option("--seed", default=0, metavar="N", help="Another seed gives other tests.")
-
 
 @click.command()
-@analysis
+@options.program
+@options.entry
+@options.as_json
 @click.option(
     "--criterion", required=True, metavar="NAME", help="Such as branch, mcdc or mutation."
 )
-@_assume
-@operators_option
+@options.assume
+@options.operators
 @click.option("--tests", metavar="SUITE", help="A suite to extend.")
-@click.option("--outputs", default="", metavar="LIST", help="Globals that count as behaviour.")
-@_seed
+@options.outputs
+@options.seed
 @click.option("-o", "--output", metavar="SUITE", help="Save the suite in this file or folder.")
 def generate(
     program: tuple[str, ...],
@@ -68,12 +67,14 @@ def _record(goal: "tl.Goal", criterion: str) -> dict[str, object]:
 
 
 @click.command()
-@analysis
+@options.program
+@options.entry
+@options.as_json
 @click.option("--ltl", required=True, metavar="FORMULA", help="Such as 'G(exit -> {result > 0})'.")
-@_assume
+@options.assume
 @click.option("--backend", default="z3", metavar="NAME", help="z3, the default, or spin.")
 @click.option("--calls", default=1, metavar="N", help="Check runs of up to N calls of the entry.")
-@_seed
+@options.seed
 @click.option("--promela", metavar="FILE", help="First save the model for SPIN.")
 def check(
     program: tuple[str, ...],
@@ -102,4 +103,5 @@ def check(
         print_json(verdict=verdict.verdict, test=test, reason=verdict.reason)
     else:
         click.echo(report.verdict(verdict))
-    sys.exit(verdict.verdict == "violated")
+    if verdict.verdict == "violated":
+        sys.exit(1)

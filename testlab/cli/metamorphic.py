@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 import testlab as tl
-from testlab.cli.common import analysis, load, own_suite, print_json
+from testlab.cli import options
+from testlab.cli.common import load, own_suite, print_json, rows_of
 from testlab.suites.files.records import strict
 from testlab.suites.suite import to_records
 
@@ -15,12 +16,14 @@ _SHOWN, _SUSPECTS = 30, 5
 
 
 @click.command()
-@analysis
-@click.option("--relations", metavar="FILE", help="A TOML file. Some subjects have their own.")
+@options.program
+@options.entry
+@options.as_json
+@options.relations
 @click.option("--tests", metavar="SUITE", help="The source tests. A subject has its own.")
 @click.option("--threshold", default=0.5, metavar="X", help="Group paths that are this similar.")
 @click.option("--function", metavar="NAME", help="Group the paths of this, and not the entry's.")
-@click.option("--outputs", default="", metavar="LIST", help="Globals that count as behaviour.")
+@options.outputs
 @click.option("--tolerance", type=float, metavar="X", help="Relative tolerance for `near`.")
 @click.option("--operators", metavar="LIST", help="Also judge the relations on these mutants.")
 def metamorphic(
@@ -46,42 +49,53 @@ def metamorphic(
         mutants = tl.mutate(loaded, operators)
         matrix = tl.run_relations(mutants, relations, suite, threshold=threshold, function=function)
         findings = matrix.findings
-    is_violated = any(each.violated for each in findings.values())
+    is_violated = any(finding.violated for finding in findings.values())
     suspects = tl.localise(findings) if is_violated else None
     if as_json:
         print_json(**_keys(findings, suspects, matrix))
-        for name in (name for name, each in findings.items() if not each.pairs and matrix is None):
-            click.echo(f"Warning: {name} applies to none of the tests.", err=True)
+        for name, finding in findings.items():
+            if not finding.pairs and matrix is None:  # `run_relations` has warned already
+                click.echo(f"Warning: {name} applies to none of the tests.", err=True)
     else:
         click.echo(_report(findings, suspects, matrix))
-    sys.exit(is_violated)
+    if is_violated:
+        sys.exit(1)
 
 
 def _keys(
     findings: "tl.Findings", suspects: "tl.Localisation | None", matrix: "tl.RelationMatrix | None"
 ) -> dict[str, Any]:
-    groups = [
-        {
-            "name": each.name,
-            "prefix": each.prefix.nodes,
-            "paths": [{"name": p.name, "nodes": p.nodes, "lines": p.lines} for p in each.paths],
-            "tests": each.suite.names,
-        }
-        for each in findings.groups
-    ]
-    relations = [
-        {"name": name, "status": each.status, "applied": len(each.pairs)}
-        | {"violated": len(each.violated), "counterexample": _pair(findings, each.counterexample)}
-        for name, each in findings.items()
-    ]
-    lines = [each._asdict() for each in suspects.lines if each.failing] if suspects else []
-    keys = {"groups": groups, "relations": relations}
-    keys |= {"suspicion": {"groups": suspects.ranking, "lines": lines} if suspects else None}
-    if matrix is None:
-        return keys
-    table = matrix.table
-    rows = [m.to_record() | {"status": table.status(m), "cells": table[m]} for m in matrix.mutants]
-    return keys | {"score": matrix.score, "fewest": matrix.fewest(), "mutants": rows}
+    keys: dict[str, Any] = {
+        "groups": [_group(group) for group in findings.groups],
+        "relations": [_relation(findings, finding) for finding in findings.values()],
+        "suspicion": None,
+    }
+    if suspects:
+        lines = [line._asdict() for line in suspects.lines if line.failing]
+        keys["suspicion"] = {"groups": suspects.ranking, "lines": lines}
+    if matrix is not None:
+        keys |= {"score": matrix.score, "fewest": matrix.fewest(), "mutants": rows_of(matrix.table)}
+    return keys
+
+
+def _group(group: "tl.Group") -> dict[str, Any]:
+    paths = [{"name": path.name, "nodes": path.nodes, "lines": path.lines} for path in group.paths]
+    return {
+        "name": group.name,
+        "prefix": group.prefix.nodes,
+        "paths": paths,
+        "tests": group.suite.names,
+    }
+
+
+def _relation(findings: "tl.Findings", finding: "tl.Finding") -> dict[str, Any]:
+    return {
+        "name": finding.name,
+        "status": finding.status,
+        "applied": len(finding.pairs),
+        "violated": len(finding.violated),
+        "counterexample": _pair(findings, finding.counterexample),
+    }
 
 
 def _pair(findings: "tl.Findings", pair: "tl.Pair | None") -> list[dict[str, Any]] | None:
@@ -101,20 +115,26 @@ def _pair(findings: "tl.Findings", pair: "tl.Pair | None") -> list[dict[str, Any
 def _report(
     findings: "tl.Findings", suspects: "tl.Localisation | None", matrix: "tl.RelationMatrix | None"
 ) -> str:
-    width = max(map(len, [*findings, "relation"]))
-    rates = None if matrix is None else matrix.rates()
-    lines = [repr(findings.groups), ""]
-    lines.append(f"{'relation':<{width}}  applied  violated{'   kills' * (rates is not None)}")
-    for name, each in findings.items():
-        kills = "" if rates is None else f"{rates['mutants_killed'][name]:>8,}"
-        counts = f"{len(each.pairs):>7,}  {len(each.violated):>8,}{kills}"
-        lines.append(f"{name:<{width}}  {counts}  {each.status}")
+    lines = [repr(findings.groups), "", *_table(findings, matrix)]
     if suspects:
-        violated = [each for each in findings.values() if each.violated][:_SUSPECTS]
+        violated = [finding for finding in findings.values() if finding.violated][:_SUSPECTS]
         lines += ["", "Either the relation or the program is wrong. On small inputs:"]
-        lines += [indent(repr(each.counterexample), "  ") for each in violated]
+        lines += [indent(repr(finding.counterexample), "  ") for finding in violated]
         lines += ["", repr(suspects)]
     if matrix is not None:
         fewest = ", ".join(matrix.fewest()[:_SHOWN]) or "none"
         lines += ["", matrix.table.summary(), f"The fewest relations that kill as many: {fewest}"]
     return "\n".join([*lines, "", findings.summary()])
+
+
+def _table(findings: "tl.Findings", matrix: "tl.RelationMatrix | None") -> list[str]:
+    width = max(map(len, [*findings, "relation"]))
+    kills = None if matrix is None else matrix.rates()["mutants_killed"]
+    heading = f"{'relation':<{width}}  applied  violated"
+    lines = [heading if kills is None else f"{heading}   kills"]
+    for name, finding in findings.items():
+        counts = f"{len(finding.pairs):>7,}  {len(finding.violated):>8,}"
+        if kills is not None:
+            counts += f"{kills[name]:>8,}"
+        lines.append(f"{name:<{width}}  {counts}  {finding.status}")
+    return lines

@@ -5,8 +5,8 @@ import sys
 import click
 
 import testlab as tl
-from testlab.cli import report
-from testlab.cli.common import analysis, load, operators_option, own_suite, print_json
+from testlab.cli import options, report
+from testlab.cli.common import load, own_suite, print_json, rows_of
 from testlab.cli.outputs import check_outputs
 from testlab.mutation.engines import ENGINES
 from testlab.mutation.matrix import run_for_score
@@ -18,8 +18,10 @@ from testlab.views.reports.report import report_path
 
 
 @click.command()
-@analysis
-@operators_option
+@options.program
+@options.entry
+@options.as_json
+@options.operators
 @click.option("--write", metavar="DIR", help="Save each mutant in DIR as ID.c.")
 @click.option("--diff", is_flag=True, help="Show each mutant as a diff.")
 def mutants(
@@ -37,13 +39,17 @@ def mutants(
     if as_json:
         print_json(mutants=[mutant.to_record() for mutant in made])
     else:
-        click.echo(report.mutants(made, diff=diff) + f"\nSaved in {write}." * (write is not None))
+        click.echo(report.mutants(made, diff=diff))
+        if write is not None:
+            click.echo(f"Saved in {write}.")
 
 
 @click.command()
-@analysis
-@operators_option
-@click.option("--tests", metavar="SUITE", help="A suite file or folder. A subject has its own.")
+@options.program
+@options.entry
+@options.as_json
+@options.operators
+@options.tests
 @click.option("--engine", default="schemata", metavar="NAME", help=f"One of {', '.join(ENGINES)}.")
 @click.option(
     "--compare",
@@ -51,9 +57,9 @@ def mutants(
     metavar="POINT",
     help=f"output, or for weak mutation one of {', '.join(POINTS)}.",
 )
-@click.option("--outputs", default="", metavar="LIST", help="Globals that count as behaviour.")
-@click.option("--tolerance", type=float, metavar="X", help="Relative tolerance for reals.")
-@click.option("--skip-failing", is_flag=True, help="Set aside tests that the original fails.")
+@options.outputs
+@options.tolerance
+@options.skip_failing
 @click.option("--min-score", type=float, metavar="N", help="Exit with 1 below this score (0 to 1).")
 @click.option("--save", metavar="FILE", help="Save the matrix for testlab.load_matrix.")
 @click.option("--report", "report_file", metavar="FILE", help="Write a report, as .html or .json.")
@@ -99,20 +105,16 @@ def run(
             )
         raise
     if as_json:
-        rows = [
-            m.to_record() | {"status": matrix.status(m), "cells": row}
-            for m, row in zip(matrix.mutants, matrix, strict=True)
-        ]
         print_json(
             tests=matrix.suite.names,
             compare=compare,
             score=matrix.score,
-            mutants=rows,
+            mutants=rows_of(matrix),
             failing=matrix.skipped,
         )
-    click.echo(
-        report.skipped(matrix) if as_json else report.matrix(matrix), err=as_json, nl=not as_json
-    )
+        click.echo(report.skipped(matrix), err=True, nl=False)
+    else:
+        click.echo(report.matrix(matrix))
     if save is not None:
         matrix.save(save)
     if report_file is not None:

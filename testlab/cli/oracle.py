@@ -6,12 +6,12 @@ from textwrap import fill
 import click
 
 import testlab as tl
-from testlab.cli import report
-from testlab.cli.common import analysis, load, operators_option, own_suite, print_json
+from testlab.cli import options, report
+from testlab.cli.common import load, own_suite, print_json
 from testlab.cli.outputs import check_outputs, keep_old_suite
 from testlab.suites.files import forms
 from testlab.suites.files.records import SuiteColumns
-from testlab.support.wording import count
+from testlab.support.wording import count, first_few
 
 CAUTION = (
     "The values are the program's own. They protect against regressions and prove nothing about "
@@ -21,12 +21,14 @@ _SHOWN = 30
 
 
 @click.command()
-@analysis
-@operators_option
-@click.option("--tests", metavar="SUITE", help="A suite file or folder. A subject has its own.")
-@click.option("--outputs", default="", metavar="LIST", help="Globals that count as outputs.")
-@click.option("--tolerance", type=float, metavar="X", help="Relative tolerance for reals.")
-@click.option("--skip-failing", is_flag=True, help="Set aside tests that the original fails.")
+@options.program
+@options.entry
+@options.as_json
+@options.operators
+@options.tests
+@options.outputs
+@options.tolerance
+@options.skip_failing
 @click.option("--threshold", default=0.0, metavar="X", help="Stop at a gain this small (0 to 1).")
 @click.option("--cost", multiple=True, metavar="NAME=X", help="A variable's cost, or internal=X.")
 @click.option("--per-test", is_flag=True, help="Choose variables for each test by itself.")
@@ -56,28 +58,28 @@ def oracle(
     check_outputs({"--export": export}, (), tests or loaded.tests_file)
     mutants = tl.mutate(loaded, operators)
     ranking = tl.rank(mutants, suite, costs=costs, threshold=threshold, skip_failing=skip_failing)
-    each = ranking.per_test() if per_test else None
+    oracles = ranking.per_test() if per_test else None
     if as_json:
         print_json(
             size=ranking.size,
             ranking=ranking.records(),
             crashed=ranking.curve[0],
             smallest=ranking.smallest(),
-            per_test=each,
+            per_test=oracles,
             unwatched=ranking.unwatched,
             failing=ranking.skipped,
         )
         click.echo(report.skipped(ranking.matrix), err=True, nl=False)
     else:
-        click.echo(report.skipped(ranking.matrix) + _report(ranking, each))
+        click.echo(report.skipped(ranking.matrix) + _report(ranking, oracles))
     if output is None and export is None:
         return
-    recorded = ranking.record(each)
+    recorded = ranking.record(oracles)
     if output is not None:
         keep_old_suite(output, tests or loaded.tests_file)
         recorded.save(output)
     if export is not None:
-        chosen = {name for own in each.values() for name in own} if each else ranking.chosen
+        chosen = {name for own in oracles.values() for name in own} if oracles else ranking.chosen
         tl.export_tests(loaded, recorded, export, only=chosen or None)
     written = " and ".join(filter(None, [output, export]))
     click.echo(fill(f"Wrote {written}. {CAUTION}", 100), err=as_json)
@@ -91,26 +93,27 @@ def _cost(text: str) -> tuple[str, float]:
         raise tl.LabError(f"--cost takes NAME=X, such as internal=3, and not {text!r}.") from None
 
 
-def _report(ranking: "tl.Ranking", each: dict[str, tuple[str, ...]] | None) -> str:
+def _report(ranking: "tl.Ranking", oracles: dict[str, tuple[str, ...]] | None) -> str:
     lines = [*ranking.lines(max(_SHOWN, ranking.size)), ""]
     if ranking.size:
         smallest = ranking.smallest()
         best = f"The best oracle that kills all it can has {count(len(smallest), 'variable')}"
         lines += ["A star marks the chosen ones.", fill(f"{best}: {', '.join(smallest)}.", 100), ""]
-    if each:
-        lines += [f"{name}: {', '.join(own) or 'nothing'}" for name, own in each.items()] + [""]
-    if unwatched := list(ranking.unwatched.items()):
-        lines += ["Left out:", *(f"  {name}: {why}" for name, why in unwatched[:10])]
-        lines += [f"  and {len(unwatched) - 10:,} more"] * (len(unwatched) > 10) + [""]
+    if oracles:
+        lines += [f"{test}: {', '.join(names) or 'nothing'}" for test, names in oracles.items()]
+        lines.append("")
+    if ranking.unwatched:
+        reasons = [f"  {name}: {why}" for name, why in ranking.unwatched.items()]
+        lines += ["Left out:", *first_few(reasons, 10, "  and {:,} more"), ""]
     return "\n".join([*lines, ranking.summary()])
 
 
 @click.command("export-tests")
-@click.argument("program", nargs=-1, required=True)
-@click.option("--entry", metavar="NAME", help="The function that tests call.")
-@click.option("--tests", metavar="SUITE", help="A suite file or folder. A subject has its own.")
-@click.option("--outputs", default="", metavar="LIST", help="Globals that count as outputs.")
-@click.option("--tolerance", type=float, metavar="X", help="Relative tolerance for reals.")
+@options.program
+@options.entry
+@options.tests
+@options.outputs
+@options.tolerance
 @click.option("-o", "--output", required=True, metavar="FILE", help="The C file to write.")
 def export_tests(
     program: tuple[str, ...],

@@ -21,6 +21,7 @@ from testlab.metamorphic.relations.pairs import bare
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Mutant
+from testlab.mutation.table import Cell, furthest
 from testlab.programs.original import run_original
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite, Test
@@ -31,6 +32,7 @@ from testlab.support.system import Threads, progress
 POOL, SAMPLES = 600, 40  # tests
 SURVIVORS = 50
 LEAST_STEPS = 20_000
+_SURE_KILLS = (Cell.DIFFERENT, Cell.CRASHED)  # a run that is over budget may just be slow
 _LARGE_NUMBER = re.compile(r"\d{5}|e\+|inf|nan")
 Item = TypeVar("Item")
 Witnesses = dict[Mutant, list[Test]]  # the tests that kill each without undefined behaviour
@@ -109,7 +111,7 @@ class Study:
 
         def find(mutant: Mutant) -> list[Test]:
             cells = zip(matrix.suite, matrix.rows[mutant.id], strict=True)
-            killers = [test for test, cell in cells if cell in "KC" and test not in unsound]
+            killers = [test for test, cell in cells if cell in _SURE_KILLS and test not in unsound]
             return sorted(defined(mutant, killers, patient), key=size)
 
         due = [mutant for mutant in mutants if mutant not in self._witnesses]
@@ -122,7 +124,7 @@ class Study:
     def dominators(self, matrix: KillMatrix) -> Witnesses:
         """Among the mutants that have a witness, one of each class that no other subsumes."""
         killers = dict(zip(matrix.mutants, bitsets(matrix.to_numpy()), strict=True))
-        left = [m for m in matrix.killed if matrix.rows[m.id].strip("-.T")]
+        left = [mutant for mutant in matrix.killed if furthest(matrix[mutant]) in _SURE_KILLS]
         while True:
             firsts = {killers[mutant]: mutant for mutant in reversed(left)}
             tops = [firsts[killing_set] for killing_set in hardest(firsts)]

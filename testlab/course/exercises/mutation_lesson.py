@@ -22,6 +22,7 @@ from testlab.generation.outcome import Goals
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.mutation.table import Cell
 from testlab.programs.loading import from_source, load
 from testlab.programs.program import Program
 from testlab.support.locations import DATA
@@ -51,7 +52,12 @@ int compare(int a, int b)
     return a != 1;
 }
 """
-STAGES = {"-": "not reached", "r": "not infected", "i": "not propagated", "K": "killed"}
+STAGES: dict[str, str] = {
+    Cell.NOT_REACHED: "not reached",
+    Cell.NOT_INFECTED: "not infected",
+    Cell.NOT_PROPAGATED: "not propagated",
+    Cell.DIFFERENT: "killed",
+}
 OWN_OPERATORS, OWN_MINIMUM = "AOR, ROR", 10
 
 
@@ -200,7 +206,8 @@ def _operator() -> Exercise:
 
     def behaviours(mutants: Iterable[Mutant]) -> Counter[tuple[int, str]]:
         matrix = run(mutants, grid)
-        return Counter((mutant.line, matrix[mutant].replace("-", ".")) for mutant in matrix.mutants)
+        rows = (row.replace(Cell.NOT_REACHED, Cell.SURVIVED) for row in matrix)
+        return Counter(zip((mutant.line for mutant in matrix.mutants), rows, strict=True))
 
     def judge(operator: Any) -> Feedback:
         if not callable(operator):

@@ -12,6 +12,7 @@ from testlab.course.exercises.judging import require_tests
 from testlab.generation.generate import generate
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
+from testlab.mutation.table import Cell
 from testlab.programs.program import Program
 from testlab.programs.trace import Trace, trace_test
 from testlab.suites.suite import Call, Test
@@ -136,7 +137,7 @@ def survivors(matrix: KillMatrix) -> str:
 
 def why_it_lives(matrix: KillMatrix, mutant: Mutant) -> str:
     """Where the test that came nearest stopped: before reaching, infecting or propagating."""
-    if set(matrix[mutant]) == {"-"} and len(matrix.suite) > 1:
+    if set(matrix[mutant]) == {Cell.NOT_REACHED} and len(matrix.suite) > 1:
         return "No test reaches the change."
     return explained(matrix, mutant)
 

@@ -14,6 +14,7 @@ from testlab.mutation.engines.refusal import RefusalWarning
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.mutation.mutant import Mutants
+from testlab.mutation.table import KILLS, Cell, furthest
 from testlab.programs.loading import from_source, load
 from testlab.programs.program import Program
 from testlab.support.errors import LabError
@@ -225,8 +226,9 @@ def _runs(rows: Sequence[str], order: Sequence[int]) -> int:
     count = 0
     for row in rows:
         for cell in (row[column] for column in order):
-            count += cell != "-"
-            if cell.isupper():
+            if cell != Cell.NOT_REACHED:
+                count += 1
+            if cell in KILLS:
                 break
     return count
 
@@ -238,8 +240,8 @@ def _order() -> Exercise:
         if not (isinstance(names, list | tuple) and sorted(map(str, names)) == sorted(own)):
             return Feedback(False, f"The answer lists each test's name once: {listed(own)}.")
         count = _runs(rows, [own.index(str(name)) for name in names])
-        kills = {c: {r for r, row in enumerate(rows) if row[c].isupper()} for c in range(len(own))}
-        most = int(ORDER_SLACK * _runs(rows, greedy_cover(kills)))
+        greedy_order = [own.index(name) for name in greedy_cover(matrix.kills)]
+        most = int(ORDER_SLACK * _runs(rows, greedy_order))
         return Feedback(count <= most, f"Your order takes {count:,} runs. The aim is {most:,}.")
 
     return Exercise(
@@ -277,19 +279,21 @@ def _own() -> Exercise:
                 f"arithmetic or comparisons, so that there are at least {OWN_MINIMUM}."
             )
         matrix = run(mutants, tests).refine()
-        if missed := [mutant.id for mutant in mutants if not matrix[mutant].strip("-")]:
+        if missed := [id for id in mutants.ids if furthest(matrix[id]) == Cell.NOT_REACHED]:
             return Feedback(False, f"No test reaches {listed(missed)}.")
-        if "-" not in (cells := "".join(matrix)):
+        cells = "".join(matrix)
+        if Cell.NOT_REACHED not in cells:
             return Feedback(
                 False, "Every test reaches every mutant. Bring a function that branches."
             )
-        if claimed != (infected := len(cells) - cells.count("-") - cells.count("r")):
+        infected = len(cells) - cells.count(Cell.NOT_REACHED) - cells.count(Cell.NOT_INFECTED)
+        if claimed != infected:
             return Feedback(False, "That is not the count. Which letters of `refine` are infected?")
         sample = mutants[:: len(mutants) // OWN_COMPARED]
         for engine in ENGINES:
             with warnings.catch_warnings(action="ignore", category=RefusalWarning):
                 other = run(sample, matrix.suite, engine=engine)
-            if differing := [m.id for m in sample if other.killers(m) != matrix.killers(m)]:
+            if differing := [id for id in sample.ids if other.killers(id) != matrix.killers(id)]:
                 return Feedback(
                     False,
                     f"The engine {engine} has other kills for {listed(differing)}. Look there for "

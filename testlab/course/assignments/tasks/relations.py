@@ -12,12 +12,11 @@ from pydantic import Field
 from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.task import (
-    Item,
     Question,
     Task,
     TaskMark,
-    described,
     in_order,
+    mutant_item,
 )
 from testlab.generation.undefined import defined
 from testlab.metamorphic.paths.groups import THRESHOLD
@@ -68,7 +67,7 @@ class Relations(Task):
     def questions(self, study: Study, draws: list[Random]) -> list[Question]:
         """The dominators of all mutants count, and those of the ones that the model kills."""
         matrix, subject = study.matrix(self.operators), study.subject
-        classes = Mutants(study.program, (each[0] for each in subsumption(matrix).classes))
+        classes = Mutants(study.program, (members[0] for members in subsumption(matrix).classes))
         given = load_relations(study.folder / self.model) if self.model else None
         reach: dict[Relation, set[str]] = {}
         for relation in given.values() if given else _guessed(study):
@@ -78,13 +77,16 @@ class Relations(Task):
                     id for id, row in tried.table.rows.items() if Cell.DIFFERENT in row
                 }
         strongest = greedy_cover(reach)[: self.budget]
-        reached = matrix[[id for id in classes.ids if any(id in reach[r] for r in strongest)]]
+        killed = set().union(*(reach[relation] for relation in strongest))
+        reached = matrix[[id for id in classes.ids if id in killed]]
         graded = in_order(study.dominators(matrix) | study.dominators(reached))
         mutants = Mutants(study.program, graded)
         kills = {
-            r: _sound_kills(subject, _tried(subject, r, study.samples, mutants)) for r in strongest
+            relation: _sound_kills(subject, _tried(subject, relation, study.samples, mutants))
+            for relation in strongest
         }
-        if not (best := greedy_cover(kills)):
+        best = greedy_cover(kills)
+        if not best:
             raise LabError("No known relation kills a mutant. Name a file of yours as `model`.")
         hints = {id: relation.text for relation in best for id in sorted(kills[relation])}
         shown = {
@@ -109,7 +111,8 @@ class Relations(Task):
     def reviewed(self, subject: Subject, question: Question) -> Question:
         """Full marks need no more kills than the generated answer has today."""
         with Scratch() as folder:
-            self.write(subject, question.answer, path := folder / self.file)
+            path = folder / self.file
+            self.write(subject, question.answer, path)
             share = self.mark(subject, question, path).share or 0
         enough = round(share * question.shown["enough"])
         return question.model_copy(update={"shown": question.shown | {"enough": enough}})
@@ -129,9 +132,9 @@ class Relations(Task):
                 notes.append(f"Relation {relation.name!r} earns nothing. {error}")
         hints, is_enough = question.hidden.get("hints", {}), len(killed) >= shown["enough"]
         items = [
-            Item(id=m.id, what=described(m), is_met=is_enough or m.id in killed, hint=hints[m.id])
-            for m in mutants
-            if m.id in hints
+            mutant_item(mutant, is_enough or mutant.id in killed, hints)
+            for mutant in mutants
+            if mutant.id in hints
         ]
         summary = f"They kill {count(len(killed), 'mutant')}. Full marks need {shown['enough']}."
         share = 1 if is_enough else len(killed) / shown["enough"]
@@ -146,15 +149,14 @@ def _held(subject: Subject, relation: Relation, tests: Suite) -> Findings:
     """Its pairs on the original, if it is a relation and holds."""
     if len(relation.steps) > MAX_FOLLOW_UPS:
         raise LabError(f"It has more than the limit of {MAX_FOLLOW_UPS} follow-ups.")
-    rule, runner = (
-        Rule(relation, subject.program, tests[0]),
-        PairRunner(graph(subject.program), THRESHOLD),
-    )
+    rule = Rule(relation, subject.program, tests[0])
+    runner = PairRunner(graph(subject.program), THRESHOLD)
     if not rule.relates_runs:
         raise _IdleError("It must read the results of two runs, such as result and result2.")
     runner.limits = subject.limits
     findings = check_rules([rule], tests, runner)
-    if not (pairs := findings[relation.name].pairs):
+    pairs = findings[relation.name].pairs
+    if not pairs:
         raise _IdleError("It applies to none of the tests.")
     if violated := [pair for pair in pairs if pair.is_violated]:
         raise LabError(f"On the correct program, {violated[0]}")
@@ -195,7 +197,10 @@ def _guessed(study: Study) -> Iterator[Relation]:
 
 def _as_toml(relations: Iterable[Relation]) -> str:
     keys = ("name", "when", "holds", "tolerance", "follow_up", "group")
-    tables = [{k: getattr(r, k) for k in keys if getattr(r, k) is not None} for r in relations]
+    tables = []
+    for relation in relations:
+        values = {key: getattr(relation, key) for key in keys}
+        tables.append({key: value for key, value in values.items() if value is not None})
     try:
         return tomlkit.dumps({"relation": tables})
     except (TypeError, ValueError):
