@@ -5,7 +5,7 @@ import re
 from fractions import Fraction
 
 from testlab.c import types
-from testlab.c.arithmetic import rounded as rounded
+from testlab.c.arithmetic import rounded
 from testlab.c.reading.lexer import words
 from testlab.c.source import encode
 from testlab.c.tree import Number, String

@@ -27,6 +27,7 @@ COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 LOGICAL = ("&&", "||")
 ASSIGNMENTS = ("=", *(f"{operator}=" for operator in ARITHMETIC + BITWISE + SHIFTS))
 INCREMENTS = ("++", "--")
+WRITES = ASSIGNMENTS + INCREMENTS
 
 
 def name(symbol: Symbol) -> Name:

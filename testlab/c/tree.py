@@ -258,6 +258,13 @@ class Switch(Statement):
     body: Statement
     parts = ("selector", "body")
 
+    def cases(self) -> list["Case"]:
+        """Its `case` labels in order, without `default` and those of any switch inside it."""
+        parts = list(self.body.walk())
+        foreign = {node for inner in parts if isinstance(inner, Switch) for node in inner.walk()}
+        labels = (node for node in parts if isinstance(node, Case))
+        return [label for label in labels if label.values and label not in foreign]
+
 
 @dataclass(eq=False, slots=True)
 class Label(Statement):

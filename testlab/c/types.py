@@ -187,6 +187,14 @@ def promoted_argument(type: Type) -> Type:
     return DOUBLE if decayed(type) == FLOAT else promoted(type)
 
 
+def travel_alike(a: Type, b: Type) -> bool:
+    """Whether a function that expects one type can be passed the other, as `%u` can an `int`."""
+    a, b = promoted_argument(a), promoted_argument(b)
+    if isinstance(a, Integer) and isinstance(b, Integer):
+        return a.bits == b.bits
+    return a == b or (isinstance(a, Pointer) and isinstance(b, Pointer))
+
+
 def common_type(left: Type, right: Type) -> Type:
     """The usual arithmetic conversions.
 

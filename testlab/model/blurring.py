@@ -18,7 +18,7 @@ def blurred(formula: Term) -> Term:
     new: dict[Term, Term] = {}
     for term in terms.parts(formula):
         operands: list[Any] = [
-            new[each] if isinstance(each, Term) else each for each in term.operands
+            new[operand] if isinstance(operand, Term) else operand for operand in term.operands
         ]
         if _is_hard(term):
             assert term.type
@@ -30,13 +30,13 @@ def blurred(formula: Term) -> Term:
 
 def circuit_cost(formula: Truth) -> int:
     """About what it costs the solver just to write out a formula's floating-point arithmetic."""
-    reals = (each for each in terms.parts(formula) if isinstance(each.type, Real))
-    return sum(_COSTS.get(each.operator, 0) * each.type.bits**2 for each in reals if each.type)
+    reals = (term for term in terms.parts(formula) if isinstance(term.type, Real))
+    return sum(_COSTS.get(term.operator, 0) * term.type.bits**2 for term in reals if term.type)
 
 
 def _is_hard(term: Term) -> bool:
     if isinstance(term.type, Real):
         return term.operator in ("+", "-", "*", "/")
     if term.operator == "*":
-        return all(isinstance(each, Term) for each in term.operands)
+        return all(isinstance(operand, Term) for operand in term.operands)
     return term.operator in ("/", "%") and isinstance(term.operands[1], Term)

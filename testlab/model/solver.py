@@ -3,14 +3,14 @@
 import struct
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import z3
 
 from testlab.c import arithmetic
 from testlab.c.types import Integer, Real
 from testlab.model import terms
-from testlab.model.terms import Arithmetic, Term, Truth
+from testlab.model.terms import Arithmetic, Solution, Term, Truth
 
 # For each operator, Z3's function on signed integers, on unsigned ones and on floats.
 _OPERATORS = {
@@ -30,12 +30,6 @@ _OPERATORS = {
 }
 # In seconds. Z3 does not count its work on the roots of a polynomial, which can take for ever.
 BACKSTOP, BACKSTOP_ON_REALS = 60, 5
-
-
-class Solution(NamedTuple):
-    status: Literal["sat", "unsat", "unknown"]
-    inputs: dict[Term, Any]
-    cost: int = 0
 
 
 def solve(
@@ -86,7 +80,9 @@ class _Translation:
 
     def inputs(self, model: z3.ModelRef) -> dict[Term, Any]:
         found: dict[Term, Any] = {}
-        for term in (each for each in self.known if each.operator == "input"):
+        for term in self.known:
+            if term.operator != "input":
+                continue
             value = model.eval(self.known[term], model_completion=True)
             if isinstance(term.type, Integer):
                 found[term] = term.type.wrap(value.as_long())
@@ -115,7 +111,8 @@ class _Translation:
         if isinstance(value, Term):
             return self.known[value]
         assert type
-        if (key := (repr(value), type.name)) not in self.constants:
+        key = repr(value), type.name
+        if key not in self.constants:
             self.constants[key] = self._constant(value, type)
         return self.constants[key]
 
@@ -133,11 +130,12 @@ class _Translation:
         operator, type, on = term.operator, term.type, term.on
         if operator == "input":
             return self._input(f"{term.operands[0]}: {type}", type)
-        operands = [self._operand(each, on) for each in term.operands[operator == "function" :]]
+        given = term.operands[1:] if operator == "function" else term.operands  # after its name
+        operands = [self._operand(operand, on) for operand in given]
         match operator:
             case "and" | "or":
                 join = z3.Z3_mk_and if operator == "and" else z3.Z3_mk_or
-                array = (z3.Ast * len(operands))(*(each.ast for each in operands))
+                array = (z3.Ast * len(operands))(*(operand.ast for operand in operands))
                 return z3.BoolRef(join(self.context.ref(), len(operands), array), self.context)
             case "not":
                 return self._make(z3.Z3_mk_not, None, *operands)
@@ -150,7 +148,8 @@ class _Translation:
             assert type
             return self._converted(operands[0], on, type)
         if isinstance(on, Integer):
-            return self._make(_OPERATORS[operator][not on.signed], type, *operands)
+            on_signed, on_unsigned, _ = _OPERATORS[operator]
+            return self._make(on_signed if on.signed else on_unsigned, type, *operands)
         if self.as_reals:
             return _on_reals(operator, *operands)
         if operator == "negate":
@@ -158,13 +157,18 @@ class _Translation:
         if operator == "identical":
             is_same = self._make(z3.Z3_mk_eq, None, *operands)
             return z3.And(is_same, z3.Not(z3.fpIsNaN(operands[0], self.context)))
-        return self._make(_OPERATORS[operator][2], type, *[self.nearest] * bool(type), *operands)
+        _, _, on_floats = _OPERATORS[operator]
+        if type is None:  # a comparison, which does not round
+            return self._make(on_floats, None, *operands)
+        return self._make(on_floats, type, self.nearest, *operands)
 
     def _make(self, make: Any, type: Arithmetic | None, *operands: Any) -> Any:
         """Through Z3's C interface, which is several times quicker than its operators."""
-        real = z3.ArithRef if self.as_reals else z3.FPRef
-        kind = z3.BitVecRef if isinstance(type, Integer) else real if type else z3.BoolRef
-        return kind(make(self.context.ref(), *(each.ast for each in operands)), self.context)
+        if isinstance(type, Real):
+            kind = z3.ArithRef if self.as_reals else z3.FPRef
+        else:
+            kind = z3.BitVecRef if type else z3.BoolRef
+        return kind(make(self.context.ref(), *(operand.ast for operand in operands)), self.context)
 
     def _input(self, name: str, type: Arithmetic | None) -> Any:
         if not isinstance(type, Integer) or type.bits <= max(self.bits, 8):

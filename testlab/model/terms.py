@@ -6,8 +6,8 @@ interpreter runs a program both on a test and on unknown inputs. Equal terms are
 
 import math
 import struct
-from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
 from testlab.c import arithmetic, types
@@ -16,6 +16,7 @@ from testlab.c.types import Integer, Real
 Number: TypeAlias = "int | float | Term"
 Truth: TypeAlias = "bool | Term"
 Arithmetic: TypeAlias = Integer | Real
+ValueOf = Callable[[Any], Any]  # gives the value of a term, for some known inputs
 
 
 class Term:
@@ -39,6 +40,14 @@ class Term:
         return str(self.operands[0]) if self.operator == "input" else f"<Term {self.operator}>"
 
 
+class Solution(NamedTuple):
+    """What the solver says of a formula: inputs that satisfy it, if there are any."""
+
+    status: Literal["sat", "unsat", "unknown"]
+    inputs: dict[Term, Any]
+    cost: int = 0
+
+
 _terms: WeakValueDictionary[object, Term] = WeakValueDictionary()
 
 
@@ -49,9 +58,10 @@ def _term(
     operands: tuple[Any, ...],
     bounds: tuple[int, int] | None = None,
 ) -> Term:
-    parts = (_bits(each) if isinstance(each, float) else each for each in operands)
+    parts = (_bits(operand) if isinstance(operand, float) else operand for operand in operands)
     key = operator, type and type.name, on and on.name, *parts
-    if (term := _terms.get(key)) is None:
+    term = _terms.get(key)
+    if term is None:
         term = _terms[key] = Term()
         term.operator, term.type, term.on, term.operands = operator, type, on, operands
         if isinstance(type, Integer):
@@ -109,13 +119,14 @@ def _are_opposite(a: Term, b: Term) -> bool:
 
 
 def _joined(operator: str, truths: Iterable[Truth], decisive: bool) -> Truth:
+    """`and` or `or`. One `decisive` truth settles the whole: False for `and`, True for `or`."""
     kept: dict[Term, None] = {}
     for truth in truths:
         if isinstance(truth, Term):
             kept[truth] = None
         elif truth == decisive:
             return decisive
-    if any(each.operator == "not" and each.operands[0] in kept for each in kept):
+    if any(truth.operator == "not" and truth.operands[0] in kept for truth in kept):
         return decisive
     if len(kept) < 2:
         return next(iter(kept), not decisive)
@@ -127,9 +138,12 @@ def all_of(*truths: Truth) -> Truth:
 
 
 def any_of(*truths: Truth) -> Truth:
-    if len(truths) == 2 and (fork := _fork(*truths)):
-        return fork[0]
-    return _joined("or", truths, True)
+    fork = _fork(*truths) if len(truths) == 2 else None
+    return fork[0] if fork else _joined("or", truths, True)
+
+
+def implies(premise: Truth, conclusion: Truth) -> Truth:
+    return any_of(negation(premise), conclusion)
 
 
 def _fork(a: Truth, b: Truth) -> tuple[Truth, Truth] | None:
@@ -143,7 +157,8 @@ def _fork(a: Truth, b: Truth) -> tuple[Truth, Truth] | None:
 
 def parting(a: Truth, b: Truth) -> Truth:
     """Of two truths that exclude each other, something that holds with `a` and not with `b`."""
-    return fork[1] if (fork := _fork(a, b)) else a
+    fork = _fork(a, b)
+    return fork[1] if fork else a
 
 
 def choose(condition: Truth, a: Any, b: Any, type: Arithmetic | None = None) -> Any:
@@ -162,6 +177,8 @@ def choose(condition: Truth, a: Any, b: Any, type: Arithmetic | None = None) -> 
 
 # Numbers
 
+_NEUTRAL = {"+": 0, "-": 0, "*": 1, "/": 1}  # a right operand that changes nothing
+
 
 def compute(operator: str, type: Arithmetic, a: Number, b: Number) -> Number:
     """One of the operators of `c/arithmetic.py`, on operands that have the type of its result."""
@@ -169,7 +186,7 @@ def compute(operator: str, type: Arithmetic, a: Number, b: Number) -> Number:
         return arithmetic.compute(operator, type, a, b)
     if not isinstance(type, Integer):
         return _term(operator, type, type, (a, b))
-    neutral = {"+": 0, "-": 0, "*": 1, "/": 1}.get(operator)
+    neutral = _NEUTRAL.get(operator)
     if is_same(neutral, b) or (operator in "+*" and is_same(neutral, a)):
         return a if isinstance(a, Term) else b
     ends = None
@@ -203,7 +220,7 @@ def compare(operator: str, type: Arithmetic, a: Number, b: Number) -> Truth:
             return False
         if operator == "==" and isinstance(a, Term) and a.operator == "choose":
             condition, *arms = a.operands  # a truth that was turned into 1 or 0, as a rule
-            if not any(isinstance(each, Term) for each in (*arms, b)):
+            if not any(isinstance(value, Term) for value in (*arms, b)):
                 return choose(condition, arms[0] == b, arms[1] == b)  # type: ignore[no-any-return]
     return _term(operator, None, type, (a, b))
 
@@ -262,14 +279,16 @@ def parts(*roots: object, without: Container[Term] = ()) -> list[Term]:
             found[term] = None
         elif term not in found and term not in without:
             waiting.append((term, True))
-            waiting += [(each, False) for each in term.operands if isinstance(each, Term)]
+            waiting += [(operand, False) for operand in term.operands if isinstance(operand, Term)]
     return list(found)
 
 
 def evaluate(ordered: Iterable[Term], inputs: Mapping[Term, Any], values: dict[Term, Any]) -> None:
     """Add the value of each of `parts` to `values`. An input that is not given is zero."""
     for term in ordered:
-        given = [values[each] if isinstance(each, Term) else each for each in term.operands]
+        given = [
+            values[operand] if isinstance(operand, Term) else operand for operand in term.operands
+        ]
         if term.operator == "input":
             values[term] = inputs.get(term, 0.0 if isinstance(term.type, Real) else 0)
         else:

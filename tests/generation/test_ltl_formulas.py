@@ -11,7 +11,7 @@ from testlab.generation.ltl.formulas import parse
 from testlab.generation.ltl.prefixes import first_violation
 from testlab.generation.ltl.temporal import KripkeState, truth
 from testlab.model import terms
-from testlab.model.unrolling import evaluator
+from testlab.model.solutions import evaluator
 
 ATOMS = {name: parse(name) for name in "pqr"}
 

@@ -11,9 +11,9 @@ import testlab as tl
 from testlab.generation.coverage.measure import run_paths
 from testlab.generation.coverage.patterns import Pattern
 from testlab.model import checker as model
-from testlab.model import equivalence, unrolling
+from testlab.model import equivalence
 from testlab.model.checker import Model
-from testlab.model.interpreter import control
+from testlab.model.interpreter import loops
 from testlab.mutation.variants import variant_of
 from testlab.programs.conditions import assumption
 from testlab.running.native.probes.tracer import PathMark
@@ -242,7 +242,7 @@ def test_no_proof_about_a_random_program_falls_to_testing(seed):
 
 @pytest.mark.parametrize("source", [LATE_PASS, LATE_CALL])
 def test_an_induction_that_forgets_nothing_is_caught(monkeypatch, source):
-    monkeypatch.setattr(control.Controller, "forget", lambda *_: None)
+    monkeypatch.setattr(loops.Forgetter, "_forget", lambda *_: None)
     assert statuses(source) == ("infeasible", "infeasible")
     program = load(source)
     tests = program.suite([CALLS if source is LATE_CALL else (51,), (0,)])
@@ -250,7 +250,7 @@ def test_an_induction_that_forgets_nothing_is_caught(monkeypatch, source):
 
 
 def test_an_induction_that_stops_short_of_its_fixed_point_is_caught(monkeypatch):
-    monkeypatch.setattr(unrolling.Abstraction, "size", 0)
+    monkeypatch.setattr(loops.Abstraction, "size", 0)
     assert statuses(RARE["late write"][0])[0] == "infeasible"
 
 

@@ -11,9 +11,9 @@ from testlab.c import arithmetic, types
 from testlab.c.types import DOUBLE, FLOAT, INT, Integer
 from testlab.model import solver, terms
 from testlab.model.blurring import blurred
-from testlab.model.interpreter.machine import StoppedError
-from testlab.model.interpreter.scalars import Calculator
-from testlab.model.unrolling import evaluator
+from testlab.model.interpreter.machine import Machine, StoppedError
+from testlab.model.interpreter.operators import convert, negate, operate, truth
+from testlab.model.solutions import evaluator
 
 NAMES = "_Bool, char, unsigned char, short, unsigned short, int, unsigned, long, unsigned long"
 TYPES = [*(types.basic_type(name.split()) for name in NAMES.split(", ")), FLOAT, DOUBLE]
@@ -33,13 +33,13 @@ def values(type, generator):
 
 def outcome(operation, *operands):
     """An operation's value and type, and when it crashes or is undefined."""
-    machine = Calculator(10**6)
+    machine = Machine(10**6)
     try:
         value, type = operation(machine, *operands)
     except StoppedError:
         value, type = 0, INT
-    is_undefined = terms.any_of(*(each.guard for each in machine.cuts))
-    return value, type, terms.any_of(*machine.crashes), is_undefined
+    is_undefined = terms.any_of(*(each.guard for each in machine.outcomes.cuts))
+    return value, type, terms.any_of(*machine.outcomes.crashes), is_undefined
 
 
 def same(a, b):
@@ -104,15 +104,15 @@ def differ(cases):
 def binary_cases(left, right):
     are_integers = isinstance(left, Integer) and isinstance(right, Integer)
     return {
-        f"a {sign} b": lambda m, a, b, sign=sign: m.operate(sign, a, left, b, right)
+        f"a {sign} b": lambda m, a, b, sign=sign: operate(m, sign, a, left, b, right)
         for sign in (ON_INTEGERS if are_integers else ON_REALS)
     }
 
 
 def unary_cases(type):
     wide = types.promoted(type)
-    casts = {f"({to})a": lambda m, a, _, to=to: (m.convert(a, type, to), to) for to in TYPES}
-    return casts | {"-a": lambda m, a, _: (m.negate(m.convert(a, type, wide), wide), wide)}
+    casts = {f"({to})a": lambda m, a, _, to=to: (convert(m, a, type, to), to) for to in TYPES}
+    return casts | {"-a": lambda m, a, _: (negate(convert(m, a, type, wide), wide), wide)}
 
 
 @pytest.mark.parametrize("index", range(len(TYPES)), ids=map(str, TYPES))
@@ -132,9 +132,9 @@ def test_folding_and_intervals_keep_the_value_of_nested_terms():
         sign, target, *operands = recipe
         (a, left), (b, right) = (build(machine, each, leaves) for each in operands)
         if sign == "?":
-            arms = machine.convert(b, right, target), target.wrap(-3)
-            return terms.choose(machine.truth(a, left), *arms, target), target
-        return machine.convert(*machine.operate(sign, a, left, b, right), target), target
+            arms = convert(machine, b, right, target), target.wrap(-3)
+            return terms.choose(truth(machine, a, left), *arms, target), target
+        return convert(machine, *operate(machine, sign, a, left, b, right), target), target
 
     def recipe(depth):
         if depth == 0 or generator.random() < 0.2:
@@ -146,8 +146,8 @@ def test_folding_and_intervals_keep_the_value_of_nested_terms():
         plan, kinds = recipe(3), generator.choices(small, k=5)
         known = [(generator.choice(values(each, generator)), each) for each in kinds]
         inputs = {terms.variable(str(n), type): value for n, (value, type) in enumerate(known[:2])}
-        term, _ = build(Calculator(1), plan, [*zip(inputs, kinds, strict=False), *known[2:]])
-        value, _ = build(Calculator(1), plan, known)
+        term, _ = build(Machine(1), plan, [*zip(inputs, kinds, strict=False), *known[2:]])
+        value, _ = build(Machine(1), plan, known)
         assert evaluator(inputs)(term) == value, (plan, known)
         assert terms.bounds(term)[0] <= value <= terms.bounds(term)[1]
 

@@ -9,9 +9,9 @@ from testlab.c.source import encode
 from testlab.c.types import Integer, Real
 from testlab.generation.coverage import measure
 from testlab.generation.coverage.patterns import Pattern
-from testlab.model.interpreter.calls import ABORTED
 from testlab.model.interpreter.interpreter import interpret
-from testlab.model.interpreter.text import printed
+from testlab.model.interpreter.outcomes import ABORTED
+from testlab.model.interpreter.streams import standard_output
 from testlab.model.terms import Term
 from testlab.mutation.variants import variant_of
 from testlab.running.records import Limits
@@ -48,7 +48,7 @@ def compare_runs(program, tests):
             elif isinstance(type, Integer | Real) and not isinstance(value, Term):
                 assert _number(value) == _number(call["return"]), (*where, value)
         if result.is_normal:
-            assert printed(state[run.output][0]) == encode(result.stdout), where
+            assert standard_output(state) == encode(result.stdout), where
     return outcomes
 
 
@@ -65,7 +65,7 @@ def _behaviour(run):
         if isinstance(value, Term):
             return None
         if state.guard is True:
-            found.append((has_exited, value, printed(state[run.output][0]), arguments))
+            found.append((has_exited, value, standard_output(state), arguments))
     return found
 
 

@@ -18,7 +18,9 @@ from testlab.generation.ltl.states import states
 from testlab.generation.ltl.temporal import truth
 from testlab.model import terms
 from testlab.model.events import Event, Runs
-from testlab.model.interpreter.interpreter import Run, holds, interpret, reads_result
+from testlab.model.interpreter.interpreter import holds, interpret
+from testlab.model.interpreter.outcomes import Outcomes
+from testlab.model.interpreter.recording import reads_result
 from testlab.model.terms import Truth
 from testlab.programs.trace import Recording, Step, Trace, read_trace
 from testlab.running.native.probes.tracer import PathMark
@@ -167,7 +169,7 @@ class _ReplayedRun:
         return event._replace(watched=tuple(watched))
 
     @cached_property
-    def _run(self) -> Run:
+    def _run(self) -> Outcomes:
         budget = 20 * len(self.trace) + 1_000 if self.has_ended else 3 * self.budget
         return interpret(self.program, self.trace.test, budget=budget, watch=self.atoms.watch)
 

@@ -1,17 +1,13 @@
-"""A program or a mutant, laid out for the interpreter."""
+"""A program, or a variant of one, laid out for the interpreter."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import NamedTuple
 
 from testlab.c import libc, tree
 from testlab.c.rewriting import changed
-from testlab.c.source import File, Sources
 from testlab.c.tree import Expression, Node, Symbol
-from testlab.c.unit import translate
 from testlab.flow.decisions import conditions
 from testlab.flow.graph import Edge, FlowGraph, FlowNode, control_flow
 from testlab.model.interpreter.lifetimes import ScopeChange, scope_changes
@@ -30,19 +26,19 @@ class Routine:
         self, definition: tree.FunctionDefinition, name: str = "", shown: FlowGraph | None = None
     ) -> None:
         self.definition, self.name, self.shown = definition, name, shown
-        self.graph = graph = control_flow(definition, declarations=True)
-        self.leaving: dict[FlowNode, list[Edge]] = defaultdict(list)
-        for edge in graph.edges:
-            self.leaving[edge.source].append(edge)
+        self.graph = control_flow(definition, declarations=True)
         self.parts = list(definition.body.walk())
-        self.declarators = [each for each in self.parts if isinstance(each, tree.Declarator)]
-        self.has_labels = any(isinstance(each, tree.Label) for each in self.parts)
+        self.declarators = [part for part in self.parts if isinstance(part, tree.Declarator)]
+        symbols = [*definition.parameters, *(declarator.symbol for declarator in self.declarators)]
+        self.variables = [symbol for symbol in symbols if symbol.is_automatic]
+        self.has_labels = any(isinstance(part, tree.Label) for part in self.parts)
         self.switches = {
-            each.selector: each for each in self.parts if isinstance(each, tree.Switch)
+            part.selector: part for part in self.parts if isinstance(part, tree.Switch)
         }
 
     @cached_property
     def visible(self) -> dict[FlowNode, FlowNode]:
+        """For each node that users see, its twin in `shown`."""
         if not self.shown:
             return {}
         theirs = {(node.kind, node.syntax): node for node in self.shown.nodes}
@@ -75,7 +71,8 @@ class Routine:
         numbers: dict[Node | None, float] = {n.syntax: n.number for n in self.graph.nodes}
         for loop in reversed(self.parts):
             if isinstance(loop, tree.Loop) and loop.step in numbers and loop.step:
-                last = max(numbers.get(each, -1) for each in loop.walk())
+                last = max(numbers.get(part, -1) for part in loop.walk())
+                # Half way from the loop's last node to the next, so that inner steps come first.
                 numbers[loop.step] = (last + int(last) + 1) / 2
         nodes = sorted(self.graph.nodes, key=lambda n: numbers[n.syntax] if n.syntax else n.number)
         return {node: index for index, node in enumerate(nodes)}
@@ -99,16 +96,18 @@ class Variant(NamedTuple):
 
 
 class ModelCode:
+    """Functions, globals and statics go by their `key`."""
+
     def __init__(self, subject: Program | Variant) -> None:
         program, _, changes = subject if isinstance(subject, Variant) else (subject, "", {})
         self.is_original = subject is program
         self.interface, self.program = program.interface, program
         names = {graph.function: name for name, graph in program.graphs.items()}
         self.routines: dict[object, Routine] = {}
-        self.lasting: dict[object, tree.Declarator] = {}
-        self.labels: dict[object, str] = {}
+        self.lasting: dict[object, tree.Declarator] = {}  # the globals and statics
+        self.labels: dict[object, str] = {}  # the names of their blocks
         for number, unit in enumerate(program.units):
-            declarators = [changed(each, changes) for each in libc.unit_variables(unit)]
+            declarators = [changed(variable, changes) for variable in libc.unit_variables(unit)]
             for original in unit.functions:
                 name = names[original]
                 routine = _routine(original, name, program.graphs[name])
@@ -116,10 +115,12 @@ class ModelCode:
                     routine = Routine(changed(original, changes), name)
                 self.routines[key(original.symbol)] = routine
                 declarators += [d for d in routine.declarators if d.symbol.storage == "static"]
-            for index, each in enumerate(declarators):
-                symbol = each.symbol
-                if symbol.kind == "variable" and (each.value or key(symbol) not in self.lasting):
-                    self.lasting[key(symbol)] = each
+            for index, declarator in enumerate(declarators):
+                symbol = declarator.symbol
+                if symbol.kind == "variable" and (
+                    declarator.value or key(symbol) not in self.lasting
+                ):
+                    self.lasting[key(symbol)] = declarator
                     self.labels[key(symbol)] = f"{symbol.name} {number}.{index}"
         self.entry = self.routines[key(program.graphs[program.entry].function.symbol)]
 
@@ -142,7 +143,7 @@ class ModelCode:
 
     def named(self, names: Sequence[str]) -> list[object]:
         """The keys of the globals and statics that have these names."""
-        return [key for key, each in self.lasting.items() if each.symbol.name in names]
+        return [key for key, variable in self.lasting.items() if variable.symbol.name in names]
 
     def routine(self, symbol: Symbol) -> Routine | None:
         return self.routines.get(key(symbol))
@@ -154,19 +155,22 @@ class ModelCode:
     def _exiting(self) -> set[object]:
         """The keys of the functions that may call `exit`."""
         found: set[object] = set(EXITS)
-        while more := {k for k, r in self.routines.items() if r.callees & found} - found:
-            found |= {*more, _POINTER}
-        return found
+        while True:
+            callers = {name for name, routine in self.routines.items() if routine.callees & found}
+            if callers <= found:
+                return found
+            found |= {*callers, _POINTER}
 
 
 def _callees(nodes: Iterable[Node]) -> set[object]:
-    callees = (each.callee for each in nodes if isinstance(each, tree.Call))
-    return {
-        key(each.symbol)
-        if isinstance(each, tree.Name) and each.symbol.kind == "function"
-        else _POINTER
-        for each in callees
-    }
+    found = set()
+    for node in nodes:
+        match node:
+            case tree.Call(callee=tree.Name(symbol=Symbol(kind="function") as symbol)):
+                found.add(key(symbol))
+            case tree.Call():
+                found.add(_POINTER)
+    return found
 
 
 def key(symbol: Symbol) -> object:
@@ -179,11 +183,3 @@ def _routine(definition: tree.FunctionDefinition, name: str, shown: FlowGraph) -
     if "routine" not in vars(shown):
         vars(shown)["routine"] = Routine(definition, name, shown)
     return vars(shown)["routine"]  # type: ignore[no-any-return]
-
-
-@cache
-def library() -> dict[str, Routine]:
-    """The functions of the C library that are modelled in C."""
-    path = Path(__file__).with_name("library.c")
-    (unit,) = translate(Sources((File(path.name, path.read_text("utf-8")),)))
-    return {each.name: Routine(each) for each in unit.functions}

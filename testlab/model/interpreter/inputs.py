@@ -8,25 +8,42 @@ from testlab.c.source import decode, encode
 from testlab.c.types import CHAR, INT, LONG, Array, Integer, Pointer, Real, Record, Type
 from testlab.model import terms
 from testlab.model.interpreter import memory
-from testlab.model.interpreter.memory import NULL, Address, Block, OutsideError, Target
+from testlab.model.interpreter.memory import NULL, Address, MemoryBlock, OutsideError, Target
 from testlab.model.interpreter.overlap import history
-from testlab.model.interpreter.streams import LENGTH
-from testlab.model.terms import Term, choose, negation
+from testlab.model.terms import ValueOf, choose, negation
+from testlab.programs.program import Program
 from testlab.running.native.probes import watch
 from testlab.running.wire import SPARE_ROOM
+from testlab.suites.suite import Call
 from testlab.suites.values import Value, element_of, is_text
 
 MAX_WORDS = 40  # of a command line
 MAX_HELD = 8  # pointers in one global whose targets are modelled
 MAX_LINKS = 6  # pointers within pointers
-Solution = Callable[[Any], Any]  # gives the value of a term
-Reader = Callable[[Solution], Value]
+MAX_NUMBERS = 2_000  # in one argument
+LENGTH = Integer("length", 47, signed=False)  # of an array: no machine has more addresses
+_WORDS = Integer("words", 30, signed=False)  # more than any system allows
+_WORD_COUNT = terms.variable("length of argv", _WORDS)
+ValueReader = Callable[[ValueOf], Value]  # gives an argument of a test, from a solution
+Unknowns = tuple[list[Any], ValueReader]  # the cells of an unknown argument, and its reader
 
 
 class KnownArguments:
+    """Those of a test. `kind` is that of the blocks that its pointers point to."""
+
     def __init__(self, kind: Any = "argument") -> None:
         self.kind = kind
-        self.blocks: list[Block] = []
+        self.blocks: list[MemoryBlock] = []
+
+    def of_call(self, program: Program, call: Call) -> list[Any]:
+        """The entry's arguments in one call of a test."""
+        if program.interface.is_main:
+            words: Any = call.arguments["args"]
+            return list(self._command_line([program.name, *words]))
+        return [
+            memory.as_value(self.argument(call.arguments[name], type), type)
+            for name, type in program.interface.parameters.items()
+        ]
 
     def argument(self, value: Any, type: Type) -> list[Any]:
         """The cells of a parameter. One that is declared as an array is a pointer."""
@@ -53,7 +70,7 @@ class KnownArguments:
         if isinstance(value, str) and element.unqualified() == CHAR:
             value = list(encode(value))
         items = value if isinstance(value, list) else [value]
-        return [cell for each in items for cell in self.cells(each, element)]
+        return [cell for item in items for cell in self.cells(item, element)]
 
     def _pointer(self, value: Any, type: Array | Pointer) -> Address:
         if value is None:
@@ -66,14 +83,14 @@ class KnownArguments:
         cell_types = own * (getattr(type, "length", None) or room)
         cells += map(memory.zero, cell_types[len(cells) :])
         name, innermost = f"argument {len(self.blocks)}", memory.element_of(element)
-        self.blocks.append(Block(name, cell_types, tuple(cells), self.kind, element=innermost))
+        self.blocks.append(
+            MemoryBlock(name, cell_types, tuple(cells), self.kind, element=innermost)
+        )
         return memory.address(self.blocks[-1])
 
-    def command_line(self, words: list[str]) -> tuple[int, Address]:
-        pointers = [
-            *(memory.address(_word(*each)) for each in enumerate(words)),
-            memory.address(NULL),
-        ]
+    def _command_line(self, words: list[str]) -> tuple[int, Address]:
+        pointers = [memory.address(_word(index, word)) for index, word in enumerate(words)]
+        pointers.append(memory.address(NULL))
         return len(words), memory.address(_vector(pointers, None))
 
 
@@ -82,12 +99,12 @@ class AnyArguments:
 
     def __init__(self, bound: int) -> None:
         self.bound = bound
-        self.blocks: list[Block] = []
+        self.blocks: list[MemoryBlock] = []
 
-    def argument(self, name: str, type: Type) -> tuple[list[Any], Reader]:
+    def argument(self, name: str, type: Type) -> Unknowns:
         return self._pointer(name, type, 0) if isinstance(type, Array) else self._any(name, type, 0)
 
-    def _any(self, name: str, type: Type, depth: int) -> tuple[list[Any], Reader]:
+    def _any(self, name: str, type: Type, depth: int) -> Unknowns:
         memory.cells_of(type)
         if isinstance(type, Integer | Real):
             number = terms.variable(name, type.unqualified())
@@ -101,12 +118,12 @@ class AnyArguments:
         cells = [cell for own, _ in parts.values() for cell in own]
         return cells, lambda value_of: {key: read(value_of) for key, (_, read) in parts.items()}
 
-    def _row(self, name: str, element: Type, count: int, depth: int) -> tuple[list[Any], Reader]:
+    def _row(self, name: str, element: Type, count: int, depth: int) -> Unknowns:
         parts = [self._any(f"{name}[{index}]", element, depth) for index in range(count)]
         cells = [cell for own, _ in parts for cell in own]
         return cells, lambda value_of: [read(value_of) for _, read in parts]
 
-    def _pointer(self, name: str, type: Array | Pointer, depth: int) -> tuple[list[Any], Reader]:
+    def _pointer(self, name: str, type: Array | Pointer, depth: int) -> Unknowns:
         element, fixed = element_of(type), getattr(type, "length", None)
         own, count = memory.cells_of(element), self._count(element, fixed, depth)
         cells, read_all = self._row(name, element, count, depth + 1)
@@ -116,18 +133,18 @@ class AnyArguments:
             cells = _ended(cells, length)
             length = terms.compute("+", LONG, length, 1 + (0 if element.const else SPARE_ROOM))
         length = terms.compute("*", LONG, length, len(own))
-        block = Block(name, own * count, tuple(cells), "argument", None if fixed else length)
+        block = MemoryBlock(name, own * count, tuple(cells), "argument", None if fixed else length)
         block.element = memory.element_of(element)
         self.blocks.append(block)
         is_null = terms.variable(f"null {name}", None)
 
-        def read(value_of: Solution) -> Value:
+        def read(value_of: ValueOf) -> Value:
             if value_of(is_null):
                 return None
             items: Any = read_all(value_of)
             items = items if fixed else items[: value_of(size)]
             if is_text(type):
-                return decode(bytes(each % 256 for each in items).rstrip(b"\0"))
+                return decode(bytes(code % 256 for code in items).rstrip(b"\0"))
             return items[0] if len(items) == 1 and isinstance(element, Record) else items  # type: ignore[no-any-return]
 
         return [(Target(negation(is_null), block, 0), Target(is_null, NULL, 0))], read
@@ -137,22 +154,23 @@ class AnyArguments:
         own, count = memory.cells_of(element), fixed or self.bound
         links = sum(isinstance(type, Pointer) for type in own)
         if not fixed and isinstance(element, Record) and links:  # a list or a tree, not an array
-            count = int(depth < min(self.bound, MAX_LINKS if links == 1 else 3))
+            deepest = min(self.bound, MAX_LINKS if links == 1 else 3)
+            count = 1 if depth < deepest else 0
         elif depth and not fixed:
             count = min(count, 8 if depth == 1 else 0)
-        if count * len(own) > 2000:
-            raise OutsideError("an argument of more than 2,000 numbers")
+        if count * len(own) > MAX_NUMBERS:
+            raise OutsideError(f"an argument of more than {MAX_NUMBERS:,} numbers")
         return count
 
-    def _program_name(self, program: str) -> Block:
+    def _program_name(self, program: str) -> MemoryBlock:
         return _word(0, program)
 
-    def _any_word(self, index: int) -> Block:
+    def _any_word(self, index: int) -> MemoryBlock:
         name = f"argv[{index}]"
         length = _any_length(f"length of {name}")
         cells = _ended(self._letters(name), length)
         size = terms.compute("+", LONG, length, 1)
-        return Block(name, (CHAR,) * len(cells), tuple(cells), "word", size, element=CHAR)
+        return MemoryBlock(name, (CHAR,) * len(cells), tuple(cells), "word", size, element=CHAR)
 
     def command_line(self, program: str) -> tuple[Any, Address]:
         argc = terms.compute("+", INT, terms.convert(_WORD_COUNT, _WORDS, INT), 1)
@@ -169,12 +187,13 @@ class AnyArguments:
         letters = (terms.variable(f"{name}[{i}]", CHAR) for i in range(min(self.bound, 16)))
         return [choose(terms.compare("==", CHAR, c, 0), ord("a"), c, CHAR) for c in letters]
 
-    def words(self, numerals: dict[str, Any], value_of: Solution) -> list[str]:
+    def words(self, numerals: dict[str, Any], value_of: ValueOf) -> list[str]:
+        """The command line of a solution. `numerals` has the words that are read as numbers."""
         found = []
         for index in range(1, min(value_of(_WORD_COUNT), 1000) + 1):
             name = f"argv[{index}]"
             length = value_of(_any_length(f"length of {name}"))
-            letters = bytes(value_of(each) % 256 for each in self._letters(name)[:length])
+            letters = bytes(value_of(letter) % 256 for letter in self._letters(name)[:length])
             found.append(str(numerals[name]) if name in numerals else decode(letters) or "0")
         return found
 
@@ -192,12 +211,12 @@ class CallersArguments(AnyArguments):
 
     def held(self, name: str, type: Type, owner: str) -> list[Any]:
         """The cells of a global or a static."""
-        cells = [(f"{name}[{index}]", own) for index, own in enumerate(memory.cells_of(type))]
-        if sum(isinstance(own, Pointer) for _, own in cells) > MAX_HELD:
-            return [memory.unknown_cell(*cell) for cell in cells]
-        return [self.given(*cell, owner)[0] for cell in cells]
+        cell_types = memory.cells_of(type)
+        if sum(isinstance(own, Pointer) for own in cell_types) > MAX_HELD:
+            return memory.unknown_cells(name, cell_types)
+        return [self.given(f"{name}[{i}]", own, owner)[0] for i, own in enumerate(cell_types)]
 
-    def _pointer(self, name: str, type: Array | Pointer, depth: int) -> tuple[list[Any], Reader]:
+    def _pointer(self, name: str, type: Array | Pointer, depth: int) -> Unknowns:
         element = element_of(type)
         try:
             own = memory.cells_of(element)
@@ -205,7 +224,7 @@ class CallersArguments(AnyArguments):
         except OutsideError:
             return [memory.address(memory.LOST)], _no_test
         cells, _ = self._row(name, element, count, depth + 1)
-        block = Block(name, own * count, tuple(cells), "argument")
+        block = MemoryBlock(name, own * count, tuple(cells), "argument")
         block.element, block.rest = memory.element_of(element), history(f"rest of {name}")
         block.length = terms.compute("*", LONG, _any_length(f"extent of {name}"), len(own))
         block.start = terms.compute("*", LONG, _any_length(f"extent before {name}"), -len(own))
@@ -213,16 +232,12 @@ class CallersArguments(AnyArguments):
         is_null = terms.variable(f"null {name}", None)
         return [(Target(negation(is_null), block, 0), Target(is_null, NULL, 0))], _no_test
 
-    def _program_name(self, program: str) -> Block:
+    def _program_name(self, program: str) -> MemoryBlock:
         return self._any_word(0)
 
 
-def _no_test(_: Solution) -> Value:
+def _no_test(_: ValueOf) -> Value:
     raise AssertionError("no test is made from a caller's arguments")
-
-
-_WORDS = Integer("words", 30, signed=False)  # more than any system allows
-_WORD_COUNT: Term = terms.variable("length of argv", _WORDS)
 
 
 def _any_length(name: str) -> Any:
@@ -230,14 +245,17 @@ def _any_length(name: str) -> Any:
 
 
 def _ended(letters: list[Any], length: Any) -> list[Any]:
+    """A string of this length: NUL takes the place of the later letters."""
     return [choose(terms.compare("<", LONG, i, length), c, 0, CHAR) for i, c in enumerate(letters)]
 
 
-def _word(index: int, text: str) -> Block:
+def _word(index: int, text: str) -> MemoryBlock:
     codes = tuple(map(CHAR.wrap, encode(text) + b"\0"))
-    return Block(f"argv[{index}]", (CHAR,) * len(codes), codes, "word", element=CHAR)
+    return MemoryBlock(f"argv[{index}]", (CHAR,) * len(codes), codes, "word", element=CHAR)
 
 
-def _vector(pointers: list[Address], length: Any) -> Block:
+def _vector(pointers: list[Address], length: Any) -> MemoryBlock:
     type = Pointer(CHAR)
-    return Block("argv", (type,) * len(pointers), tuple(pointers), "argument", length, element=type)
+    return MemoryBlock(
+        "argv", (type,) * len(pointers), tuple(pointers), "argument", length, element=type
+    )

@@ -1,7 +1,7 @@
 """The model's memory. An object is a row of cells, one for each scalar in it."""
 
 import struct
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
@@ -15,6 +15,7 @@ from testlab.model.terms import Number, Truth, all_of, any_of, choose, negation
 MAX_CELLS = 20_000  # in one object
 FAR = 2**47  # elements. No object has so many, and a longer step may wrap around the addresses.
 TEXT = types.Unknown("text")  # the type of a cell that holds a `text.Text`
+Cells = tuple[Any, ...]
 
 
 class OutsideError(Exception):
@@ -22,15 +23,17 @@ class OutsideError(Exception):
 
 
 @dataclass(eq=False)
-class Block:
+class MemoryBlock:
     """One object. Its name is the same in the original and in a mutant.
 
-    An access outside an `argument` is a crash. Outside any other, the model gives up.
+    A `lasting` object is a global or a static, a `word` is one of the command line, and a `copy`
+    is an argument as a trace shows it. An access outside an `argument` is a crash. Outside any
+    other kind, the model gives up.
     """
 
     name: str
     cell_types: tuple[Type, ...] = ()
-    initial: tuple[Any, ...] = ()
+    initial: Cells = ()
     kind: Literal["local", "lasting", "argument", "literal", "word", "copy", "special"] = "special"
     length: "Number | None" = None  # if it depends on the input, and may pass what is modelled
     problem: str = ""  # why it cannot be used
@@ -41,7 +44,9 @@ class Block:
     owner: str = ""  # the parameter or global that leads to it
     is_restricted: bool = False
     start: Number = 0  # the lowest offset, since a pointer may be to the middle of an array
-    rest: "Block | None" = None  # one number, on which all the cells that are not modelled depend
+    rest: "MemoryBlock | None" = (
+        None  # one number, on which all the cells that are not modelled depend
+    )
 
     @cached_property
     def has_pointers(self) -> bool:
@@ -58,10 +63,10 @@ class Block:
         return terms.within(offset, LONG, 0, len(self.initial) - cells)
 
 
-NULL = Block("NULL")
-UNSET = Block("unset")
-LOST = Block("lost", problem="a pointer that is unset, or that a loop or a caller changes")
-ENDED = Block("ended", problem="a pointer to a variable that no longer exists")
+NULL = MemoryBlock("NULL")
+UNSET = MemoryBlock("unset")
+LOST = MemoryBlock("lost", problem="a pointer that is unset, or that a loop or a caller changes")
+ENDED = MemoryBlock("ended", problem="a pointer to a variable that no longer exists")
 
 
 @dataclass(frozen=True)
@@ -82,14 +87,14 @@ def is_unset(cell: Any) -> Truth:
 
 class Target(NamedTuple):
     guard: Truth
-    block: Block
+    block: MemoryBlock
     offset: Number  # in cells
 
 
 Address = tuple[Target, ...]  # exactly one of the guards holds
 
 
-def address(block: Block) -> Address:
+def address(block: MemoryBlock) -> Address:
     return (Target(True, block, 0),)
 
 
@@ -98,7 +103,7 @@ def moved(pointer: Address, cells: Number) -> Address:
 
 
 def is_null(pointer: Address) -> Truth:
-    return any_of(*(each.guard for each in pointer if each.block is NULL))
+    return any_of(*(target.guard for target in pointer if target.block is NULL))
 
 
 @cache
@@ -116,9 +121,9 @@ def cells_of(type: Type) -> tuple[Type, ...]:
         case Array():
             raise OutsideError("an array of variable length")
         case Record(layout=layout) if layout.keyword == "struct" and layout.fields:
-            if any(each.bits is not None for each in layout.fields):
+            if any(member.bits is not None for member in layout.fields):
                 raise OutsideError("a bit-field")
-            return tuple(cell for each in layout.fields for cell in cells_of(each.type))
+            return tuple(cell for member in layout.fields for cell in cells_of(member.type))
     raise OutsideError("a union" if "union" in str(type) else f"an object of {type}")
 
 
@@ -126,11 +131,20 @@ def field_at(record: Record, name: str) -> tuple[int, Type]:
     """A field's first cell, and its type."""
     cells_of(record)
     offset = 0
-    for each in record.fields():
-        if each.name == name:
-            return offset, each.type
-        offset += len(cells_of(each.type))
+    for member in record.fields():
+        if member.name == name:
+            return offset, member.type
+        offset += len(cells_of(member.type))
     raise OutsideError(f"the field {name}")
+
+
+def as_cells(value: Any, type: Type) -> Cells:
+    """The value of a struct is its cells. Any other value fills one."""
+    return tuple(value) if isinstance(type, Record) else (value,)
+
+
+def as_value(cells: Sequence[Any], type: Type) -> Any:
+    return tuple(cells) if isinstance(type, Record) else cells[0]
 
 
 def element_of(type: Type) -> Type:
@@ -162,7 +176,9 @@ def viewed(cell: Any, own: Type, wanted: Type) -> Any:
 
 
 def zero(type: Type) -> Any:
-    return address(NULL) if isinstance(type, Pointer) else 0.0 if isinstance(type, Real) else 0
+    if isinstance(type, Pointer):
+        return address(NULL)
+    return 0.0 if isinstance(type, Real) else 0
 
 
 def pattern(type: Type) -> Any:
@@ -172,7 +188,12 @@ def pattern(type: Type) -> Any:
     return type.wrap(0xFEFEFEFEFEFEFEFE) if isinstance(type, Integer) else address(UNSET)
 
 
-def unknown_cell(name: str, type: Type) -> Any:
+def unknown_cells(name: str, cell_types: Iterable[Type]) -> list[Any]:
+    """Cells that may hold anything."""
+    return [_unknown_cell(f"{name}[{index}]", type) for index, type in enumerate(cell_types)]
+
+
+def _unknown_cell(name: str, type: Type) -> Any:
     if isinstance(type, Integer | Real):
         return terms.variable(name, type)
     return text.unknown(name) if type is TEXT else address(LOST)
@@ -190,10 +211,14 @@ def either(condition: Truth, a: Any, b: Any, type: Type) -> Any:
     if type is TEXT:
         return text.either(condition, a, b)
     if isinstance(type, Record):
-        return tuple(either(condition, *each) for each in zip(a, b, cells_of(type), strict=True))
-    if not isinstance(type, Pointer):
-        return None
-    ours, theirs = ({each.block: each for each in pointer} for pointer in (a, b))
+        return tuple(either(condition, *cell) for cell in zip(a, b, cells_of(type), strict=True))
+    return _either_pointer(condition, a, b) if isinstance(type, Pointer) else None
+
+
+def _either_pointer(condition: Truth, a: Address, b: Address) -> Address:
+    """The result has one target for each block that either pointer may point into."""
+    ours = {target.block: target for target in a}
+    theirs = {target.block: target for target in b}
     merged = []
     for block, known in (ours | theirs).items():
         one, other = (side.get(block, known._replace(guard=False)) for side in (ours, theirs))
@@ -219,24 +244,20 @@ def are_equal(a: Any, b: Any, type: Type) -> Truth:
     )
 
 
-def all_equal(a: Iterable[Any], b: Iterable[Any], cell_types: Iterable[Type]) -> Truth:
-    return all_of(*(are_equal(*each) for each in zip(a, b, cell_types, strict=True)))
-
-
 @dataclass
 class MemoryState:
     """Memory, for all the inputs that satisfy `guard`. A block that is absent is as it began."""
 
     guard: Truth = True
-    changed: dict[Block, tuple[Any, ...]] = field(default_factory=dict)
+    changed: dict[MemoryBlock, Cells] = field(default_factory=dict)
 
-    def __getitem__(self, block: Block) -> tuple[Any, ...]:
+    def __getitem__(self, block: MemoryBlock) -> Cells:
         return self.changed.get(block, block.initial)
 
     def given(self, condition: Truth) -> "MemoryState":
         return MemoryState(all_of(self.guard, condition), dict(self.changed))
 
-    def end(self, blocks: Collection[Block]) -> None:
+    def end(self, blocks: Collection[MemoryBlock]) -> None:
         """The life of these objects is over, so no pointer to them is good any more."""
 
         def ended(cell: Any) -> Any:
@@ -258,7 +279,7 @@ class MemoryState:
     def repeats(self, earlier: "MemoryState") -> Truth:
         """Whether all is as it was, apart from what has been printed."""
         same = []
-        for block in sorted(self.changed | earlier.changed, key=lambda each: len(each.initial)):
+        for block in sorted(self.changed | earlier.changed, key=lambda block: len(block.initial)):
             for a, b, type in zip(self[block], earlier[block], block.cell_types, strict=True):
                 if a is not b and type is not TEXT:
                     same.append(are_equal(a, b, type))
@@ -266,24 +287,17 @@ class MemoryState:
                         return False
         return all_of(*same)
 
-    def joined(self, other: "MemoryState | None") -> "MemoryState":
-        if other is None or other.guard is False:
+    def joined(self, other: "MemoryState") -> "MemoryState":
+        """One state for the inputs of both. A cell on which they differ becomes a choice."""
+        if other.guard is False:
             return self
         if self.guard is False:
             return other
         is_ours, changed = self.selector(other), {}
         for block in self.changed | other.changed:
             ours, theirs = self[block], other[block]
-            changed[block] = (
-                ours
-                if ours is theirs
-                else tuple(
-                    a if a is b else either(is_ours, a, b, type)
-                    for a, b, type in zip(ours, theirs, block.cell_types, strict=True)
-                )
-            )
+            if ours is not theirs:
+                cells = zip(ours, theirs, block.cell_types, strict=True)
+                ours = tuple(a if a is b else either(is_ours, a, b, type) for a, b, type in cells)
+            changed[block] = ours
         return MemoryState(any_of(self.guard, other.guard), changed)
-
-
-def implies(premise: Truth, conclusion: Truth) -> Truth:
-    return any_of(negation(premise), conclusion)

@@ -1,20 +1,29 @@
-"""Write down what a finished run of the model shows, as `execution/harness.py` does in C."""
+"""Write down what a finished run of the model shows, as `running/native/harness.py` does in C."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
 from testlab.model.interpreter import memory
-from testlab.model.interpreter.memory import NULL, UNSET, Address, Block, MemoryState, OutsideError
+from testlab.model.interpreter.memory import (
+    NULL,
+    UNSET,
+    Address,
+    MemoryBlock,
+    MemoryState,
+    OutsideError,
+)
 from testlab.model.terms import Term
 from testlab.running import wire
 from testlab.suites.values import is_text
 
 UNKNOWN_RESULT = "a result of the C library that varies, such as printf's"
 _LONG_ARRAY = 1 << 12  # as in `runtime/values.c`
+# In place of the length of what a pointer leads to. Below them: a struct that was seen before.
+_NULL, _UNSET = -1, -2
 
 
-class Observer:
+class ResultWriter:
     """`values` and `reals` grow as they do in `runtime/values.c`."""
 
     def __init__(self, static_limits: Mapping[str, int]) -> None:
@@ -22,7 +31,7 @@ class Observer:
         self.values = bytearray()
         self.reals: list[tuple[float, Real]] = []
         self._state = MemoryState()
-        self._seen: dict[tuple[Block, int, int], int] = {}
+        self._seen: dict[tuple[MemoryBlock, int, int], int] = {}
 
     def integer(self, value: int) -> None:
         self.values += (value % 2**64).to_bytes(8, "little")
@@ -44,7 +53,7 @@ class Observer:
     def _put(self, cells: Any, type: Type) -> None:
         if any(isinstance(cell, memory.Unset) for cell in cells):
             raise OutsideError("a result that is partly unset")
-        if any(isinstance(each, Term) for each in cells):
+        if any(isinstance(cell, Term) for cell in cells):
             raise OutsideError(UNKNOWN_RESULT)
         match type:
             case Integer():
@@ -59,7 +68,7 @@ class Observer:
                 size = len(memory.cells_of(type.element))
                 self.integer(len(cells) // size)
                 if is_text(type):
-                    self.values += bytes(each % 256 for each in cells)
+                    self.values += bytes(cell % 256 for cell in cells)
                     return
                 for start in range(0, len(cells), size):
                     self._put(cells[start : start + size], type.element)
@@ -72,7 +81,7 @@ class Observer:
         if guard is not True or not isinstance(offset, int):
             raise OutsideError(UNKNOWN_RESULT)
         if block in (NULL, UNSET):
-            return self.integer(-1 if block is NULL else -2)
+            return self.integer(_NULL if block is NULL else _UNSET)
         cells, is_static_array = self._state[block][offset:], False
         if block.problem or not 0 <= offset <= len(block.initial):
             raise OutsideError(block.problem or "a result that points outside its array")
@@ -91,8 +100,9 @@ class Observer:
         if found != wanted and (cells or block.kind != "argument"):
             raise OutsideError("a result that points at an object of another type, or past one")
         if count and isinstance(type.target, Record):
-            if (place := (block, offset, len(wanted))) in self._seen:
-                return self.integer(-2 - self._seen[place])
+            place = block, offset, len(wanted)
+            if place in self._seen:
+                return self.integer(_UNSET - self._seen[place])
             self._seen[place] = len(self._seen) + 1
         if is_static_array:
             self.mark(wire.STATIC)

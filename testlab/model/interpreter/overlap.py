@@ -12,21 +12,21 @@ from typing import Any
 from testlab.c.types import BOOL, LONG, Integer, Pointer, Real, Type
 from testlab.model import terms
 from testlab.model.interpreter import memory
-from testlab.model.interpreter.memory import LOST, Block, MemoryState, Target
+from testlab.model.interpreter.memory import LOST, Cells, MemoryBlock, MemoryState, Target
 from testlab.model.terms import Number, Truth, all_of, negation
-
-Cells = tuple[Any, ...]
 
 
 class Sharing:
+    """The blocks that may overlap in one run. `run` names it, for unknowns that are its own."""
+
     def __init__(self, apart: Collection[frozenset[str]], run: str) -> None:
         self.apart = apart  # pairs of owners
-        self.blocks: list[Block] = []
+        self.blocks: list[MemoryBlock] = []
         self.facts: list[Truth] = []  # true of every real layout
         self.far_writes = history("writes past the bound")
         self._run, self._lost = run, 0
 
-    def overlap(self, a: Block, b: Block) -> Truth:
+    def overlap(self, a: MemoryBlock, b: MemoryBlock) -> Truth:
         if a is b or not (a.owner and b.owner) or "argument" not in (a.kind, b.kind):
             return False
         if frozenset((a.owner, b.owner)) in self.apart:
@@ -35,7 +35,8 @@ class Sharing:
 
     def are_equal(self, a: Target, b: Target) -> Truth:
         """Whether pointers into two blocks hold one address."""
-        if (overlap := self.overlap(a.block, b.block)) is False:
+        overlap = self.overlap(a.block, b.block)
+        if overlap is False:
             return False
         if a.block.name > b.block.name:
             a, b = b, a
@@ -49,18 +50,19 @@ class Sharing:
 
     def changes(
         self, state: MemoryState, place: Target, type: Type, old: Any, new: Any
-    ) -> Iterator[tuple[Block, Cells]]:
+    ) -> Iterator[tuple[MemoryBlock, Cells]]:
         """What else changes when one cell goes from `old` to `new`."""
         guard, block, offset = place
         is_change = all_of(guard, negation(memory.are_equal(old, new, type)))
         write = terms.function(f"write to {block.name}", LONG, LONG, offset, self._bits(new, type))
 
-        def noted(log: Block, condition: Truth) -> tuple[Block, Cells]:
+        def noted(log: MemoryBlock, condition: Truth) -> tuple[MemoryBlock, Cells]:
             (earlier,) = state[log]
             longer = terms.function("history of writes", LONG, LONG, earlier, write)
             return log, (terms.choose(all_of(is_change, condition), longer, earlier, LONG),)
 
-        if block.rest and (is_far := negation(block.models(offset, 1))) is not False:
+        is_far = negation(block.models(offset, 1))
+        if block.rest and is_far is not False:
             yield noted(block.rest, is_far)
             yield noted(self.far_writes, is_far)
         for other in self.blocks:
@@ -89,7 +91,7 @@ class Sharing:
         if isinstance(b_type, Integer):
             a = memory.viewed(memory.content(a), a_type, b_type)
             self.facts.append(
-                memory.implies(condition, terms.identical(a, memory.content(b), b_type))
+                terms.implies(condition, terms.identical(a, memory.content(b), b_type))
             )
 
     def _mixed(self, name: str, cell: Any, type: Type, write: Number) -> Any:
@@ -107,33 +109,35 @@ class Sharing:
             return terms.function(f"bits of a {type}", LONG, type, value)
         bits: Number = 0
         for guard, block, offset in value:
-            self._lost += block is LOST
-            name = f"{self._run} {self._lost}" if block is LOST else block.name
+            name = block.name
+            if block is LOST:  # no two lost pointers are known to be equal
+                self._lost += 1
+                name = f"{self._run} {self._lost}"
             bits = terms.choose(guard, terms.function(f"& {name}", LONG, LONG, offset), bits, LONG)
         return bits
 
 
-def history(name: str) -> Block:
+def history(name: str) -> MemoryBlock:
     """One number, which stands for a sequence of writes."""
-    return Block(name, (LONG,), (0,))
+    return MemoryBlock(name, (LONG,), (0,))
 
 
-def _pair(a: Block, b: Block) -> str:
+def _pair(a: MemoryBlock, b: MemoryBlock) -> str:
     return " and ".join(sorted((a.name, b.name)))
 
 
-def _have_one_type(a: Block, b: Block) -> bool:
+def _have_one_type(a: MemoryBlock, b: MemoryBlock) -> bool:
     return bool(a.element and b.element and memory.are_alike(a.element, b.element))
 
 
-def _may_be_one(place: Target, type: Type, other: Block, index: int) -> bool:
+def _may_be_one(place: Target, type: Type, other: MemoryBlock, index: int) -> bool:
     """Whether a cell of the other block may be the very cell that is written."""
     if other.element and _have_one_type(place.block, other) and isinstance(place.offset, int):
         return (place.offset - index) % len(memory.cells_of(other.element)) == 0
     return memory.are_alike(type, other.cell_types[index])
 
 
-def _may_share_bytes(a: Block, a_type: Type, b: Block, b_type: Type) -> bool:
+def _may_share_bytes(a: MemoryBlock, a_type: Type, b: MemoryBlock, b_type: Type) -> bool:
     """A `char *` may point into anything, and a pointer to a number into a union of numbers."""
     views = [block.element for block in (a, b) if block.kind == "argument"]
     if _have_one_type(a, b):

@@ -31,7 +31,7 @@ def with_known_rows(routine: Routine, arguments: list[Any]) -> Routine:
         if isinstance(symbol.type, Pointer) and isinstance(symbol.type.target, Array):
             pattern = rf" {re.escape(symbol.name)} (?:\[[^\]]*\]|\))((?: \[[^\]]*\])+)"
             if found := re.search(pattern, function.header.rpartition("\n")[2]):
-                lengths = [given.get(each) for each in re.findall(r"\[ (.*?) ?\]", found[1])]
+                lengths = [given.get(name) for name in re.findall(r"\[ (.*?) ?\]", found[1])]
                 if (row := _row(symbol.type.target, lengths)) != symbol.type.target:
                     fixed.append((symbol, Pointer(row)))
     return _retyped(routine, tuple(fixed)) if fixed else routine
@@ -48,7 +48,7 @@ def _row(type: Type, lengths: list[Any]) -> Type:
 
 @lru_cache(64)
 def _retyped(routine: Routine, fixed: tuple[tuple[Symbol, Type], ...]) -> Routine:
-    types, names = dict(fixed), (each for each in routine.parts if isinstance(each, tree.Name))
+    types, names = dict(fixed), (part for part in routine.parts if isinstance(part, tree.Name))
     changes: dict[tree.Node, tree.Node] = {
         name: tree.Name(types[name.symbol], name.symbol) for name in names if name.symbol in types
     }

@@ -1,27 +1,34 @@
-"""Standard input: a test's own text, or any text at all."""
+"""The standard streams. The input is a test's own text, or any text at all."""
 
 import re
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from testlab.c import arithmetic, literals, types
 from testlab.c.source import decode
-from testlab.c.types import INT, Integer, Real
+from testlab.c.types import INT, LONG, Integer, Real
 from testlab.model import terms
-from testlab.model.interpreter.memory import OutsideError
-from testlab.model.terms import Arithmetic, Number, Term, Truth, all_of, choose, negation
+from testlab.model.interpreter import memory, text
+from testlab.model.interpreter.machine import Machine
+from testlab.model.interpreter.memory import TEXT, MemoryBlock, MemoryState, OutsideError
+from testlab.model.terms import Arithmetic, Number, Term, Truth, ValueOf, all_of, choose, negation
 
+FILES = {name: MemoryBlock(name, problem="a FILE") for name in ("stdin", "stdout", "stderr")}
+# What the streams have done is kept in memory, so that it branches and joins like all the rest.
+# The names have a space, so that no parameter has one of them.
+# The cells: standard output, standard error, and what the first held when it was last flushed.
+OUTPUT = MemoryBlock("standard output", (TEXT, TEXT, TEXT), (text.EMPTY, text.EMPTY, text.EMPTY))
+# The cells: a position, and the directives by which the run got there.
+INPUT = MemoryBlock("standard input", (INT, TEXT), (0, text.EMPTY))
 BYTE = Integer("unsigned char", 8, signed=False)
 COUNT = Integer("count", 24, signed=False)  # of readings
-LENGTH = Integer("length", 47, signed=False)  # of an array: no machine has more addresses
 CHARACTER, VISIBLE, SPACE = "%c", " %c", " "
-_NUMBERS = {
-    Integer: re.compile(rb"\s*([-+]?\d*)"),
-    Real: re.compile(rb"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![eExX])|(?![-+.\dinIN]))"),
-}
+_INTEGER = re.compile(rb"\s*([-+]?\d*)")
+_REAL = re.compile(rb"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![eExX])|(?![-+.\dinIN]))")
 
 
 class Reading(NamedTuple):
+    """What one directive of `scanf` finds."""
+
     has_ended: Truth
     matches: Truth
     value: Number
@@ -40,20 +47,15 @@ class KnownInput:
             return Reading(position >= len(self.data), True, 0, position)
         if type is None or type is BYTE:
             matches = bool(type) or chr(self.data[position]) == directive
-            return Reading(False, matches, self.data[position], position + matches)
-        if not (
-            found := _NUMBERS[Real if isinstance(type, Real) else Integer].match(
-                self.data, position
-            )
-        ):
+            return Reading(False, matches, self.data[position], position + int(matches))
+        found = (_REAL if isinstance(type, Real) else _INTEGER).match(self.data, position)
+        if not found:
             raise OutsideError("this way to write a real")
         if not found[1].strip(b"+-"):
             return Reading(False, False, 0, found.end())
         digits = found[1].decode().lower()
         value = literals.real(digits, type) if isinstance(type, Real) else int(digits)
-        if isinstance(type, Integer) and not types.LONG.min <= value <= max(
-            type.max, types.LONG.max
-        ):
+        if isinstance(type, Integer) and not LONG.min <= value <= max(type.max, LONG.max):
             raise OutsideError("a number that is too large for scanf")
         return Reading(False, True, arithmetic.convert(value, type), found.end())
 
@@ -103,25 +105,84 @@ class AnyInput:
         return value
 
 
-def written(inputs: list[AnyInput], value_of: Callable[[Any], Any]) -> str:
+class Streams:
+    """Reads and prints for one run."""
+
+    def __init__(self, machine: Machine, stdin: KnownInput | AnyInput) -> None:
+        self._machine, self._stdin = machine, stdin
+        self.directives: set[str] = set()  # all that the run has used
+        self.is_to_stderr = False
+
+    def print(self, piece: str, value: Number = 0, type: Arithmetic | None = None) -> None:
+        """Add a piece, as in `text.then`."""
+        output, errors, flushed = self._machine.state[OUTPUT]
+        if self.is_to_stderr:
+            errors = text.then(errors, piece, value, type)
+        else:
+            output = text.then(output, piece, value, type)
+        self._machine.put(OUTPUT, (output, errors, flushed))
+
+    def flush(self) -> None:
+        output, errors, _ = self._machine.get(OUTPUT)
+        self._machine.put(OUTPUT, (output, errors, text.then(output, "flush")))
+
+    def read(self, directive: str, type: Arithmetic | None) -> Reading:
+        machine = self._machine
+        position, history = machine.get(INPUT)
+        reading = self._stdin.read(machine.state.guard, position, directive, type)
+        is_choice = isinstance(position, Term) and not machine.is_abstract
+        machine.spend(position.high // 2 if is_choice else 0)
+        self.directives.add(directive)
+        if isinstance(self._stdin, AnyInput):
+            is_idle = self._stdin.has_met_end(position)
+            history = memory.either(is_idle, history, text.then(history, directive), TEXT)
+        machine.put(INPUT, (reading.position, history))
+        return reading
+
+    def unread(self, character: Number) -> None:
+        """Go back by the character that was just read, unless it was EOF."""
+        position, history = self._machine.get(INPUT)
+        back = terms.from_truth(terms.compare(">=", INT, character, 0))
+        self._machine.put(INPUT, (terms.compute("-", INT, position, back), history))
+
+
+def standard_output(state: MemoryState) -> bytes | None:
+    """What has been printed, if that is the same for all inputs."""
+    return text.printed(state[OUTPUT][0])
+
+
+def standard_error(state: MemoryState) -> bytes | None:
+    return text.printed(state[OUTPUT][1])
+
+
+def reading_history(state: MemoryState) -> Any:
+    return state[INPUT][1]
+
+
+def written(inputs: list[AnyInput], value_of: ValueOf) -> str:
     """Text on which these runs read what a solution says that they do."""
     found: dict[tuple[int, str], Reading] = {}
-    for each in inputs:
-        own = {(value_of(at), what): r for guard, at, what, r in each.readings if value_of(guard)}
-        taken = {place for place, _ in found}
-        found |= {key: reading for key, reading in own.items() if key[0] not in taken}
+    for stdin in inputs:
+        taken = {place for place, _ in found}  # an earlier run has the first say
+        for guard, position, directive, reading in stdin.readings:
+            if value_of(guard) and value_of(position) not in taken:
+                found[value_of(position), directive] = reading
     data, after_number = b"", False
     for (_, directive), reading in sorted(found.items(), key=lambda item: item[0][0]):
         is_character = directive in (CHARACTER, VISIBLE)
         is_number = directive.startswith("%") and not is_character
-        data += b" " * (after_number and (is_number or directive in (VISIBLE, SPACE)))
+        if after_number and (is_number or directive in (VISIBLE, SPACE)):
+            data += b" "
         if not value_of(reading.matches):
             data += b"?"
-        elif is_number or is_character:
-            value = value_of(reading.value)
-            data += bytes([value]) if is_character else str(value).encode()
+        elif is_character:
+            data += bytes([value_of(reading.value)])
+        elif is_number:
+            data += str(value_of(reading.value)).encode()
         elif directive != SPACE:
             data += directive.encode("latin-1")
         after_number = is_number
-    reads_text = any(what == CHARACTER for each in inputs for _, _, what, _ in each.readings)
-    return decode(data + b"\n" * (after_number and not reads_text))
+    directives = {directive for stdin in inputs for _, _, directive, _ in stdin.readings}
+    if after_number and CHARACTER not in directives:
+        data += b"\n"
+    return decode(data)

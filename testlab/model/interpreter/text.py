@@ -37,18 +37,18 @@ def printed(chain: Text) -> bytes | None:
             return None
         pieces.append(chain)
         chain = chain.operands[0]
-    for each in reversed(pieces):
-        piece, value = each.operands[1].encode("latin-1"), each.operands[2]
-        if each.on and piece == b"%s":  # a string with a width starts here
+    for link in reversed(pieces):
+        piece, value, type = link.operands[1].encode("latin-1"), link.operands[2], link.on
+        if type and piece == b"%s":  # a string with a width starts here
             parts.append(bytearray())
             continue
-        if each.on and piece.endswith(b"s"):
+        if type and piece.endswith(b"s"):
             piece = _formatted(piece, bytes(parts.pop()))
-        elif isinstance(each.on, types.Real):
+        elif isinstance(type, types.Real):
             piece = _formatted(piece, ctypes.c_double(math.nan if math.isnan(value) else value))
-        elif each.on and piece.endswith(b"c"):
+        elif type and piece.endswith(b"c"):
             piece = _formatted(piece, value)
-        elif each.on:
+        elif type:
             piece = _formatted(piece[:-1] + b"l" + piece[-1:], ctypes.c_long(value))
         parts[-1] += piece
     return bytes(parts[0])
@@ -68,12 +68,12 @@ def are_equal(a: Text, b: Text) -> Truth:
     waiting = [(a, b)]  # a chain may be too long for recursion
     while waiting and len(known) + len(waiting) < MAX_PAIRS:
         condition, pairs = _last_step(*waiting[-1])
-        if missing := [each for each in pairs if each not in known]:
+        if missing := [pair for pair in pairs if pair not in known]:
             waiting += missing
         elif len(pairs) == 2:
             known[waiting.pop()] = choose(condition, known[pairs[0]], known[pairs[1]])
         else:
-            known[waiting.pop()] = all_of(condition, *(known[each] for each in pairs))
+            known[waiting.pop()] = all_of(condition, *(known[pair] for pair in pairs))
     return known.get((a, b), False)
 
 
@@ -84,9 +84,9 @@ def _last_step(a: Text, b: Text) -> tuple[Truth, list[Pair]]:
     if a.operator == b.operator == "either" and a.operands[0] is b.operands[0]:
         return a.operands[0], list(zip(a.operands[1:], b.operands[1:], strict=True))
     if a.operator == "either":
-        return a.operands[0], [(each, b) for each in a.operands[1:]]
+        return a.operands[0], [(arm, b) for arm in a.operands[1:]]
     if b.operator == "either":
-        return b.operands[0], [(a, each) for each in b.operands[1:]]
+        return b.operands[0], [(a, arm) for arm in b.operands[1:]]
     if not (a.operator == b.operator == "then" and a.operands[1] == b.operands[1]):
         return False, []
     if (a.on and a.on.name) != (b.on and b.on.name):

@@ -6,23 +6,20 @@ The interpreter is the model's own, with a count of steps added.
 import math
 import struct
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from testlab.c import tree, types
 from testlab.c.rewriting import with_parts
 from testlab.flow.graph import FlowNode
-from testlab.model.interpreter import text
-from testlab.model.interpreter.calls import ABORTED
+from testlab.model.interpreter import interpreter, memory, streams
 from testlab.model.interpreter.code import ModelCode, Routine
-from testlab.model.interpreter.control import Loop
-from testlab.model.interpreter.interpreter import Run, input_of, passed
+from testlab.model.interpreter.loops import LoopStay
 from testlab.model.interpreter.memory import MemoryState, OutsideError
-from testlab.model.interpreter.observing import UNKNOWN_RESULT, Observer
-from testlab.model.interpreter.pure import Arguments
+from testlab.model.interpreter.observing import UNKNOWN_RESULT, ResultWriter
+from testlab.model.interpreter.outcomes import ABORTED
 from testlab.model.interpreter.rows import FlatArguments, with_known_rows
-from testlab.model.terms import Truth
+from testlab.model.interpreter.run import ModelRun, Monitor
 from testlab.mutation.engines.refusal import completed
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.variants import variant_of
@@ -52,9 +49,10 @@ def fill(mutants: Mutants, original: Original) -> list[str]:
     with progress("Interpreting", len(mutants), "mutants") as advance:
         for mutant in mutants:
             code = _counting(mutant, dict(counted))
-            runs = zip(original.suite, original.records, strict=True)
+            tests = zip(original.suite, original.records, strict=True)
             try:
-                rows[mutant.id] = "".join(Counted(code, *each, tolerance).cell() for each in runs)
+                cells = [Trial(code, test, record, tolerance).cell() for test, record in tests]
+                rows[mutant.id] = "".join(cells)
             except CutError as error:
                 refused[mutant.id] = str(error)
             advance(1)
@@ -67,8 +65,8 @@ def _check_original(code: ModelCode, original: Original) -> None:
         try:
             if record.steps > MAX_STEPS:
                 raise CutError(f"it takes more than {MAX_STEPS:,} steps")
-            run = Counted(code, test, record, original.program.tolerance)
-            if (run.cell(), run.steps) != (".", record.steps):
+            trial = Trial(code, test, record, original.program.tolerance)
+            if (trial.cell(), trial.counter.steps) != (".", record.steps):
                 raise CutError("it ends otherwise than when it is compiled")
         except CutError as error:
             raise UnsupportedError(
@@ -77,15 +75,15 @@ def _check_original(code: ModelCode, original: Original) -> None:
             ) from None
 
 
-class Step(tree.Statement):
-    """Stands wherever the instrumenter counts a step."""
+class Tick(tree.Evaluate):
+    """The statement `0;`, which stands wherever the instrumenter counts a step."""
 
 
 def _with_steps(node: tree.Node) -> Any:
     if isinstance(node, tree.Expression):  # the model runs no loop or jump inside one
         return node
     node = with_parts(node, {child: _with_steps(child) for child in node.children()})
-    step = Step(place=node.place)
+    step = Tick(tree.Number(types.INT, "0", 0), place=node.place)
     if isinstance(node, tree.Loop | tree.FunctionDefinition):
         return replace(node, body=tree.Block((step, node.body), place=node.body.place))
     if isinstance(node, tree.Jump) and node.keyword == "goto":
@@ -105,135 +103,143 @@ def _counting(subject: Program | Mutant, counted: dict[Routine, Routine]) -> Mod
     return code
 
 
-class Counted(Run):
+class StepCounter(Monitor):
+    """Counts the steps of one run, and stops it when there is no point in going on."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.steps, self.is_endless = limit, 0, False
+
+    def entering(self, routine: Routine, arguments: list[Any]) -> Routine:
+        return with_known_rows(routine, arguments)
+
+    def visit(self, run: ModelRun, routine: Routine, node: FlowNode) -> None:
+        if run.machine.state.guard is not True:
+            raise OutsideError(UNKNOWN_RESULT)
+        if isinstance(node.syntax, Tick):
+            self.steps += 1
+            if self.steps > self.limit:
+                raise CutError("it runs far longer than the original, and may never end")
+
+    def next_pass(self, run: ModelRun, stay: LoopStay) -> None:
+        """A loop that comes back to an earlier state will use up any budget, so stop at once."""
+        machine = run.machine
+        if any(machine.state.repeats(earlier) is True for earlier, _ in stay.earlier):
+            self.is_endless = True
+            machine.leave(True, machine.outcomes.crashes.append)
+        if stay.passes.bit_count() == 1:  # keep the state of pass 1, 2, 4, 8, ...
+            stay.earlier = [(machine.state.given(True), 0)]
+
+
+class Trial:
     """One run of one test, to be compared with the original's record."""
 
-    is_glibc = False
-
     def __init__(self, code: ModelCode, test: Test, expected: RunRecord, tolerance: float) -> None:
-        self.steps, self.is_endless, self.printed = 0, False, text.EMPTY
-        self.errors_reported = 0
-        super().__init__(code, input_of(code, test), sys.maxsize, sys.maxsize)
-        self.test, self.expected, self.tolerance, self.has_events = test, expected, tolerance, False
-
-    def enter(self, routine: Routine, arguments: list[Any]) -> Any:
-        return super().enter(with_known_rows(routine, arguments), arguments)
-
-    def execute(self, syntax: tree.Node) -> Any:
-        if not isinstance(syntax, Step):
-            return super().execute(syntax)
-        self.steps += 1
-        if self.steps > 2 * self.expected.steps + PATIENCE:
-            raise CutError("it runs far longer than the original, and may never end")
-        return None
-
-    def lapse(self, condition: Truth, what: str) -> None:
-        """Only the compiled program knows whether its checks stop this."""
-        if not self.code.is_original:
-            self.undefined(condition, what.removesuffix(self.where))
-
-    def pure(self, name: str, arguments: Arguments) -> tuple[Any, types.Type]:
-        if name in ("strcmp", "strchr", "atoi", "atol"):  # the checks want a whole string
-            for string in arguments[: 2 if name == "strcmp" else 1]:
-                self.modelled("strlen", string)
-        return super().pure(name, arguments)
-
-    def repeats(self, loop: Loop) -> None:
-        """A loop that comes back to an earlier state will use up any budget, so stop at once."""
-        if loop.earlier and self.state.repeats(loop.earlier[0][0]) is True:
-            self.is_endless = True
-            self._leave(True, self.crashes.append)
-        if loop.passes.bit_count() == 1:
-            loop.earlier = [(self.state.given(True), 0)]
-
-    def _leave(self, condition: Truth, record: Callable[[Truth], None]) -> None:
-        self.printed = self.state[self.output][0]
-        super()._leave(condition, record)
-
-    def visit(self, routine: Routine, node: FlowNode, status: Any = None) -> None:
-        if self.state.guard is not True:
-            raise OutsideError(UNKNOWN_RESULT)
+        self.test, self.expected, self.tolerance = test, expected, tolerance
+        self.counter = StepCounter(2 * expected.steps + PATIENCE)
+        self._results = ResultWriter(code.interface.static_limits)
+        self._output = self._errors = b""
+        stdin = interpreter.input_of(code, test)
+        self._run = run = interpreter.start(code, stdin, sys.maxsize, bound=sys.maxsize)
+        run.monitor, run.is_glibc, run.checks_strings = self.counter, False, True
+        # Only the compiled mutant knows whether its checks stop a lapse.
+        run.machine.cuts_at_lapses = not code.is_original
 
     def cell(self) -> str:
         """The letter for the kill matrix, by the rules of `verdict` in `runtime/run.c`."""
-        observer = Observer(self.code.interface.static_limits)
         try:
             for call in self.test.calls:
-                if (ending := self._call(call, observer)) != "returned":
+                ending = self._call(call)
+                if ending != "returned":
                     break
-            output = self._output()
         except OutsideError as error:
             raise CutError(f"the model does not cover {error}") from None
         except RecursionError:
             raise CutError("its calls or its results nest too deeply") from None
-        if self.is_endless or len(output) > self.expected.limits().output:
+        if self.counter.is_endless or len(self._output) > self.expected.limits().output:
             return "T"
         if ending == "crashed" or (ending == "aborted" and not self.expected.is_abort):
             return "C"
-        status = self.expected.status if ending == "aborted" else self.endings[-1].status
-        ours = ending, status, output, bytes(observer.values)
-        expected = "aborted" if self.expected.is_abort else self.expected.ending.kind
-        theirs = expected, self.expected.status
-        reals = [each for (each,) in struct.iter_unpack("d", self.expected.reals)]
-        is_same = ours == (*theirs, self.expected.output, self.expected.values)
-        is_same &= len(reals) == len(observer.reals)
-        return "." if is_same and all(map(self._is_close, reals, observer.reals)) else "K"
+        return "." if self._ends_as_expected(ending) and self._shows_what_is_expected() else "K"
 
-    def _call(self, call: Call, observer: Observer) -> str:
-        """Make one call, write down what it shows, and say how it ended."""
-        interface, arguments = self.code.interface, []
+    def _ends_as_expected(self, ending: str) -> bool:
+        expected = self.expected
+        if ending == "aborted" or expected.is_abort:
+            return ending == "aborted" and expected.is_abort
+        status = self._run.machine.outcomes.endings[-1].status
+        return (ending, status) == (expected.ending.kind, expected.status)
 
-        def values() -> list[Any]:
-            arguments.extend(passed(self.code, FlatArguments(), call.arguments))
-            return arguments
-
-        self.call_entry(values, None)
-        returned, value, exited, status = self.endings[-1]
-        if self.cuts:
-            raise CutError(self.cuts[0].reason)
-        if any(each is True for each in self.crashes):
-            return "crashed"
-        state = returned if returned.guard is True else exited
-        if state.guard is not True or not isinstance(status, int):
-            raise OutsideError(UNKNOWN_RESULT)
-        self.printed = state[self.output][0]
-        observer.integer(state is returned)
-        observer.integer(len(self._output()))
-        self._report_errors(state, observer)
-        for name in interface.outputs:
-            block = self.lasting[self.code.named([name])[0]]
-            observer.observe(state, state[block], interface.observed[name])
-        if state is exited:
-            return "aborted" if status == ABORTED else "exited"
-        for name, each in [("return", value), *zip(interface.parameters, arguments, strict=True)]:
-            if type := interface.observed.get(name):
-                cells = each if isinstance(type, types.Record) else (each,)
-                observer.observe(state, cells, wire.as_passed(type), is_argument=name != "return")
-        if interface.hidden_globals:
-            raise OutsideError("a global that is compared by its digest")
-        for symbol, _ in interface.globals.values():
-            observer.integer(wire.WHOLE)
-            block = self.lasting[symbol.name]
-            if block.problem:
-                raise OutsideError(block.problem)
-            observer.observe(state, state[block], symbol.type)
-        return "returned"
-
-    def _report_errors(self, state: MemoryState, observer: Observer) -> None:
-        if (errors := text.printed(state[self.output][1])) is None:
-            raise OutsideError(UNKNOWN_RESULT)
-        if new := errors[self.errors_reported :]:
-            observer.mark(wire.ERRORS)
-            observer.integer(len(new))
-            observer.values += new
-        self.errors_reported = len(errors)
-
-    def _output(self) -> bytes:
-        if (output := text.printed(self.printed)) is None:
-            raise OutsideError(UNKNOWN_RESULT)
-        return output
+    def _shows_what_is_expected(self) -> bool:
+        expected, results = self.expected, self._results
+        reals = [real for (real,) in struct.iter_unpack("d", expected.reals)]
+        return (
+            (self._output, bytes(results.values)) == (expected.output, expected.values)
+            and len(reals) == len(results.reals)
+            and all(map(self._is_close, reals, results.reals))
+        )
 
     def _is_close(self, a: float, actual: tuple[float, types.Real]) -> bool:
         b, type = actual
         tolerance = tolerance_for(type, self.tolerance)
         return math.isclose(a, b, rel_tol=tolerance) or (math.isnan(a) and math.isnan(b))
+
+    def _call(self, call: Call) -> str:
+        """Make one call, write down what it shows, and say how it ended."""
+        run, outcomes, arguments = self._run, self._run.machine.outcomes, []
+
+        def values() -> list[Any]:
+            arguments.extend(FlatArguments().of_call(run.code.program, call))
+            return arguments
+
+        interpreter.call_entry(run, values)
+        returned, result, exited, status = outcomes.endings[-1]
+        if outcomes.cuts:
+            raise CutError(outcomes.cuts[0].reason)
+        if any(guard is True for guard in outcomes.crashes):
+            self._output = _known(streams.standard_output(run.machine.last_left))
+            return "crashed"
+        state = returned if returned.guard is True else exited
+        if state.guard is not True or not isinstance(status, int):
+            raise OutsideError(UNKNOWN_RESULT)
+        self._write_ending(state, has_returned=state is returned)
+        if state is exited:
+            return "aborted" if status == ABORTED else "exited"
+        self._write_returned(state, result, arguments)
+        return "returned"
+
+    def _write_ending(self, state: MemoryState, *, has_returned: bool) -> None:
+        """What a call shows however it ends: the streams, and the globals named as outputs."""
+        code, results = self._run.code, self._results
+        self._output = _known(streams.standard_output(state))
+        results.integer(has_returned)
+        results.integer(len(self._output))
+        errors = _known(streams.standard_error(state))
+        if new_errors := errors[len(self._errors) :]:
+            results.mark(wire.ERRORS)
+            results.integer(len(new_errors))
+            results.values += new_errors
+        self._errors = errors
+        for name in code.interface.outputs:
+            block = self._run.objects.lasting[code.named([name])[0]]
+            results.observe(state, state[block], code.interface.observed[name])
+
+    def _write_returned(self, state: MemoryState, result: Any, arguments: list[Any]) -> None:
+        """What only a call that returns shows: its result, its arguments and the public globals."""
+        interface, results = self._run.code.interface, self._results
+        for name, value in [("return", result), *zip(interface.parameters, arguments, strict=True)]:
+            if type := interface.observed.get(name):
+                cells = memory.as_cells(value, type)
+                results.observe(state, cells, wire.as_passed(type), is_argument=name != "return")
+        if interface.hidden_globals:
+            raise OutsideError("a global that is compared by its digest")
+        for symbol, _ in interface.globals.values():
+            results.integer(wire.WHOLE)
+            block = self._run.objects.lasting[symbol.name]
+            if block.problem:
+                raise OutsideError(block.problem)
+            results.observe(state, state[block], symbol.type)
+
+
+def _known(printed: bytes | None) -> bytes:
+    if printed is None:
+        raise OutsideError(UNKNOWN_RESULT)
+    return printed

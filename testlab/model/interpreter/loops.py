@@ -1,0 +1,115 @@
+"""Loops of any length, for proofs by induction: a loop forgets all that it may change."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from testlab.flow.graph import FlowNode
+from testlab.model import terms
+from testlab.model.interpreter import memory
+from testlab.model.interpreter.code import Routine
+from testlab.model.interpreter.machine import Machine, StoppedError
+from testlab.model.interpreter.memory import Cells, MemoryBlock, MemoryState, Unset
+from testlab.model.interpreter.objects import Objects
+from testlab.model.terms import Truth
+
+START = "start"  # the key in `varying` for what earlier calls may have changed
+
+
+@dataclass
+class LoopStay:
+    """One stay in a loop, from entering it to leaving it."""
+
+    passes: int = 0
+    guard: Truth = False  # of the latest pass
+    cost: int = 0  # of the passes so far, against the bound
+    name: str = ""  # given when it first forgets
+    written: set[MemoryBlock] = field(default_factory=set)
+    # States at the loop's head that a monitor has kept, each with the number of events by then.
+    earlier: list[tuple[MemoryState, int]] = field(default_factory=list)
+
+
+@dataclass
+class Abstraction:
+    """After `exact` passes of a loop, `passes` more each start from any state that it could reach.
+
+    The entry likewise starts from any state that earlier calls could leave. What happens in no
+    abstract run happens in no real one, however long.
+    """
+
+    exact: int
+    passes: int
+    # The names of the blocks that each loop is known to write.
+    varying: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.varying.values()))
+
+
+class Checkpoint(NamedTuple):
+    """A state that is about to be forgotten."""
+
+    name: str
+    guard: Truth
+    cells: dict[str, tuple[MemoryBlock, Cells]]
+
+
+class Forgetter:
+    """Carries out an abstraction in one run, and adds to it what the loops are seen to write."""
+
+    def __init__(self, abstraction: Abstraction, machine: Machine, objects: Objects) -> None:
+        self.abstraction, self._machine, self._live = abstraction, machine, objects.live
+        self.checkpoints: list[Checkpoint] = []
+        self._stays: Counter[str] = Counter()
+
+    def start(self) -> None:
+        """Forget what earlier calls of the entry may have changed."""
+        self._forget(START, self._checkpoint(START, START))
+
+    def next_pass(self, routine: Routine, head: FlowNode, stay: LoopStay) -> None:
+        """After some exact passes, each further one stands for any later pass at all."""
+        machine, abstraction = self._machine, self.abstraction
+        if stay.passes <= abstraction.exact:
+            return
+        function, span = routine.definition.name, head.span
+        loop = f"{function} {len(machine.frames)} {span.line}:{span.column}"
+        if not stay.name:
+            self._stays[loop] += 1
+            stay.name = f"{loop} #{self._stays[loop]}"
+        own = machine.frames[-1].blocks
+        set_afresh = {own[symbol].name for symbol in routine.declared_from(head) if symbol in own}
+        written = {block.name for block in stay.written if block.name in self._live}
+        abstraction.varying[loop] |= written - set_afresh
+        name = f"{stay.name}.{stay.passes}"
+        blocks = self._checkpoint(name, loop)
+        may_be_unset = abstraction.varying[f"unset in {loop}"]
+        for block in blocks:
+            if any(isinstance(cell, Unset) for cell in machine.state[block]):
+                may_be_unset.add(block.name)
+        if stay.passes > abstraction.exact + abstraction.passes:
+            raise StoppedError
+        self._forget(name, blocks)
+        for block in blocks:
+            if block.name in may_be_unset:
+                self._forget_whether_set(name, block)
+
+    def _checkpoint(self, name: str, loop: str) -> list[MemoryBlock]:
+        """Note what the blocks that vary in a loop hold now, and give those blocks."""
+        state, varying = self._machine.state, sorted(self.abstraction.varying[loop])
+        blocks = [self._live[block_name] for block_name in varying if block_name in self._live]
+        cells = {block.name: (block, state[block]) for block in blocks}
+        self.checkpoints.append(Checkpoint(name, state.guard, cells))
+        return blocks
+
+    def _forget(self, name: str, blocks: list[MemoryBlock]) -> None:
+        for block in blocks:
+            self._machine.spend(len(block.initial) // 2)
+            self._machine.put(block, memory.unknown_cells(f"{name} {block.name}", block.cell_types))
+
+    def _forget_whether_set(self, name: str, block: MemoryBlock) -> None:
+        cells = [
+            Unset(cell, terms.variable(f"unset {name} {block.name}[{index}]", None))
+            for index, cell in enumerate(self._machine.state[block])
+        ]
+        self._machine.put(block, cells)
