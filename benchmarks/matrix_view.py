@@ -67,7 +67,7 @@ def main() -> None:
         output = lab.run("view = MatrixView(matrix)\nview")
         output.get_by_text("5,000 mutants:").wait_for()
         print(f"{'first draw, from running the cell':<34}{time.perf_counter() - start:.2f} s")
-        picture = lab.value("timeit(view._picture, number=1)")
+        picture = lab.value("timeit(view.picture, number=1)")
         print(f"{'  of which the static picture':<34}{picture:.2f} s")
 
         grid, zoom = output.get_by_role("application"), output.get_by_label("zoom")

@@ -14,9 +14,9 @@ True
 import lazy_loader
 
 from testlab.course import magic
-from testlab.views import display
+from testlab.views import notebook
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-display.register()
+notebook.register()
 magic.register()

@@ -8,8 +8,9 @@ import traitlets
 
 from testlab.course import archive
 from testlab.support.errors import LabError
-from testlab.views.common import panels
-from testlab.views.common.widget import View, script, styles
+from testlab.views.common import boxes
+from testlab.views.common.assets import script, themed_styles
+from testlab.views.common.widget import View
 
 PIECE = 1_000_000  # bytes; Jupyter drops the connection on a message of more than 10 MiB
 
@@ -17,8 +18,8 @@ PIECE = 1_000_000  # bytes; Jupyter drops the connection on a message of more th
 class BackupView(View):
     """The page asks and Python answers, so a zip travels one piece at a time."""
 
-    _esm = script("../course/backup.js")
-    _css = styles("../course/backup.css")
+    _esm = script("course/backup.js")
+    _css = themed_styles("course/backup.css")
     _piece = traitlets.Int(PIECE).tag(sync=True)
 
     def __init__(self, folder: Path) -> None:
@@ -30,7 +31,7 @@ class BackupView(View):
 
     def _answer(self, _: object, request: dict[str, Any], buffers: list[memoryview]) -> None:
         reply, pieces = {}, []
-        with self._reporting():
+        with self.reporting():
             match request["do"]:
                 case "pack":
                     reply = self._pack()
@@ -41,7 +42,7 @@ class BackupView(View):
                     self._incoming[request["start"] :] = buffers[0]
                 case "restore":
                     reply = self._restore(request["size"], request["open"])
-        self.send({"id": request["id"], "failed": bool(self._error), **reply}, pieces)
+        self.send({"id": request["id"], "failed": bool(self.error), **reply}, pieces)
 
     def _pack(self) -> dict[str, Any]:
         if not self._folder.is_dir():
@@ -54,6 +55,6 @@ class BackupView(View):
         this_notebook = Path(os.environ.get("JPY_SESSION_NAME", "")).name
         return {"files": archive.restore(self._folder, data, [*open_names, this_notebook])}
 
-    def _picture(self) -> dict[str, Any]:
+    def picture(self) -> dict[str, Any]:
         text = "In a running notebook, two buttons here download your work and restore it."
-        return {"text/html": panels.verdict("Backup", text, "waiting")}
+        return {"text/html": boxes.verdict("Backup", text, "waiting")}

@@ -18,6 +18,7 @@ from testlab.suites.files import forms, frames
 from testlab.suites.files.records import RawRecord, SuiteColumns, limited, strict
 from testlab.suites.interface import Interface
 from testlab.suites.values import Value
+from testlab.support.displayable import Displayable
 from testlab.support.errors import SuiteError, unknown
 from testlab.support.wording import count
 
@@ -98,7 +99,7 @@ class FileSource(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Suite(Sequence[Test]):
+class Suite(Sequence[Test], Displayable):
     """Tests with distinct names that fit one interface. `make_suite` builds and checks one."""
 
     interface: Interface

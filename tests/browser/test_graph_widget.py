@@ -84,7 +84,7 @@ def test_running_stepping_and_comparing(lab):
 
     lab.run(
         "mutant = tl.mutate(program, 'RSR').where(line=35)[0]\n"
-        "view._compare(tl.run(mutant).explain(mutant))"
+        "view.compare(tl.run(mutant).explain(mutant))"
     )
     expect(output.locator(".tl-legend")).to_contain_text("The paths part after line 35")
     expect(output.locator(".tl-link")).to_have_count(1)

@@ -8,8 +8,8 @@ import pytest
 
 import testlab as tl
 from testlab.mutation.weak.weak_mutation import POINTS
-from testlab.views.matrix import heatmap, why_markup
-from testlab.views.matrix.table import kill_table
+from testlab.views.matrix import heatmap, why_html
+from testlab.views.matrix.data import table_data
 
 pytestmark = pytest.mark.filterwarnings("error::testlab.LabWarning")
 HEADERS = "#include <stdio.h>\n#include <stdlib.h>\n"
@@ -194,7 +194,7 @@ def test_an_explanation_tells_the_point_from_the_end(matrix):
         killed = tl.run(mutants, [600], compare=point).explain(mutants[0])
         assert killed.differences == differences
         assert "no strong kill" in killed.summary
-        assert "Propagate" not in why_markup.render(killed, 0)
+        assert "Propagate" not in why_html.explained(killed)
 
 
 def test_every_display_names_the_point(matrix, tmp_path):
@@ -203,7 +203,7 @@ def test_every_display_names_the_point(matrix, tmp_path):
     page, report = (tmp_path / "weak.html").read_text(), (tmp_path / "weak.json").read_text()
     assert "weak score at statement" in page
     assert "different result" not in page + report
-    assert json.loads(report)["config"]["compare"] == kill_table(matrix)["point"] == "statement"
+    assert json.loads(report)["config"]["compare"] == table_data(matrix)["point"] == "statement"
     shown = [matrix, tl.subsumption(matrix), tl.experiment(matrix, [0.5])]
     for text in (*map(repr, shown), heatmap.draw(matrix).get_suptitle()):
         assert "(weak, at statement)" in text
@@ -213,7 +213,7 @@ def test_a_workbench_runs_new_tests_at_the_same_point(matrix):
     bench = tl.workbench(matrix, [5])
     assert (bench.matrix.compare, bench.matrix[late(matrix)]) == ("statement", "-..")
     bench.selected_mutant = late(matrix).id
-    bench._why._explain(bench.suite.names[2])
+    bench.why._explain(bench.suite.names[2])
     assert bench.explanation.compare == "statement"
 
 

@@ -10,12 +10,11 @@ from IPython.core.formatters import DisplayFormatter
 
 import testlab as tl
 from testlab.flow.graph import Edge
-from testlab.views import display
-from testlab.views.generation import goal_marks
-from testlab.views.generation import truth_table as truth_markup
+from testlab.views import notebook
+from testlab.views.generation import goal_marks, truth_table
 from testlab.views.generation import verdict as verdict_view
 from testlab.views.matrix import heatmap
-from testlab.views.matrix.table import kill_table
+from testlab.views.matrix.data import table_data
 from testlab.views.reports.page import as_page
 from testlab.views.reports.schema import as_json
 
@@ -32,7 +31,7 @@ def text(html):
 
 
 def press(panel, pick, **more):
-    panel._receive({"pick": pick, **more})
+    panel.receive({"pick": pick, **more})
 
 
 def badges(view, style=None):
@@ -45,7 +44,7 @@ def badges(view, style=None):
 
 def test_trees_have_the_worked_values_and_an_absent_else_is_on_its_edge(three_way):
     view = tl.view(tl.breakpoints(three_way))
-    shown = text(view._picture()["text/html"])
+    shown = text(view.picture()["text/html"])
     assert "6 breakpoints, 4 leaves" in shown
     assert "2 breakpoints, 2 leaves" in shown
     assert re.search(r"product \D+ 12 leaves \D+ 8 per-tree \D+ 8 ", shown)
@@ -64,10 +63,10 @@ def test_trees_follow_the_function_and_count_what_is_too_many_to_list():
     steps = "".join(f"if (x == {n}) x++;\n" for n in range(12))
     program = tl.from_source(f"int g(void) {{ return 1; }}\nint f(int x) {{{steps}return g();}}")
     view = tl.view(tl.breakpoints(program))
-    assert "4,096 (too many)" in text(view._panel._panes["strategies"])
+    assert "4,096 (too many)" in text(view._panel.panes["strategies"])
     (view.selected,) = tl.breakpoints(program, "g").points
     assert view._graph.function == "g"
-    assert "decides nothing" in view._panel._panes["trees"]
+    assert "decides nothing" in view._panel.panes["trees"]
     view._graph.function = "f"
     assert view.selected == ""
 
@@ -85,7 +84,7 @@ def test_the_builder_finds_tests_and_proves_that_there_are_none(three_way):
     builder.assume = "c != 3"
     assert (builder.verdict, builder._graph.trace) == (None, None)
     assert builder.find_test().verdict == "holds"
-    assert "No test exists" in builder._picture()["text/html"]
+    assert "No test exists" in builder.picture()["text/html"]
     builder.formula, builder.assume = "G(b4 -> F {d == 50})", " "
     assert builder.check().verdict == "holds"
     press(builder._form, "point:b1", formula="G( | b4)", caret=2)
@@ -105,7 +104,7 @@ def test_the_builder_finds_tests_and_proves_that_there_are_none(three_way):
 def test_the_builder_shows_errors_against_the_text_as_typed(three_way, formula, assume, message):
     builder = tl.ltl(three_way)
     press(builder._form, "ask:find", formula=formula, assume=assume)
-    assert message in builder._form._error
+    assert message in builder._form.error
     assert (builder.formula, builder.verdict, builder._form._is_working) == (formula, None, False)
 
 
@@ -124,7 +123,7 @@ def test_a_counterexample_opens_where_the_violation_shows(three_way):
     assert (step.line, step.variables["d"]) == (18, 30)
     assert badges(view, verdict_view.VIOLATION) == {"c == 3": "✗"}
     proof = tl.view(tl.check(three_way, "F exit"))
-    assert "✓ Holds" in proof._picture()["text/html"]
+    assert "✓ Holds" in proof.picture()["text/html"]
     assert len(proof.children) == 1
 
 
@@ -138,7 +137,7 @@ def test_a_counterexample_opens_where_the_violation_shows(three_way):
 def test_a_run_that_does_not_end_normally_says_so_and_is_no_test(body, words, style, nodes):
     builder = tl.ltl(tl.from_source(f"int f(int n) {{ {body} return n; }}"), "F exit")
     view = tl.view(builder.check())
-    assert f"This run {words}." in view._picture()["text/html"]
+    assert f"This run {words}." in view.picture()["text/html"]
     assert {part for part in badges(view, style) if isinstance(part, str)} == nodes
     assert view._graph._route["length"] < 10
     assert len(builder.suite) == 0
@@ -173,13 +172,13 @@ def test_thousands_of_goals_are_filtered_and_paged():
     view = tl.view(goals)
 
     def listed():
-        return re.findall(r'data-pick="goal:([^"]*)"', view._panel._panes["goals"])
+        return re.findall(r'data-pick="goal:([^"]*)"', view._panel.panes["goals"])
 
     assert listed() == [goal.id for goal in goals.missed[:100]]
     press(view._panel, "page:1")
     assert listed() == [goal.id for goal in goals.missed[100:200]]
     view.selected_goal = goals.covered[0].id
-    assert "1,001 to 1,024 of 1,024" in view._panel._panes["pages"]
+    assert "1,001 to 1,024 of 1,024" in view._panel.panes["pages"]
     view.status, view.find = "covered", "T2"
     assert listed() == [goal.id for goal in goals if goal.tests == ("t2",)]
     with pytest.raises(tl.LabError, match="Unknown status"):
@@ -188,7 +187,7 @@ def test_thousands_of_goals_are_filtered_and_paged():
 
 def test_no_goals_and_no_tests():
     view = tl.view(tl.measure(tl.from_source("void f(void) {}"), "branch", []))
-    assert "no goals; 0 tests" in text(view._picture()["text/html"])
+    assert "no goals; 0 tests" in text(view.picture()["text/html"])
 
 
 def test_each_ringed_pair_changes_the_outcome_by_one_condition():
@@ -200,13 +199,13 @@ def test_each_ringed_pair_changes_the_outcome_by_one_condition():
         return all(value in (None, given) for value, given in zip(row.values, inputs, strict=True))
 
     for column in range(3):
-        true, false = (table.rows[n] for n in truth_markup.pair_for(table, column).rows)
+        true, false = (table.rows[n] for n in truth_table.pair_for(table, column).rows)
         assert true.outcome != false.outcome
         assert any(
             fits(true, inputs) and fits(false, (*inputs[:column], False, *inputs[column + 1 :]))
             for inputs in product((True, False), repeat=3)
         )
-    assert tl.view(goals)._panel._panes["detail"].count('class="tl-pair"') == 6
+    assert tl.view(goals)._panel.panes["detail"].count('class="tl-pair"') == 6
 
 
 def test_values_show_themselves_with_their_text_escaped(monkeypatch):
@@ -214,7 +213,7 @@ def test_values_show_themselves_with_their_text_escaped(monkeypatch):
         display_formatter = DisplayFormatter()
 
     monkeypatch.setattr("IPython.get_ipython", Shell)
-    display.register()
+    notebook.register()
     program = tl.from_source('int f(int a) { if (a && *"<script>$x$") return 1; return 0; }')
     goals = tl.measure(program, "mcdc", [{"test": "<script>", "a": 1}])
     verdict = tl.check(program, 'G {a != *"<script>"}')
@@ -238,7 +237,7 @@ def test_the_workbench_kills_or_proves_and_keeps_its_proofs(tmp_path):
     assert (bench.score, bench.matrix.proved.ids) == (1, (id,))
     assert tl.run(bench.matrix.mutants, bench.suite).live.ids == (id,)
     bench.selected_mutant = id
-    assert f"{id} is proved equivalent" in text(bench._why._html)
+    assert f"{id} is proved equivalent" in text(bench.why._html)
     assert bench._bar._mutant["status"] == "proved"
     for row in bench._sheet.rows:
         bench._sheet.delete(row.key)
@@ -264,7 +263,7 @@ def test_every_view_of_a_matrix_follows_the_rules_for_proofs(row, assumed, words
     view = tl.view(matrix)
     view.selected_mutant = id
     assert view.score == matrix.score
-    assert (f"{id} is {words}" in text(view._why._html).replace("&lt;", "<")) == bool(words)
+    assert (f"{id} is {words}" in text(view.why._html).replace("&lt;", "<")) == bool(words)
     (file,) = json.loads(as_json(matrix))["files"].values()
     (entry,) = (each for each in file["mutants"] if each["id"] == id)
     assert (entry["status"] == "Ignored") == (entry["killedBy"] == []) == bool(words)
@@ -272,5 +271,5 @@ def test_every_view_of_a_matrix_follows_the_rules_for_proofs(row, assumed, words
     assert (f"<strong>{words.replace('<', '&lt;')}</strong>" in as_page(matrix)) == bool(words)
     titles = [axes.get_title("left") for axes in heatmap.draw(matrix).axes]
     assert ("proved equivalent: 1" in titles) == bool(words)
-    (sent,) = (each for each in kill_table(matrix)["rows"] if each["id"] == id)
+    (sent,) = (each for each in table_data(matrix)["rows"] if each["id"] == id)
     assert sent["excused"] == "T" * (not assumed)

@@ -95,20 +95,20 @@ def test_boxes_do_not_overlap_and_each_arrow_touches_its_target(body, blocks):
 
 
 def test_the_first_layout_prints_nothing():
-    code = "import testlab as tl; tl.view(tl.graph(tl.load('gcd')))._picture()"
+    code = "import testlab as tl; tl.view(tl.graph(tl.load('gcd'))).picture()"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert done.stdout + done.stderr == b""
 
 
 def test_nodes_and_lines_select_each_other(view):
     view.selected_lines = [4]
-    assert [node.text for node in view._nodes] == ["int i = 0;", "i < n", "i++"]
+    assert [node.text for node in view.selection] == ["int i = 0;", "i < n", "i++"]
     tell(view, select=[3])
-    assert ([node.text for node in view._nodes], view.selected_lines) == (["i < n"], [4])
+    assert ([node.text for node in view.selection], view.selected_lines) == (["i < n"], [4])
     tell(view, select=[5])
     assert view.selected_lines == [5, 6]
     view.selected_lines = [1]
-    assert (view.function, len(view._nodes)) == ("twice", 3)
+    assert (view.function, len(view.selection)) == ("twice", 3)
 
 
 def test_another_file_brings_its_source_and_drops_the_selection(tmp_path):
@@ -125,9 +125,9 @@ def test_coverage_follows_the_suite(view, program):
     view.overlay = "coverage"
     assert marked(view, overlays.MISSED) == ["s = 100;", ("s > 100", "s = 100;")]
     assert view._layer.summary == "Covered by 2 tests: 7 of 8 nodes, 3 of 4 outcomes."
-    view._set_suite(program.suite([0, 50]), None)
+    view.set_suite(program.suite([0, 50]), None)
     assert marked(view, overlays.MISSED) == []
-    view._set_suite(program.suite([]), None)
+    view.set_suite(program.suite([]), None)
     assert "no tests" in view._layer.summary
 
 
@@ -162,7 +162,7 @@ def test_one_function_makes_a_new_overlay(view, monkeypatch):
 
     monkeypatch.setitem(overlays.OVERLAYS, "stops", stops)
     view.overlay = "stops"
-    assert {"■ end", "breakpoint"} <= set(texts(view._picture()["image/svg+xml"]))
+    assert {"■ end", "breakpoint"} <= set(texts(view.picture()["image/svg+xml"]))
 
 
 def test_stepping_follows_calls_and_marks_what_changed(view):
@@ -183,7 +183,7 @@ def test_stepping_follows_calls_and_marks_what_changed(view):
 def test_a_bad_input_is_reported_and_keeps_the_trace(view):
     tell(view, test=1)
     tell(view, arguments="1, 2", stdin="")
-    assert "2 arguments" in view._error
+    assert "2 arguments" in view.error
     assert view.trace.test.arguments == {"n": 3}
 
 
@@ -240,22 +240,22 @@ def test_paths_line_up_again_after_they_part(first, second, pairs):
 
 def test_a_comparison_flags_the_change_the_parting_and_a_jump(view, matrix):
     (early,) = matrix.mutants.where(operator="RSR", line=5)
-    view._compare(matrix.explain(early, "t2"))
-    changed = view._flow.nodes[5].text
+    view.compare(matrix.explain(early, "t2"))
+    changed = view.flow.nodes[5].text
     assert marked(view, walks.CHANGE) == [changed]
     assert marked(view, walks.PARTING) == [changed]
     assert marked(view, walks.JUMP) == [(changed, "exit")]
     assert [run["line"] for run in view._moment["runs"]] == [4, 10]
-    view._compare(matrix.explain(matrix.live.where(line=8)[0]))
+    view.compare(matrix.explain(matrix.live.where(line=8)[0]))
     assert view._layer.summary == "Both take the same path."
-    view._compare(None)
+    view.compare(None)
     assert (view._layer.marks, view._moment, view._route) == ([], {}, {})
 
 
 def test_every_mutant_of_a_loop_can_be_stepped_to_its_end(view, matrix):
     for mutant in matrix.mutants.where(operator="ROR", line=4):
         explanation = matrix.explain(mutant, "t2")
-        view._compare(explanation)
+        view.compare(explanation)
         view.step = -1
         traces = explanation.original, explanation.mutated
         assert [run["line"] for run in view._moment["runs"]] == [t[-1].line for t in traces]

@@ -7,7 +7,8 @@ from itertools import combinations
 import pytest
 
 import testlab as tl
-from testlab.views.matrix.table import describe, kill_table
+from testlab.views.common.wording import describe
+from testlab.views.matrix.data import table_data
 from testlab.views.matrix.widget import MatrixView
 
 
@@ -20,7 +21,7 @@ def matrix():
 
 
 def test_the_table_holds_every_cell_and_describes_the_columns(matrix):
-    table = kill_table(matrix)
+    table = table_data(matrix)
     assert zlib.decompress(table["cells"]).decode() == "".join(matrix)
     assert table["rows"][0]["change"] == ["a < b", "a <= b"]
     assert [row["id"] for row in table["rows"] if row["marked"]] == ["ROR-3-1"]
@@ -37,7 +38,7 @@ def test_a_long_sequence_of_calls_is_cut_short(matrix):
 def test_lines_of_different_files_are_told_apart(tmp_path):
     (tmp_path / "f.c").write_text("int g(int);\nint f(int a) { return g(a) + 1; }\n")
     (tmp_path / "g.c").write_text("\nint g(int a) { return a * 2; }\n")
-    attributes = kill_table(tl.run(tl.mutate(tl.load(tmp_path), "AOR"), [3]))["attributes"]
+    attributes = table_data(tl.run(tl.mutate(tl.load(tmp_path), "AOR"), [3]))["attributes"]
     assert attributes["line"] == ["file", "line"]
     assert {"file", "function"} < set(attributes)
 
@@ -54,7 +55,7 @@ def test_the_score_is_that_of_the_tests_that_are_on(matrix):
 def test_an_empty_matrix_has_a_score_and_a_picture(matrix, rows, tests, score):
     view = MatrixView(matrix[:rows, :tests])
     assert view.score == score
-    assert base64.b64decode(view._repr_mimebundle_()["image/png"]).startswith(b"\x89PNG")
+    assert base64.b64decode(view._repr_mimebundle_()[0]["image/png"]).startswith(b"\x89PNG")
 
 
 def test_a_new_matrix_keeps_what_still_applies(matrix):
@@ -86,7 +87,7 @@ def test_a_bad_value_is_refused(matrix, name, value, message):
 def test_errors_in_answer_to_the_page_are_shown(matrix, monkeypatch):
     view = MatrixView(matrix)
     view.set_state({"selected_mutant": "ROR-3-1", "selected_test": "gone"})
-    assert "Unknown test 'gone'" in view._error
+    assert "Unknown test 'gone'" in view.error
     assert (view.selected_mutant, view.selected_test) == ("", "")
 
     def refuse(_):
@@ -94,4 +95,4 @@ def test_errors_in_answer_to_the_page_are_shown(matrix, monkeypatch):
 
     monkeypatch.setattr(tl.KillMatrix, "refine", refuse)
     view._handle_custom_msg("refine", [])
-    assert (view._error, view._is_refining, view.matrix) == ("No compiler.", False, matrix)
+    assert (view.error, view._is_refining, view.matrix) == ("No compiler.", False, matrix)

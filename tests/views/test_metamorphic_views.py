@@ -4,7 +4,7 @@ import pytest
 
 import testlab as tl
 from testlab.course.exercises import for_lesson
-from testlab.views.metamorphic import results as metamorphic_markup
+from testlab.views.display import view_for
 
 HOSTILE = "<img src=x>$^$"
 
@@ -26,8 +26,8 @@ def test_names_and_code_stay_text():
     view = tl.view(matrix)
     view.selected_mutant = matrix.killed[0].id
     zones = matrix.zone_map(HOSTILE, n=range(3), m=[0, 1])
-    pages = [metamorphic_markup.render(each) for each in (findings, findings.groups.paths, zones)]
-    pages += [view._panel._panes["why"], tl.view(tl.localise(findings))._picture()["text/html"]]
+    pages = [view_for(value)(value) for value in (findings, findings.groups.paths, zones)]
+    pages += [view._panel.panes["why"], tl.view(tl.localise(findings)).picture()["text/html"]]
     for page in pages:
         assert "&lt;img src=x&gt;" in page
         assert "<img src=x>" not in page
@@ -37,9 +37,9 @@ def test_the_panel_says_why_a_mutant_lives():
     matrix = tl.run_relations(tl.faults(tl.load("triangle_area"))[2:3])
     view = tl.view(matrix)
     view.selected_mutant = "f3"
-    assert "Violated on 6 of 25 tests" in view._panel._panes["why"]
+    assert "Violated on 6 of 25 tests" in view._panel.panes["why"]
     view.selected_relation = "R1"
-    assert "but they keep to the relation" in view._panel._panes["why"]
+    assert "but they keep to the relation" in view._panel.panes["why"]
     with pytest.raises(tl.LabError, match="Unknown relation"):
         view.selected_relation = "R99"
 

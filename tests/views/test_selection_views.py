@@ -6,7 +6,7 @@ import re
 import pytest
 
 import testlab as tl
-from testlab.views import display
+from testlab.views import experiment_html, subsumption_html
 
 NAME = "<i>$x^$</i>"  # as HTML or as mathematics, it would not come out whole
 
@@ -24,7 +24,7 @@ def texts(figure):
 @pytest.mark.parametrize("seeds", [1, 6])
 def test_the_table_shows_the_figures(matrix, seeds):
     result = tl.experiment(matrix, {NAME: 0.1}, seeds=seeds, faults=matrix[:5])
-    html, row = display._study(result), result.to_pandas().iloc[0]
+    html, row = experiment_html(result), result.to_pandas().iloc[0]
     keys = ["score", "score_min", "score_max", "random_score", "dominator_score"]
     keys += ["random_dominator_score", "faults_found", "random_faults_found"]
     assert re.findall(r">(\d+\.\d\d%)<", html) == [f"{row[key]:.2%}" for key in keys]
@@ -66,6 +66,6 @@ def test_the_programs_text_stays_text():
     program = tl.from_source(f'int f(int n) {{ return "{NAME}"[n] > 0; }}')
     found = tl.subsumption(tl.run(tl.mutate(program, "ROR"), [0]))
     assert any(NAME in text for text in texts(tl.plot(found)))
-    html = display._study(found)
+    html = subsumption_html(found)
     assert "<i>" not in html
     assert "&lt;i&gt;" in html

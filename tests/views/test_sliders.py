@@ -8,7 +8,7 @@ import testlab as tl
 
 
 def picture(widget):
-    return widget._repr_mimebundle_()["text/html"]
+    return widget._repr_mimebundle_()[0]["text/html"]
 
 
 def test_controls_start_at_the_defaults_and_a_change_calls_the_function_again():
@@ -47,10 +47,10 @@ def test_figures_tables_and_text_are_shown_and_text_stays_text():
 def test_an_error_takes_the_place_of_a_stale_result():
     sliders = tl.explore(lambda n=1: f"{6 // n} each", n=(0, 3))
     sliders.controls["n"].value = 0
-    assert sliders._panel._error.startswith("ZeroDivisionError")
+    assert sliders._panel.error.startswith("ZeroDivisionError")
     assert "6 each" not in picture(sliders)
     sliders.controls["n"].value = 2
-    assert (sliders._panel._error, sliders.result) == ("", "3 each")
+    assert (sliders._panel.error, sliders.result) == ("", "3 each")
 
 
 @pytest.mark.parametrize(

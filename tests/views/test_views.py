@@ -12,9 +12,9 @@ from matplotlib.colors import to_rgb
 
 import testlab as tl
 from testlab.mutation.table import LEGEND
-from testlab.views.common import markup
+from testlab.views.common import listings
 from testlab.views.matrix import heatmap
-from testlab.views.matrix.table import PAINTS
+from testlab.views.matrix.data import PAINTS
 
 SOURCE = """\
 /* <script> & $x$
@@ -65,7 +65,7 @@ def test_the_figure_has_a_panel_for_each_status(matrix):
     ]
     assert figure.get_suptitle() == f"f\n{matrix.summary()}"
     assert (figure.get_supylabel(), figure.axes[-1].get_xlabel()) == ("mutant", "test")
-    lines = ["".join(text.get_text()[0] for text in each.get_texts()) for each in figure.legends]
+    lines = ["".join(text.get_text()[0] for text in item.get_texts()) for item in figure.legends]
     assert lines == ["-.ri", "KCT"]
 
 
@@ -89,7 +89,7 @@ def test_each_cell_has_its_letter_and_colour(matrix):
 def test_the_kinds_differ_in_grey_and_their_letters_stand_out(prefix, sign):
     assert set(PAINTS) == set(LEGEND)
     fills, inks = (
-        numpy.dot([to_rgb(getattr(each, name)) for each in PAINTS.values()], (0.3, 0.59, 0.11))
+        numpy.dot([to_rgb(getattr(item, name)) for item in PAINTS.values()], (0.3, 0.59, 0.11))
         for name in (f"{prefix}fill", f"{prefix}ink")
     )
     assert all(sign * (first - second) > 0.07 for first, second in pairwise(fills))
@@ -127,7 +127,7 @@ def test_plot_wants_a_matrix(program):
 
 
 def test_a_program_shows_each_line_with_its_number(program):
-    html = markup.render(program)
+    html = listings.listing(program)
     assert "<script>" not in html
     assert '<span class="tl-k">return</span>' in html
     for number, line in enumerate(SOURCE.splitlines(), 1):
@@ -135,7 +135,7 @@ def test_a_program_shows_each_line_with_its_number(program):
 
 
 def test_a_mutant_marks_the_changed_span(program):
-    html = markup.render(tl.mutate(program, "ROR")[0])
+    html = listings.listing(tl.mutate(program, "ROR")[0])
     assert "if (<del>a &lt; b</del>)" in html
     assert "if (<ins>a &lt;= b</ins>)" in html
 
@@ -143,21 +143,21 @@ def test_a_mutant_marks_the_changed_span(program):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_change_may_span_lines(newline):
     program = tl.from_source(SOURCE.replace("\n", newline))
-    lines = text_of(markup.render(tl.mutate(program, "SDL").where(line=5)[0])).splitlines()
+    lines = text_of(listings.listing(tl.mutate(program, "SDL").where(line=5)[0])).splitlines()
     assert lines[2:4] == ["   5 −     if (a < b)", "   6 −         return b;"]
     assert lines[4].split() == ["5", "+", ";"]
     assert lines[-1] == "   8   }"
 
 
 def test_tables_escape_text_and_stop_when_long(program, matrix):
-    assert "<code>&lt;b&gt;</code>" in markup.render(matrix.suite)
-    assert "<code>a &lt; b</code>" in markup.render(matrix.mutants)
+    assert "<code>&lt;b&gt;</code>" in listings.listing(matrix.suite)
+    assert "<code>a &lt; b</code>" in listings.listing(matrix.mutants)
     large = resized(matrix, 100, 100)
     for value in (large.mutants, large.suite):
-        assert markup.render(value).count("<tr>") == 1 + markup.MAX_ROWS
-        assert f"follow: {100 - markup.MAX_ROWS}." in markup.render(value)
-    assert text_of(markup.render(program.suite([]))) == "0 tests for f"
-    assert text_of(markup.render(matrix.mutants[:0])) == "0 mutants of program"
+        assert listings.listing(value).count("<tr>") == 1 + listings.MAX_ROWS
+        assert f"follow: {100 - listings.MAX_ROWS}." in listings.listing(value)
+    assert text_of(listings.listing(program.suite([]))) == "0 tests for f"
+    assert text_of(listings.listing(matrix.mutants[:0])) == "0 mutants of program"
 
 
 def test_importing_testlab_loads_nothing_for_views():
@@ -172,6 +172,7 @@ import sys
 from IPython import InteractiveShell
 shell = InteractiveShell.instance()
 import testlab as tl
+from testlab.mutation.table import LEGEND
 matrix = tl.run(tl.mutate(tl.load("gcd"), "ROR"))
 mutants = matrix.mutants
 for value in matrix, tl.plot(matrix), mutants.program, mutants, mutants[0], matrix.suite:

@@ -60,7 +60,7 @@ def test_the_panel_says_where_a_test_stopped(mutants, times, test, stages):
     assert f"Why does {times} live?" in text
     assert re.search(stages, text)
     counts = "1 not reached 1 reached, not infected 2 infected, not propagated 0 killed"
-    picture = words(view._picture()["text/html"])
+    picture = words(view.picture()["text/html"])
     assert picture.endswith(counts)
     assert text.startswith(picture.removesuffix(counts))
 
@@ -88,15 +88,15 @@ def test_the_panel_shows_text_as_text():
 
 def test_the_explorer_builds_its_graph_at_the_first_selection(mutants, minus):
     explorer = Explorer(tl.run(mutants, TESTS))
-    assert (explorer._graph, explorer.explanation) == (None, None)
+    assert (explorer.graph, explorer.explanation) == (None, None)
     explorer.selected_mutant = minus
     assert explorer.explanation.test.name == "t4"
-    assert explorer.children[-1] is explorer._graph
+    assert explorer.children[-1] is explorer.graph
     explorer.tests_off = ["t4"]
     assert explorer.explanation.row == "-ii"
     assert explorer.score == explorer.matrix[:, :3].score
-    send(explorer._why, stop="-")
-    assert explorer._table.selected_test == explorer.explanation.test.name == "t1"
+    send(explorer.why, stop="-")
+    assert explorer.table.selected_test == explorer.explanation.test.name == "t1"
     with pytest.raises(tl.LabError, match="Unknown mutant 'nobody'"):
         explorer.selected_mutant = "nobody"
     assert explorer.selected_mutant == minus
@@ -141,7 +141,7 @@ def test_switches_and_the_selection_follow_a_renamed_test(mutants):
     bench = workbench(mutants, TESTS)
     bench.tests_off, bench.selected_test = ["t4"], "t4"
     assert bench._bar._score["text"] == f"{bench.matrix[:, :3].score:.1%}"
-    assert bench._graph._suite.names == ("t1", "t2", "t3")
+    assert bench.graph._suite.names == ("t1", "t2", "t3")
     send(bench._editor, action="edit", key=bench._editor._rows[3]["key"], cells=["big", "5", ""])
     assert (bench.tests_off, bench.selected_test) == (["big"], "big")
     assert bench._bar._score["change"] == "no change"
@@ -149,7 +149,7 @@ def test_switches_and_the_selection_follow_a_renamed_test(mutants):
 
 def test_refined_cells_outlive_an_edit(mutants, times):
     bench = workbench(mutants, TESTS)
-    send(bench._table)
+    send(bench.table)
     bench.add_tests([0])
     assert bench.matrix[times] == "-rii-"
 
@@ -172,20 +172,20 @@ def test_saving_asks_before_it_replaces_another_file(mutants, times, tmp_path):
     assert (path.read_text(), bar._question["name"]) == ("someone else's", str(path))
     for name, cause in [("", "a name"), (f"{tmp_path}/no/a.csv", "Cannot write"), ("a.c", ".csv")]:
         send(bar, action="save", kind="suite", name=name)
-        assert cause in bar._error
+        assert cause in bar.error
 
 
 def test_lines_filter_the_matrix_but_a_mutant_only_points_at_its_line(mutants, times):
     bench = workbench(mutants)
     bench.selected_mutant = times
-    assert "Add a test" in words(bench._why._html)
-    assert (bench._graph.selected_lines, bench._table.lines) == ([5], [])
+    assert "Add a test" in words(bench.why._html)
+    assert (bench.graph.selected_lines, bench.table.lines) == ([5], [])
     bench.add_tests([1])
-    assert (bench._graph.selected_lines, bench.explanation.cell) == ([], "i")
-    bench._graph.selected_lines = [4]
-    assert bench.selected_lines == bench._table.lines == [4]
-    bench._table.lines = []
-    assert bench.selected_lines == bench._graph.selected_lines == []
+    assert (bench.graph.selected_lines, bench.explanation.cell) == ([], "i")
+    bench.graph.selected_lines = [4]
+    assert bench.selected_lines == bench.table.lines == [4]
+    bench.table.lines = []
+    assert bench.selected_lines == bench.graph.selected_lines == []
 
 
 @pytest.mark.parametrize("name", ["selected_mutant", "tests_off", "selected_lines", "step"])

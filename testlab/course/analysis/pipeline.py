@@ -9,7 +9,8 @@ from random import Random
 from typing import Any
 
 from testlab.c import tree
-from testlab.course.analysis.analysis import Analysis, Stage
+from testlab.course.analysis.analysis import Analysis
+from testlab.course.analysis.results import Stage
 from testlab.export.writing import exported
 from testlab.generation.coverage import measure
 from testlab.generation.generate import generate, model_of

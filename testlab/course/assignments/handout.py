@@ -18,7 +18,8 @@ from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, LabWarning, SetupError, look_up
 from testlab.support.system import Scratch, replacing
 from testlab.views import display
-from testlab.views.common import markup, panels
+from testlab.views.common import boxes
+from testlab.views.common.listings import Listed
 
 HANDOUT, ANSWERS = "handout.json", "answers"
 
@@ -73,7 +74,7 @@ class Handout:
 
     def question(self, task: str) -> Shown:
         part, shown = self._part(task), self._shown(task)
-        text, exhibits = part.task.wording(shown), list[markup.Shown]()
+        text, exhibits = part.task.wording(shown), list[Listed]()
         if variables := shown.get("variables"):
             text += f"\nThe variables are {', '.join(f'`{name}`' for name in variables)}."
         if part.task.kind == "equivalent":
@@ -81,7 +82,7 @@ class Handout:
         elif "tests" in shown:
             exhibits += [self.tests(task), self.mutants(task)]
         plain = "\n".join([text, *map(repr, exhibits)])
-        return Shown(plain, panels.question(text, exhibits, [], ""))
+        return Shown(plain, boxes.question(text, exhibits, [], ""))
 
     def workbench(self, task: str) -> Any:
         """A workbench for a task's tests. It starts with those that were last saved."""
@@ -91,14 +92,14 @@ class Handout:
         bench = display.workbench(
             self.mutants(task) or self.program, saved if saved.exists() else None
         )
-        bench._for_marks("coverage" if own.kind == "cover" else "mutants")
+        bench.use_for_assignment("coverage" if own.kind == "cover" else "mutants")
         return bench
 
     def check(self, task: str, answer: Any) -> Shown:
         """Save one answer, and say what can be said of it before it is handed in."""
         part, path = self._part(task), self._write(task, answer, self._home / ANSWERS)
         marked = mark(self._subject, part, Answer(path.name, path.read_bytes()), checks=True)
-        return Shown(as_text(marked), markup.styled(pages.verdict(part.task, marked)))
+        return Shown(as_text(marked), pages.self_check(part.task, marked))
 
     def save(self, answers: Mapping[str, Any]) -> Shown:
         """Save the answers as data files, and pack those in `answers.zip`, to be handed in."""
@@ -114,7 +115,7 @@ class Handout:
                 packed.write(self._home / ANSWERS / name, name)
         text = f"Hand in {ANSWERS}.zip. It holds {', '.join(saved) or 'nothing yet'}."
         advice = "To download it, right-click it in the file browser and choose Download."
-        return Shown(text, panels.verdict("Saved.", f"{text}\n{advice}", "passed"))
+        return Shown(text, boxes.verdict("Saved.", f"{text}\n{advice}", "passed"))
 
     def mark(self, task: str, answer: Any, key: str) -> float:
         """Print the feedback, and give the points. `key` is sought from this folder upwards."""

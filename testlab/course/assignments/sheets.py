@@ -6,9 +6,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 
+from testlab.course.assignments import pages
 from testlab.course.assignments.results import Result, points
 from testlab.course.assignments.submissions import UNKNOWN, Submission
 from testlab.suites.files.disk import read_text
@@ -64,7 +64,7 @@ class Sheet:
         column = header.index("feedbackcomments")
         if re.fullmatch(r"(<p>\w+: [\d.]+\. [^<]*</p>)*", row[column]):  # empty, or our own
             lines = (f"{m.task}: {points(m.points)}. {m.mark.summary}" for m in result.marks)
-            row[column] = "".join(f"<p>{escape(line)}</p>" for line in lines)
+            row[column] = pages.comment(lines)
 
     def text(self) -> str:
         rows = ([*map(inert, row[: self.names]), *row[self.names :]] for row in self.rows)

@@ -6,7 +6,8 @@ from textwrap import dedent
 from typing import Any
 
 from testlab.support.errors import LabError
-from testlab.views.common import markup, panels
+from testlab.views.common import boxes
+from testlab.views.common.listings import Listed
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,21 +28,21 @@ class Feedback:
         return "✓ Solved." if self.passed else "✗ Not yet."
 
     def _repr_html_(self) -> str:
-        return panels.verdict(self._heading, self.message, "passed" if self.passed else "failed")
+        return boxes.verdict(self._heading, self.message, "passed" if self.passed else "failed")
 
 
 class _Unanswered(Feedback):
     _heading = "Not answered yet."
 
     def _repr_html_(self) -> str:
-        return panels.verdict(self._heading, self.message, "waiting")
+        return boxes.verdict(self._heading, self.message, "waiting")
 
 
 class _Undecided(Feedback):
     _heading = "? Cannot tell."
 
     def _repr_html_(self) -> str:
-        return panels.verdict(self._heading, self.message, "waiting")
+        return boxes.verdict(self._heading, self.message, "waiting")
 
 
 def undecided(message: str) -> Feedback:
@@ -60,7 +61,7 @@ class Exercise:
     question: str
     judge: Callable[[Any], Feedback]
     _: KW_ONLY
-    exhibits: Sequence[markup.Shown] = ()
+    exhibits: Sequence[Listed] = ()
     hints: Sequence[str] = ()
     solution: str = ""
 
@@ -69,7 +70,7 @@ class Exercise:
         object.__setattr__(self, "hints", tuple(hints))
         object.__setattr__(self, "solution", dedent(self.solution).strip())
         if not isinstance(self.exhibits, list | tuple) or not all(
-            isinstance(each, markup.Shown) for each in self.exhibits
+            isinstance(exhibit, Listed) for exhibit in self.exhibits
         ):
             raise LabError("exhibits must be a list of programs, mutants and suites.")
 
@@ -91,7 +92,7 @@ class Exercise:
         return "\n\n".join([self.question, *map(repr, self.exhibits)])
 
     def _repr_html_(self) -> str:
-        return panels.question(self.question, self.exhibits, self.hints, self.solution)
+        return boxes.question(self.question, self.exhibits, self.hints, self.solution)
 
 
 def _is_blank(answer: object, depth: int = 3) -> bool:

@@ -36,8 +36,8 @@ export function tell(model, changes) {
 
 export function errorBox(model) {
   const box = element("pre", { class: "tl-error", role: "alert" });
-  follow(model, ["_error"], () => {
-    box.textContent = model.get("_error") ?? "";
+  follow(model, ["error"], () => {
+    box.textContent = model.get("error") ?? "";
     box.hidden = !box.textContent;
   });
   return box;

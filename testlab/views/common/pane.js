@@ -4,7 +4,7 @@ import { element, follow } from "./dom.js";
 
 const picksIn = (node) => [...node.querySelectorAll("[data-pick]")];
 
-// `_panes` holds the HTML by name, and `_picked` the buttons that are down.
+// `panes` holds the HTML by name, and `picked` the buttons that are down.
 export function pane(model, name, pick = (what) => model.send({ pick: what })) {
   const node = element("div", { class: `tl-pane tl-pane-${name}`, onclick, onkeydown });
   let shown = null;
@@ -31,7 +31,7 @@ export function pane(model, name, pick = (what) => model.send({ pick: what })) {
   }
 
   function showPicked() {
-    const isDown = (button) => model.get("_picked").includes(button.dataset.pick);
+    const isDown = (button) => model.get("picked").includes(button.dataset.pick);
     for (const button of picksIn(node)) button.ariaPressed = isDown(button);
     for (const list of node.querySelectorAll("[data-list]")) {
       const buttons = picksIn(list);
@@ -41,8 +41,8 @@ export function pane(model, name, pick = (what) => model.send({ pick: what })) {
     }
   }
 
-  follow(model, ["_panes", "_picked"], () => {
-    const html = model.get("_panes")[name] ?? "";
+  follow(model, ["panes", "picked"], () => {
+    const html = model.get("panes")[name] ?? "";
     if (html !== shown) {
       const focused = node.querySelector(":focus")?.dataset.pick;
       node.innerHTML = shown = html;

@@ -4,7 +4,7 @@ import { errorBox, widgetRoot } from "./dom.js";
 import { pane } from "./pane.js";
 
 function render({ model, el }) {
-  const panes = Object.keys(model.get("_panes")).map((name) => pane(model, name));
+  const panes = Object.keys(model.get("panes")).map((name) => pane(model, name));
   el.append(widgetRoot("tl-panel", ...panes, errorBox(model)));
 }
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
-
 from testlab.support.errors import LabError
+from testlab.views.common.listings import highlighted
+from testlab.views.common.templates import Template
+
+_HTML = Template("views/common/listings.html")
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,7 +22,7 @@ class PythonSource:
         return self.text
 
     def _repr_html_(self) -> str:
-        return highlight(self.text, PythonLexer(), HtmlFormatter(noclasses=True))
+        return _HTML.python(highlighted(self.text, "python"))
 
 
 def show(*functions: Callable[..., Any]) -> PythonSource:

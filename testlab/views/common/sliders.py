@@ -6,12 +6,20 @@ from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
+import pandas
+from IPython.core.getipython import get_ipython
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from testlab.support.errors import LabError
-from testlab.views.common import panel_markup
-from testlab.views.common.embedding import embed
+from testlab.views.common.figures import image
 from testlab.views.common.panel import Panel
-from testlab.views.common.widget import Pictured
+from testlab.views.common.templates import Template
+from testlab.views.common.widget import Bundle, Pictured
+
+MAX_ROWS = 60  # of a DataFrame
+_HTML = Template("views/common/sliders.html")
 
 
 def explore(function: Callable[..., object], /, **controls: Any) -> "Sliders":
@@ -31,7 +39,7 @@ def explore(function: Callable[..., object], /, **controls: Any) -> "Sliders":
             f"The controls do not fit the function: {error}. Name one for each parameter that "
             "has no default, as in explore(draw, rate=(0.1, 1.0))."
         ) from None
-    defaults = {name: each.default for name, each in signature.parameters.items()}
+    defaults = {name: parameter.default for name, parameter in signature.parameters.items()}
     made = {
         name: _control(name, short, defaults.get(name, inspect.Parameter.empty))
         for name, short in controls.items()
@@ -68,7 +76,7 @@ class Sliders(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., object], controls: dict[str, Any]) -> None:
         self.controls, self._function = controls, function
-        self._panel = Panel(lambda *_: None, result="")
+        self._panel = Panel(lambda *_: None, result=Markup())
         self._draw()
         row = ipywidgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
         super().__init__([row, self._panel])
@@ -76,24 +84,50 @@ class Sliders(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             control.observe(self._redraw, "value")
 
     def _draw(self) -> None:
-        self.result = self._function(**{name: c.value for name, c in self.controls.items()})
-        self._panel.show(result=embed(self.result))
+        values = {name: control.value for name, control in self.controls.items()}
+        self.result = self._function(**values)
+        self._panel.show(result=_as_html(self.result))
 
     def _redraw(self, _: object) -> None:
         """An error takes the result's place. Raised in answer to a click, it would be lost."""
         try:
             self._draw()
-            self._panel._error = ""
+            self._panel.error = ""
         except Exception as error:  # the function is the user's own
             self.result = None
-            self._panel.show(result="")
-            self._panel._error = f"{type(error).__name__}: {error}"
+            self._panel.show(result=Markup())
+            self._panel.error = f"{type(error).__name__}: {error}"
 
-    def _picture(self) -> dict[str, Any]:
-        settings = ", ".join(
-            panel_markup.code(f"{name} = {getattr(control, 'label', control.value)}")
+    def picture(self) -> Bundle:
+        settings = [
+            f"{name} = {getattr(control, 'label', control.value)}"
             for name, control in self.controls.items()
-        )
-        return {
-            "text/html": panel_markup.static(f"<p>{settings}</p>{self._panel._panes['result']}")
-        }
+        ]
+        return {"text/html": _HTML.picture(settings, self._panel.panes["result"])}
+
+
+def _as_html(value: object) -> Markup:
+    match value:
+        case None:
+            return Markup()
+        case list() | tuple():
+            return Markup().join(map(_as_html, value))
+        case Axes():
+            return _as_html(value.figure)
+        case Figure():
+            return image(value)
+        case pandas.Series():
+            return _as_html(value.to_frame())
+        case pandas.DataFrame():
+            return _HTML.block(Markup(value.to_html(border=0, max_rows=MAX_ROWS, na_rep="")))
+        case str():
+            return _HTML.text(value)
+    return _own_html(value) or _HTML.other_value(repr(value))
+
+
+def _own_html(value: object) -> Markup:
+    """What a notebook would show for the value, if that is HTML."""
+    shell = get_ipython()
+    if shell is None or shell.display_formatter is None:
+        return Markup()
+    return Markup(shell.display_formatter.formatters["text/html"](value) or "")

@@ -5,6 +5,7 @@ from typing import Any
 
 import ipywidgets
 import traitlets
+from markupsafe import Markup
 
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
 from testlab.generation.coverage.trees import breakpoints
@@ -20,25 +21,23 @@ from testlab.programs.program import Program
 from testlab.programs.trace import trace_test
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError
-from testlab.views.common import panel_markup as html
+from testlab.views.common.assets import script
 from testlab.views.common.panel import Panel
-from testlab.views.common.widget import Pictured, script
+from testlab.views.common.templates import Template
+from testlab.views.common.widget import Bundle, Pictured
+from testlab.views.generation.goal_list import suite_table
 from testlab.views.generation.verdict import card, show_run
 from testlab.views.graph.breakpoints import Places
 from testlab.views.graph.marks import Highlight, Layer, Style
 from testlab.views.graph.widget import GraphView
 
 WANTED = Style("the witness, in order", "orange", "bold", "1")
-INVITATION = (
-    '<div class="tl-card tl-hint"><p>Click blocks in the order in which a run should pass them. '
-    "A second click takes the last one back.</p><p><b>Find a test</b> seeks one run that "
-    "satisfies the formula. <b>Check</b> asks whether every run does.</p></div>"
-)
+_HTML = Template("views/generation/formula.html")
 _ERROR = re.compile(r"(formula|assum\w+):1:(\d+): ")
 
 
 class _Form(Panel):
-    _esm = script("generation/formula.js")
+    _esm = script("views/generation/formula.js")
 
     formula = traitlets.Unicode().tag(sync=True)
     assume = traitlets.Unicode().tag(sync=True)
@@ -46,22 +45,25 @@ class _Form(Panel):
     _is_witness = traitlets.Bool().tag(sync=True)
     _is_working = traitlets.Bool().tag(sync=True)
 
-    def _receive(self, request: dict[str, Any]) -> None:
+    def receive(self, request: dict[str, Any]) -> None:
         self.formula = request.get("formula", self.formula)
         self.assume = request.get("assume", self.assume)
         self._caret = request.get("caret", self._caret)
-        super()._receive(request)
-        if found := _ERROR.match(self._error):
+        super().receive(request)
+        if found := _ERROR.match(self.error):
             trait = "formula" if found[1] == "formula" else "assume"
             self.send({"trait": trait, "caret": int(found[2]) - 1, "focus": True})
 
     def insert(self, name: str) -> None:
         """Write a name where the caret was."""
         at = len(self.formula) if self._caret is None else self._caret
-        before = self.formula[:at] + " " * self.formula[:at][-1:].isalnum() + name
-        self.formula = before + " " * self.formula[at:][:1].isalnum() + self.formula[at:]
-        self._caret = len(before)
-        self.send({"trait": "formula", "caret": len(before)})
+        before, after = self.formula[:at], self.formula[at:]
+        if before[-1:].isalnum():
+            before += " "
+        if after[:1].isalnum():
+            after = " " + after
+        self.formula, self._caret = before + name + after, len(before + name)
+        self.send({"trait": "formula", "caret": self._caret})
 
 
 class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
@@ -73,11 +75,11 @@ class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     def __init__(self, program: Program, formula: str = "") -> None:
         self._graph = GraphView(graph(program), tests=[], overlay="breakpoints")
-        self._form = _Form(self._answer, verdict=INVITATION)
+        self._form = _Form(self._answer, verdict=_HTML.invitation())
         super().__init__([self._form, self._graph])
         self._program, self._suite, self._is_trap = program, program.suite([]), False
-        self._chain: list[str] | None = []
-        self._graph._own_marks, self._graph._on_press = self._marks, self._press
+        self._chain: list[str] | None = []  # the breakpoints, if the formula is a witness
+        self._graph.own_marks, self._graph.on_press = self._marks, self._press
         self._graph.observe(self._show_atoms, "function")
         self._show_atoms()
         for name in ("formula", "assume"):
@@ -118,13 +120,14 @@ class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             return
         if inputs_of(test) not in map(inputs_of, self._suite):
             self._suite = finish.extended(self._program, self._suite, [test])
-            self._form.show(suite=html.suite(self._suite))
-            self._graph._set_suite(self._suite, None)
+            self._form.show(suite=suite_table(self._suite))
+            self._graph.set_suite(self._suite, None)
 
     def _show(self, verdict: Verdict | None, *, is_trap: bool = False) -> None:
         self._is_trap = is_trap
-        self._form.show(verdict=INVITATION if verdict is None else card(verdict, is_trap=is_trap))
-        self._form._picked = [f"point:{name}" for name in self._chain or ()]
+        answer = _HTML.invitation() if verdict is None else card(verdict, is_trap=is_trap)
+        self._form.show(verdict=answer)
+        self._form.picked = [f"point:{name}" for name in self._chain or ()]
         show_run(self._graph, verdict, is_trap=is_trap)
         self.set_trait("verdict", verdict)
 
@@ -133,10 +136,10 @@ class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         before, self._chain = self._chain, _chain_of(self.formula)
         if self.formula != self._form.formula:  # it was not typed
             self._form._caret = None
-        self._form._error, self._form._is_witness = "", bool(self._chain)
+        self._form.error, self._form._is_witness = "", bool(self._chain)
         if self.verdict is not None or (before or []) != (self._chain or []):
             self._show(None)
-            self._graph._draw()
+            self._graph.draw()
 
     def _answer(self, kind: str, name: str) -> None:
         match kind, name:
@@ -149,12 +152,12 @@ class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
             case "run", _:
                 self._show(self.verdict, is_trap=self._is_trap)
             case "test", _:
-                self._form._picked = [*self._form._picked[: len(self._chain or ())], f"test:{name}"]
+                self._form.picked = [*self._form.picked[: len(self._chain or ())], f"test:{name}"]
                 self._graph.trace = trace_test(self._program, self._suite[name])
 
     def _press(self, part: FlowNode | Edge) -> None:
-        flow = self._graph._flow
-        if name := Places(flow, self._graph._breakpoints.values()).names.get(part):
+        flow = self._graph.flow
+        if name := Places(flow, self._graph.breakpoints.values()).names.get(part):
             self._add(name)
         elif self._graph.function == self._program.entry and self._chain is None:
             self._form.insert("entry" if part is flow.entry else "exit")
@@ -169,27 +172,22 @@ class FormulaBuilder(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     def _show_atoms(self, _: object = None) -> None:
         points = breakpoints(self._program, self._graph.function).points
-        buttons = [
-            html.button("write", "entry", title="the first state of a run"),
-            *(
-                html.button("point", n, "", p.description.replace("`", ""))
-                for n, p in points.items()
-            ),
-            html.button("write", "exit", title="the last state of a run that ends normally"),
-        ]
-        self._form.show(atoms=f'<div class="tl-buttons" data-list="row">{"".join(buttons)}</div>')
+        self._form.show(atoms=_HTML.atoms(points))
 
     def _marks(self, flow: FlowGraph) -> Layer:
-        places, chain = Places(flow, self._graph._breakpoints.values()).of, self._chain or ()
-        wanted = ((places[name], n) for n, name in enumerate(chain, 1) if name in places)
-        return Layer([Highlight(place, WANTED, instead=str(number)) for place, number in wanted])
+        places = Places(flow, self._graph.breakpoints.values()).of
+        marks = [
+            Highlight(places[name], WANTED, instead=str(number))
+            for number, name in enumerate(self._chain or (), 1)
+            if name in places
+        ]
+        return Layer(marks)
 
-    def _picture(self) -> dict[str, Any]:
-        top = f"<p><b>Formula:</b> {html.code(self.formula or '(none yet)')}</p>"
-        top += f"<p><b>Assume:</b> {html.code(self.assume)}</p>" * bool(self.assume)
+    def picture(self) -> Bundle:
+        answer = Markup()
         if self.verdict is not None:
-            top += card(self.verdict, is_trap=self._is_trap, is_live=False)
-        return {"text/html": html.static(top, self._graph._export(".svg"))}
+            answer = card(self.verdict, is_trap=self._is_trap, is_live=False)
+        return {"text/html": _HTML.picture(self.formula, self.assume, answer, self._graph.svg())}
 
 
 def _chain_of(formula: str) -> list[str] | None:

@@ -1,6 +1,7 @@
 """Where a goal is on the graph, and at which step a test comes to it."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
@@ -34,17 +35,27 @@ def parts_of(goals: Goals, goal: Goal) -> list[FlowNode | Edge]:
 def layer(parts: list[FlowNode | Edge], flow: FlowGraph, *, is_path: bool) -> Layer:
     """Several parts are numbered. Of a path only the nodes are, and its edges are drawn."""
     stops = [part for part in parts if not (is_path and isinstance(part, Edge))]
-    numbers, style = defaultdict(list), STOP if stops[1:] else GOAL
-    for number, part in enumerate(stops, 1):
-        numbers[part].append(str(number) * (len(stops) > 1))
-    marks = [Highlight(part, style, instead=",".join(texts)) for part, texts in numbers.items()]
-    for part, following in zip_longest(parts, parts[1:]) if is_path else ():
-        if isinstance(part, Edge):
-            marks.append(Highlight(part, ROUTE))
-        elif isinstance(following, FlowNode):
-            marks.append(Highlight(Edge(part, following, ""), ROUTE))
+    marks = [Highlight(stops[0], GOAL)] if len(stops) == 1 else _numbered(stops)
+    if is_path:
+        marks += [Highlight(edge, ROUTE) for edge in _edges_along(parts)]
     here = {*flow.nodes, *flow.edges}
     return Layer([mark for mark in marks if mark.on in here])
+
+
+def _numbered(stops: list[FlowNode | Edge]) -> list[Highlight]:
+    numbers = defaultdict(list)
+    for number, part in enumerate(stops, 1):
+        numbers[part].append(str(number))
+    return [Highlight(part, STOP, instead=",".join(texts)) for part, texts in numbers.items()]
+
+
+def _edges_along(path: list[FlowNode | Edge]) -> Iterator[Edge]:
+    """A path names the edges that leave decisions. The others lie between two of its nodes."""
+    for part, following in zip_longest(path, path[1:]):
+        if isinstance(part, Edge):
+            yield part
+        elif isinstance(following, FlowNode):
+            yield Edge(part, following, "")
 
 
 def step_of(program: Program, goal: Goal, test: Test) -> int:
@@ -57,7 +68,8 @@ def step_of(program: Program, goal: Goal, test: Test) -> int:
     step, latest = -1, dict[int, tuple[int, set[tracer.PathMark]]]()  # by frame
     for event in events or ():
         if not event.mark.label:
-            latest[event.frame] = (step := step + 1), set()
+            step += 1
+            latest[event.frame] = step, set()
         at, passed = latest[event.frame]
         passed.add(event.mark)
         if any(marks <= passed for marks in wanted):

@@ -10,19 +10,19 @@ from testlab.generation.outcome import STATUSES, Goal, Goals
 from testlab.programs.graphs import graph
 from testlab.programs.trace import trace_test
 from testlab.support.errors import unknown
-from testlab.views.common import panel_markup
+from testlab.views.common.assets import script
 from testlab.views.common.panel import Panel
-from testlab.views.common.widget import Pictured, SettingError, script
-from testlab.views.generation import goal_marks, goals_markup
-from testlab.views.generation.goals_markup import PAGE
+from testlab.views.common.widget import Bundle, Pictured, SettingError
+from testlab.views.generation import goal_list, goal_marks
 from testlab.views.graph.marks import Layer
 from testlab.views.graph.widget import GraphView
 
+PAGE = 100  # goals
 PICTURED_ROWS, PICTURED_TABLES = 30, 8
 
 
 class _List(Panel):
-    _esm = script("generation/goals.js")
+    _esm = script("views/generation/goals.js")
 
     find = traitlets.Unicode().tag(sync=True)
 
@@ -44,17 +44,17 @@ class GoalsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         self._graph = GraphView(graph(goals.program), tests=goals.suite, overlay=overlay)
         self._panel = _List(
             self._answer,
-            summary=goals_markup.summary(goals),
-            statuses=goals_markup.statuses(goals),
-            suite=panel_markup.suite(goals.suite),
+            summary=goal_list.summary(goals),
+            statuses=goal_list.status_buttons(goals),
+            suite=goal_list.suite_table(goals.suite),
         )
         super().__init__([self._panel, self._graph])
-        self._graph._own_marks = self._marks
+        self._graph.own_marks = self._marks
         traitlets.link((self, "find"), (self._panel, "find"))
         self._filter()
         self._show()
-        if tabled := [(len(goal.table.rows), goal) for goal in self._sorted if goal.table]:
-            self.selected_goal = max(tabled, key=lambda each: each[0])[1].id
+        table_sizes = {goal.id: len(goal.table.rows) for goal in self._sorted if goal.table}
+        self.selected_goal = max(table_sizes, key=table_sizes.__getitem__, default="")
 
     @property
     def _goal(self) -> Goal | None:
@@ -74,7 +74,8 @@ class GoalsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         elif kind == "test" and name == self.selected_test:
             self._show()  # the graph may have gone on to another input
         else:
-            setattr(self, kind if kind == "status" else f"selected_{kind}", name)
+            traits = {"status": "status", "goal": "selected_goal", "test": "selected_test"}
+            setattr(self, traits[kind], name)
 
     @traitlets.observe("status", "find")
     def _filter(self, _: object = None) -> None:
@@ -82,28 +83,29 @@ class GoalsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
         def matches(goal: Goal) -> bool:
             text = " ".join([goal.id, goal.description, goal.reason, *goal.tests]).lower()
-            return all(word in text for word in words)
+            return self.status in ("", goal.status) and all(word in text for word in words)
 
-        self._listed = [g for g in self._sorted if self.status in ("", g.status) and matches(g)]
+        self._listed = [goal for goal in self._sorted if matches(goal)]
         self._turn_to(0)
         self._press_buttons()
 
     def _turn_to(self, page: int) -> None:
         self._page = page = max(0, min(page, (len(self._listed) - 1) // PAGE))
-        shown = self._listed[page * PAGE : (page + 1) * PAGE]
+        start = page * PAGE
+        shown = self._listed[start : start + PAGE]
         self._panel.show(
-            goals=goals_markup.listing(shown, self._goals.criterion),
-            pages=goals_markup.pages(page, len(self._listed)),
+            goals=goal_list.goal_table(shown, self._goals.criterion),
+            pages=goal_list.page_buttons(start + 1, start + len(shown), len(self._listed)),
         )
 
     def _press_buttons(self) -> None:
         down = {"goal": self.selected_goal, "test": self.selected_test, "status": self.status}
-        self._panel._picked = [f"{kind}:{name}" for kind, name in down.items()]
+        self._panel.picked = [f"{kind}:{name}" for kind, name in down.items()]
 
     @traitlets.observe("selected_goal")
     def _select_goal(self, _: object) -> None:
-        goal = self._goal
-        if self.selected_goal in (ids := [each.id for each in self._listed]):
+        goal, ids = self._goal, [listed.id for listed in self._listed]
+        if self.selected_goal in ids:
             self._turn_to(ids.index(self.selected_goal) // PAGE)
         test = goal.tests[0] if goal and goal.tests else ""
         if test == self.selected_test:
@@ -112,25 +114,31 @@ class GoalsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     @traitlets.observe("selected_test")
     def _show(self, _: object = None) -> None:
-        goal, invitation = self._goal, panel_markup.hint("Select a goal or a test to draw it.")
+        goal = self._goal
         with self._panel.hold_sync():
-            self._panel.show(detail=goals_markup.detail(self._goals, goal) if goal else invitation)
+            self._panel.show(detail=goal_list.detail(self._goals, goal))
             self._press_buttons()
         with self._graph.hold_sync():
             self._draw_run(goal)
-            if goal and (parts := goal_marks.parts_of(self._goals, goal)):
-                first = parts[0] if isinstance(parts[0], FlowNode) else parts[0].source
-                if first in self._goals.program.graphs[goal.function].nodes:
-                    self._graph.function = goal.function
-                    self._graph._select([first])
-            self._graph._draw()
+            if goal:
+                self._select_first_node(goal)
+            self._graph.draw()
+
+    def _select_first_node(self, goal: Goal) -> None:
+        parts = goal_marks.parts_of(self._goals, goal)
+        if not parts:
+            return
+        first = parts[0] if isinstance(parts[0], FlowNode) else parts[0].source
+        if first in self._goals.program.graphs[goal.function].nodes:
+            self._graph.function = goal.function
+            self._graph.select([first])
 
     def _draw_run(self, goal: Goal | None) -> None:
         program, matrix, view = self._goals.program, self._goals.matrix, self._graph
         test = self._goals.suite[self.selected_test] if self.selected_test else None
-        view._compare(None)
+        view.compare(None)
         if test and goal and matrix is not None:
-            view._compare(matrix.explain(goal.id, test.name))
+            view.compare(matrix.explain(goal.id, test.name))
             return
         view.trace = trace_test(program, test) if test else None
         if test and goal:
@@ -138,20 +146,12 @@ class GoalsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     def _marks(self, flow: FlowGraph) -> Layer:
         is_compared = self._goals.matrix is not None and self.selected_test  # which marks it too
-        if not (goal := self._goal) or is_compared:
+        goal = self._goal
+        if not goal or is_compared:
             return Layer()
         is_path = self._goals.criterion in ("edge-pair", "prime-path", "mcdc")
         return goal_marks.layer(goal_marks.parts_of(self._goals, goal), flow, is_path=is_path)
 
-    def _picture(self) -> dict[str, Any]:
-        goals, rest = self._goals, len(self._sorted) - PICTURED_ROWS
-        tables = list({id(goal.table): goal.table for goal in goals if goal.table}.values())
-        tables.sort(key=lambda table: -len(table.conditions))
-        parts = [
-            goals_markup.summary(goals),
-            goals_markup.listing(self._sorted[:PICTURED_ROWS], goals.criterion),
-            panel_markup.hint(f"More goals follow: {rest:,}.") * (rest > 0),
-            *(goals_markup.truth_table(goals, table) for table in tables[:PICTURED_TABLES]),
-            panel_markup.suite(goals.suite, PICTURED_ROWS),
-        ]
-        return {"text/html": panel_markup.static("".join(parts))}
+    def picture(self) -> Bundle:
+        html = goal_list.picture(self._goals, self._sorted, PICTURED_ROWS, PICTURED_TABLES)
+        return {"text/html": html}

@@ -1,20 +1,20 @@
 """How a verdict shows itself: the answer with its reason, and any counterexample on the graph."""
 
 import re
-from typing import Any
 
 import ipywidgets
+from markupsafe import Markup
 
 from testlab.flow.graph import FlowGraph
 from testlab.generation.ltl.verdict import Verdict
 from testlab.programs.graphs import graph
-from testlab.views.common import panel_markup as html
 from testlab.views.common.panel import Panel
-from testlab.views.common.widget import Pictured
+from testlab.views.common.templates import PARTS, Template
+from testlab.views.common.widget import Bundle, Pictured
+from testlab.views.common.wording import describe
 from testlab.views.graph.marks import Highlight, Layer, Style
 from testlab.views.graph.walks import Walk
 from testlab.views.graph.widget import GraphView
-from testlab.views.matrix.table import describe
 
 VIOLATION = Style("where the violation shows", "red", "bold", "✗")
 CYCLE = Style("repeats for ever", "red", "dashed")
@@ -29,6 +29,7 @@ TRAPPED = CHECKED | {
     "holds": ("∅ No test exists", "infeasible"),
     "violated": ("✓ Test found", "covered"),
 }
+_HTML = Template("views/generation/verdict.html")
 
 
 class VerdictView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
@@ -46,9 +47,9 @@ class VerdictView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         if self._graph:
             show_run(self._graph, self._verdict)
 
-    def _picture(self) -> dict[str, Any]:
-        svg = self._graph._export(".svg") if self._graph else ""
-        return {"text/html": html.static(card(self._verdict, is_live=False), svg)}
+    def picture(self) -> Bundle:
+        svg = self._graph.svg() if self._graph else Markup()
+        return {"text/html": PARTS.static_panes([card(self._verdict, is_live=False)], svg)}
 
 
 class Counterexample(Walk):
@@ -74,10 +75,10 @@ class Counterexample(Walk):
         layer, marks = super().layer(flow), []
         if cycle:  # the counts would be those of the budget
             layer = Layer([mark._replace(text="") for mark in layer.marks], layer.summary)
-            taken = {(path.steps[n].node, path.steps[n].outcome) for n in cycle}
+            taken = {(path.steps[index].node, path.steps[index].outcome) for index in cycle}
             nodes = {node for node, _ in taken}
-            edges = [e for e in flow.edges if (e.source, e.label) in taken]
-            marks += [Highlight(e, CYCLE) for e in edges if e.target in nodes]
+            edges = [edge for edge in flow.edges if (edge.source, edge.label) in taken]
+            marks += [Highlight(edge, CYCLE) for edge in edges if edge.target in nodes]
             marks += [Highlight(node, CYCLE) for node in flow.nodes if node in nodes]
         elif path.trace.result.ending == "crashed" and path.trace.is_complete and path.steps:
             marks.append(Highlight(path.steps[-1].node, CRASH))
@@ -92,28 +93,22 @@ def show_run(view: GraphView, verdict: Verdict | None, *, is_trap: bool = False)
     with view.hold_sync():
         view.trace = None if verdict is None else verdict.trace
         if verdict is not None and verdict.trace is not None:
-            view._follow(Counterexample(verdict, is_trap=is_trap))
+            view.follow(Counterexample(verdict, is_trap=is_trap))
 
 
-def card(verdict: Verdict, *, is_trap: bool = False, is_live: bool = True) -> str:
+def card(verdict: Verdict, *, is_trap: bool = False, is_live: bool = True) -> Markup:
     headline, tone = (TRAPPED if is_trap else CHECKED)[verdict.verdict]
-    subject, reason = html.code(verdict.formula), verdict.reason
-    if is_trap:
-        verb = "holds" if verdict else f"is {verdict.verdict}"
-        subject = f"The trap {subject} {verb}."
-    lines = [] if is_trap and verdict.test else [html.prose(f"{reason[:1].upper()}{reason[1:]}")]
+    reason = verdict.reason[:1].upper() + verdict.reason[1:]
+    trap_outcome = call = ending = ""
     if verdict.test and verdict.trace is not None:
-        call = html.code(verdict.program.entry + describe(verdict.test))
-        again = html.button("run", "", "Show it", "Draw this run again") * is_live
-        lines.insert(0, f"<b>Counterexample:</b> {call} {again}")
-        if ending := _ending(verdict):
-            lines.append(f"<b>{ending}</b>" + " It is not kept as a test." * is_trap)
-            headline, tone = ("! Run found", "unknown") if is_trap else (headline, tone)
-    top = (
-        f'<div class="tl-headline"><span class="tl-status">{headline}</span><span>{subject}</span>'
-    )
-    body = "".join(f"<p>{line}</p>" for line in lines)
-    return f'<div class="tl-card tl-{tone}" role="status">{top}</div>{body}</div>'
+        call, ending = verdict.program.entry + describe(verdict.test), _ending(verdict)
+    if is_trap:
+        trap_outcome = "holds" if verdict else f"is {verdict.verdict}"
+        if verdict.test:
+            reason = ""  # the test says it all
+        if ending:
+            headline, tone = "! Run found", "unknown"
+    return _HTML.card(headline, tone, verdict.formula, trap_outcome, call, reason, ending, is_live)
 
 
 def _ending(verdict: Verdict) -> str:

@@ -53,8 +53,8 @@ def parse_arguments(text: str) -> tuple[list[object], dict[str, object]]:
         with warnings.catch_warnings(action="ignore"):  # about escapes that only C has
             call = ast.parse(f"f({_ESCAPE.sub(_as_byte, text)}\n)", mode="eval").body
         match call:
-            case ast.Call(func=ast.Name()) if all(each.arg for each in call.keywords):
-                named = {str(each.arg): _value(each.value) for each in call.keywords}
+            case ast.Call(func=ast.Name()) if all(keyword.arg for keyword in call.keywords):
+                named = {str(keyword.arg): _value(keyword.value) for keyword in call.keywords}
                 if len(named) == len(call.keywords):
                     return [*map(_value, call.args)], named
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -82,7 +82,8 @@ def _value(node: ast.expr | None) -> object:
             fields = zip(node.keys, node.values, strict=True)
             return {str(_value(name)): _value(value) for name, value in fields} or []
         case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
-            if isinstance(number := _value(node.operand), int | float):
+            number = _value(node.operand)
+            if isinstance(number, int | float):
                 return -number if isinstance(node.op, ast.USub) else number
     assert node is not None
     raise SuiteError(f"{ast.unparse(node)} is not a plain value. {ADVICE}")

@@ -96,7 +96,7 @@ function linkPanes(model, source, canvas) {
   }
 
   function followSelection() {
-    const numbers = model.get("_selected");
+    const numbers = model.get("selected_nodes");
     canvas.select(numbers);
     if (numbers.length) canvas.reveal(numbers[0]);
   }
@@ -119,7 +119,7 @@ function linkPanes(model, source, canvas) {
   follow(model, ["_source", "_drawing"], () => source.shade(model.get("_drawing").shades));
   follow(model, ["_source", "_choices"], showSource);
   follow(model, ["selected_lines"], () => source.select(model.get("selected_lines")));
-  follow(model, ["_selected"], followSelection);
+  follow(model, ["selected_nodes"], followSelection);
   follow(model, ["_moment"], followStep);
 
   // A pane cannot scroll before it is on the page.

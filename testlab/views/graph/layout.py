@@ -87,7 +87,8 @@ def signpost(edge: Edge) -> str:
 
 def text_width(text: str, font: int = FONT) -> float:
     """In a monospaced font."""
-    return 0.61 * font * sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return 0.61 * font * (len(text) + wide)
 
 
 def margin(group: Group) -> float:
@@ -106,7 +107,7 @@ def lay_out(flow: FlowGraph, blocks: bool) -> GraphLayout:
         x, y = text.split(",")[-2:]
         return float(x), height - float(y)
 
-    centres = {each["name"]: point(each["pos"]) for each in found["objects"] if "pos" in each}
+    centres = {item["name"]: point(item["pos"]) for item in found["objects"] if "pos" in item}
     boxes, nodes, routes = {}, {}, {}
     for index, group in enumerate(groups):
         (x, y), (wide, high) = centres[str(index)], _size(group)
@@ -115,17 +116,24 @@ def lay_out(flow: FlowGraph, blocks: bool) -> GraphLayout:
         for node in group:
             nodes[node] = Box(box.x, top, wide, _height(node))
             top += _height(node)
-    for each in found.get("edges", []):
-        tip, *curve = map(point, each["pos"].split())
-        label_at = point(each["lp"]) if "lp" in each else curve[len(curve) // 2]
-        edge, post = edges[int(each["id"])], centres.get(f"post{each['id']}")
-        if _is_in_a_fan(flow, edge) and 0 < (gap := nodes[edge.target].y - label_at[1]) < 40:
-            target = nodes[edge.target]
-            label_at = target.x + target.width / 2, target.y - min(gap, 20)
-        elif edge.label not in ("", "true", "false"):  # beside its edge, it would be near another's
-            label_at = label_at[0] - _room_for(edge.label) / 2, label_at[1]
-        routes[edge] = Route(curve, tip, label_at, post)
+    for drawn in found.get("edges", []):
+        edge = edges[int(drawn["id"])]
+        tip, *curve = map(point, drawn["pos"].split())
+        label_at = point(drawn["lp"]) if "lp" in drawn else curve[len(curve) // 2]
+        label_at = _better_place(flow, edge, nodes[edge.target], label_at)
+        routes[edge] = Route(curve, tip, label_at, centres.get(f"post{drawn['id']}"))
     return GraphLayout(flow, width, height, boxes, nodes, routes)
+
+
+def _better_place(flow: FlowGraph, edge: Edge, target: Box, label_at: Point) -> Point:
+    """Move the label of a switch's case from where Graphviz put it, nearer to what it names."""
+    x, y = label_at
+    gap = target.y - y
+    if _is_in_a_fan(flow, edge) and 0 < gap < 40:
+        return target.x + target.width / 2, target.y - min(gap, 20)
+    if edge.label not in ("", "true", "false"):  # beside its edge, it would be near another's
+        return x - _room_for(edge.label) / 2, y
+    return label_at
 
 
 def _is_in_a_fan(flow: FlowGraph, edge: Edge) -> bool:
@@ -150,7 +158,8 @@ def _skeleton(groups: list[Group], edges: list[Edge]) -> graphviz.Digraph:
     for index, edge in enumerate(edges):
         target = str(position[edge.target])
         if edge in too_long:
-            add(target := f"post{index}", text_width(signpost(edge), SMALL_FONT), LINE_HEIGHT)
+            target = f"post{index}"
+            add(target, text_width(signpost(edge), SMALL_FONT), LINE_HEIGHT)
         dot.edge(str(position[edge.source]), target, _blank(edge.label), id=str(index))
     with dot.subgraph(graph_attr={"rank": "sink"}) as bottom:
         bottom.node(str(len(groups) - 1))
@@ -175,7 +184,7 @@ def _room_for(text: str) -> float:
 
 
 def _blank(text: str) -> str | None:
-    """An empty label with room for the text."""
+    """An empty label with room for the text, in Graphviz's own notation for tables."""
     size = f'WIDTH="{_room_for(text):.0f}" HEIGHT="12"'
     return f'<<TABLE BORDER="0" {size}><TR><TD></TD></TR></TABLE>>' if text else None
 

@@ -51,13 +51,13 @@ def coverage_overlay(scene: Scene) -> Layer:
     tests = scene.coverage()
     statements = scene.flow.nodes[1:-1]
     outcomes = [edge for edge in scene.flow.edges if edge.label]
-    parts: list[FlowNode | Edge] = [*statements, *outcomes]
-    numbers: dict[FlowNode | Edge, str] = {node: f"{tests.get(node, 0):,}" for node in statements}
     marks = [
-        Highlight(p, COVERED, numbers.get(p, "")) if tests.get(p) else Highlight(p, MISSED)
-        for p in parts
+        Highlight(node, COVERED, f"{tests[node]:,}") if tests.get(node) else Highlight(node, MISSED)
+        for node in statements
     ]
-    nodes, edges = (sum(bool(tests.get(p)) for p in each) for each in (statements, outcomes))
+    marks += [Highlight(edge, COVERED if tests.get(edge) else MISSED) for edge in outcomes]
+    nodes = sum(bool(tests.get(node)) for node in statements)
+    edges = sum(bool(tests.get(edge)) for edge in outcomes)
     return Layer(
         marks,
         f"Covered by {count(len(scene.suite), 'test')}: "
@@ -72,11 +72,10 @@ def dominators_overlay(scene: Scene) -> Layer:
     node = scene.selected[0]
     last = scene.selected[-1] if tuple(scene.selected) in scene.flow.blocks else node
     before, after = dominators(scene.flow).get(node), post_dominators(scene.flow).get(last)
-    marks = [
-        Highlight(other, style, "immediate" if distance == 0 else "")
-        for chain, style in ((before, DOMINATOR), (after, POST_DOMINATOR))
-        for distance, other in enumerate(chain[1:] if chain else ())
-    ]
+    marks = []
+    for chain, style in ((before or (), DOMINATOR), (after or (), POST_DOMINATOR)):
+        marks += [Highlight(nearest, style, "immediate") for nearest in chain[1:2]]
+        marks += [Highlight(other, style) for other in chain[2:]]
     above = f"has {count(len(before) - 1, 'other dominator')}" if before else "is unreachable"
     below = f"has {count(len(after) - 1, 'other post-dominator')}" if after else "never exits"
     return Layer(marks, f"Line {node.line} {above} and {below}.")
@@ -97,7 +96,8 @@ def def_use_overlay(scene: Scene) -> Layer:
     pairs = [pair for pair in du_pairs(scene.flow) if pair.variable.name == scene.variable]
     links = [Edge(pair.definition.node, pair.use, "du-pair") for pair in pairs]
     summary = f"{scene.variable} has {count(len(links), 'du-pair')}."
-    if own := [link for link in links if {link.source, link.target} & set(scene.selected)]:
+    own = [link for link in links if {link.source, link.target} & set(scene.selected)]
+    if own:
         links, summary = own, f"{summary} Those of the selection are drawn."
     elif len(links) > MAX_LINKS:
         links, summary = [], f"{summary} Select a definition or a use to see its own."
@@ -114,16 +114,16 @@ def mutants_overlay(scene: Scene) -> Layer:
         if scene.matrix.status(mutant) == "live":
             here.append(f"{mutant.id}\n" + mutant.change().replace("  →", "\n→", 1))
     marks = [
-        Highlight(n, LIVE, f"{len(at):,}") if at else Highlight(n, NONE_LIVE)
-        for n, at in live.items()
+        Highlight(node, LIVE, f"{len(texts):,}") if texts else Highlight(node, NONE_LIVE)
+        for node, texts in live.items()
     ]
     total = sum(map(len, live.values()))
-    where = f" at the point {scene.matrix.compare}" * (scene.matrix.compare != "output")
+    where = f" at the point {scene.matrix.compare}" if scene.matrix.is_weak else ""
     summary = f"Live in this function{where}: {total:,} of {count(len(mutants), 'mutant')}."
     if not scene.selected:
         return Layer(marks, summary, {"Select a node to list its live mutants": []})
     listed = [text for node in scene.selected for text in live.get(node, ())]
-    more = [f"and {len(listed) - MAX_NOTES:,} more"] * (len(listed) > MAX_NOTES)
+    more = [f"and {len(listed) - MAX_NOTES:,} more"] if len(listed) > MAX_NOTES else []
     notes = {f"{count(len(listed), 'live mutant')} here": listed[:MAX_NOTES] + more}
     return Layer(marks, summary, notes)
 
@@ -144,8 +144,10 @@ OVERLAYS: dict[str, Callable[[Scene], Layer]] = {
 
 
 def variables(flow: FlowGraph) -> list[str]:
-    found = accesses(flow).values()
-    return list(dict.fromkeys(v.name for each in found for v in (*each.defines, *each.uses)))
+    names = []
+    for found in accesses(flow).values():
+        names += [variable.name for variable in (*found.defines, *found.uses)]
+    return list(dict.fromkeys(names))
 
 
 @lru_cache(maxsize=4096)

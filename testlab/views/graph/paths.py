@@ -7,7 +7,7 @@ from testlab.flow.graph import Edge, FlowNode
 from testlab.programs.trace import Trace
 
 
-class Path:
+class TracedPath:
     """A trace, with its steps linked within each call."""
 
     def __init__(self, trace: Trace) -> None:
@@ -29,7 +29,8 @@ class Path:
             self.caller.append(latest.get(step.depth - 1))
             latest[step.depth] = index
             self.passes[step.function][step.node] += 1
-            if before is not None and (last := self.steps[before]).function == step.function:
+            last = None if before is None else self.steps[before]
+            if last is not None and last.function == step.function:
                 ends = last.node, step.node
                 label = (last.outcome or labels[ends]) if ends in labels else ""
                 self.passes[step.function][Edge(*ends, label)] += 1
@@ -56,10 +57,12 @@ def align(first: Sequence[Hashable], second: Sequence[Hashable]) -> list[tuple[i
     pairs = []
     i = j = 0
     while i < len(first) or j < len(second):
-        a, b = _detours(first, i, second, j)
-        for k in range(max(a, b)):
-            pairs.append((min(i + k, i + a, len(first) - 1), min(j + k, j + b, len(second) - 1)))
-        i, j = i + a, j + b
+        first_detour, second_detour = _detours(first, i, second, j)
+        first_stop = min(i + first_detour, len(first) - 1)
+        second_stop = min(j + second_detour, len(second) - 1)
+        for step in range(max(first_detour, second_detour)):
+            pairs.append((min(i + step, first_stop), min(j + step, second_stop)))
+        i, j = i + first_detour, j + second_detour
         if i < len(first) and j < len(second):
             pairs.append((i, j))
             i, j = i + 1, j + 1
@@ -70,13 +73,18 @@ def _detours(
     first: Sequence[Hashable], i: int, second: Sequence[Hashable], j: int
 ) -> tuple[int, int]:
     """How far each path goes, from `i` and from `j`, before they next meet or else end."""
-    left: dict[Hashable, int] = {}
-    right: dict[Hashable, int] = {}
-    for k in range(max(len(first) - i, len(second) - j)):
-        ahead = [*first[i + k : i + k + 1]], [*second[j + k : j + k + 1]]
-        for seen, places in zip((left, right), ahead, strict=True):
-            seen.update({place: k for place in places if place not in seen})
-        for place in (*ahead[0], *ahead[1]):
-            if place in left and place in right:
-                return left[place], right[place]
+    # After how many steps each path first comes to each place.
+    in_first: dict[Hashable, int] = {}
+    in_second: dict[Hashable, int] = {}
+    for step in range(max(len(first) - i, len(second) - j)):
+        reached = []
+        if i + step < len(first):
+            in_first.setdefault(first[i + step], step)
+            reached.append(first[i + step])
+        if j + step < len(second):
+            in_second.setdefault(second[j + step], step)
+            reached.append(second[j + step])
+        for place in reached:
+            if place in in_first and place in in_second:
+                return in_first[place], in_second[place]
     return len(first) - i, len(second) - j

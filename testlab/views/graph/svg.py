@@ -1,10 +1,15 @@
-"""A laid-out graph and its marks as SVG, for the widget and for files."""
+"""A laid-out graph and its marks as SVG, for the widget and for files.
+
+A drawing is geometry, which Python says more clearly than a template would. `_tag` writes every
+element, and words get into one only through `_words`, which escapes them.
+"""
 
 import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
-from html import escape
+
+from markupsafe import Markup, escape
 
 from testlab.flow.graph import Edge, FlowNode
 from testlab.views.graph import layout as sizes
@@ -34,29 +39,31 @@ FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 BORDER = 24
 
 
-def widget_svg(layout: GraphLayout, layer: Layer) -> str:
+def widget_svg(layout: GraphLayout, layer: Layer) -> Markup:
     drawing = _Drawing(layout, layer, THEMED)
     return _svg(drawing.width, drawing.height, drawing.markup)
 
 
-def standalone_svg(layout: GraphLayout, layer: Layer, captions: list[str]) -> str:
+def standalone_svg(layout: GraphLayout, layer: Layer, captions: list[str]) -> Markup:
     """With its legend, and with no style sheet, so that any program draws it alike."""
     drawing = _Drawing(layout, layer, PRINTED)
-    rows = [(swatch(style, PRINTED), style.meaning) for style in layer.legend]
+    rows: list[tuple[str, str]] = [
+        (swatch(style, PRINTED), style.meaning) for style in layer.legend
+    ]
     indent = max(map(_swatch_width, layer.legend), default=0) + 6
     sentences = (sizes.one_line(text) for text in (*captions, layer.summary))
     rows += [("", line) for text in sentences for line in textwrap.wrap(text, 64)]
     parts, width, y = [drawing.markup], drawing.width, drawing.height
     for sample, words in rows:
-        x = BORDER + indent * bool(sample)
+        x = BORDER + indent if sample else BORDER
         parts.append(_tag("g", sample, transform=f"translate({BORDER} {y - 11:.1f})"))
         parts.append(_text(words, (x, y), PRINTED["ink"], SMALL_FONT))
         width, y = max(width, x + text_width(words, SMALL_FONT) + BORDER), y + 22
     paper = _tag("rect", width="100%", height="100%", fill=PRINTED["paper"])
-    return _svg(width, y, _tag("title", escape(layout.flow.function.name)) + paper + "".join(parts))
+    return _svg(width, y, _words("title", layout.flow.function.name) + paper + "".join(parts))
 
 
-def swatch(style: Style, palette: Palette = THEMED) -> str:
+def swatch(style: Style, palette: Palette = THEMED) -> Markup:
     """A sample for the legend."""
     length = _sample_length(style)
     symbol = _badges([(style.symbol, style)], (length, 11), palette)
@@ -64,7 +71,9 @@ def swatch(style: Style, palette: Palette = THEMED) -> str:
 
 
 def _sample_length(style: Style) -> int:
-    return 2 if style.line == "none" else 22 if style.symbol else 32
+    if style.line == "none":
+        return 2
+    return 22 if style.symbol else 32
 
 
 def _swatch_width(style: Style) -> float:
@@ -72,6 +81,8 @@ def _swatch_width(style: Style) -> float:
 
 
 class _Drawing:
+    """The graph itself, as `markup` of a `width` and a `height`."""
+
     def __init__(self, layout: GraphLayout, layer: Layer, palette: Palette) -> None:
         self.layout, self.palette = layout, palette
         self.marks: dict[FlowNode | Edge, list[Highlight]] = defaultdict(list)
@@ -79,8 +90,8 @@ class _Drawing:
             self.marks[mark.on].append(mark)
         self.labels: list[str] = []  # drawn last, so that no line crosses them
         self.left, self.right = 0.0, layout.width
-        self.numbers = edges = {edge: number for number, edge in enumerate(layout.flow.edges)}
-        links = [on for on in self.marks if isinstance(on, Edge) and on not in edges]
+        self.numbers = {edge: number for number, edge in enumerate(layout.flow.edges)}
+        links = [on for on in self.marks if isinstance(on, Edge) and on not in self.numbers]
         parts = [
             *(self.edge(edge, route) for edge, route in layout.routes.items()),
             *(self.link(link) for link in links),
@@ -95,11 +106,8 @@ class _Drawing:
     def group(self, group: sizes.Group, box: Box) -> str:
         shape = _outline(box, group[0].kind if len(group) == 1 else "statement")
         paper = _tag("path", d=shape, fill=self.palette["paper"], stroke=self.palette["faint"])
-        bands = [
-            _stroke(shape, style, self.palette)
-            for style in dict.fromkeys(m.style for node in group for m in self.marks[node])
-            if style.line == "band"
-        ]
+        styles = dict.fromkeys(mark.style for node in group for mark in self.marks[node])
+        bands = [_stroke(shape, style, self.palette) for style in styles if style.line == "band"]
         rows = [self.node(node, sizes.margin(group)) for node in group]
         return _tag("g", "".join([*bands, paper, *rows]), class_="tl-group")
 
@@ -108,7 +116,7 @@ class _Drawing:
         shape = _outline(box, node.kind)
         edged = {"stroke": palette["faint"]} if node.kind == "decision" else {}
         parts = [
-            _tag("title", escape(sizes.one_line(node.text))),
+            _words("title", sizes.one_line(node.text)),
             _tag("path", d=shape, fill="none", class_="tl-shape", **edged),
         ]
         for style in (mark.style for mark in marks if mark.style.line not in ("band", "none")):
@@ -131,7 +139,8 @@ class _Drawing:
         if route.signpost:
             self.label(sizes.signpost(edge), route.signpost)
         if words:
-            x -= 8 * any(mark.badge for mark in self.marks[edge])  # centre the two together
+            if any(mark.badge for mark in self.marks[edge]):
+                x -= 8  # centre the words and the badge together
             self.label(words, (x, y))
             x += text_width(words, SMALL_FONT) / 2
         self.badges(self.marks[edge], (x + 4, y))
@@ -184,9 +193,11 @@ class _Drawing:
 def _badges(badges: list[tuple[str, Style]], at: Point, palette: Palette) -> str:
     """A row of pills that starts at a point. Those of a heavy style are filled."""
     (x, y), parts = at, []
-    for text, style in (badge for badge in badges if badge[0]):
-        colour, fill = palette[style.colour], palette["paper"]
-        ink, fill = (colour, fill) if style.line in ("thin", "band") else (fill, colour)
+    for text, style in badges:
+        if not text:
+            continue
+        colour, paper = palette[style.colour], palette["paper"]
+        ink, fill = (colour, paper) if style.line in ("thin", "band") else (paper, colour)
         shape = _outline(Box(x, y - 7.5, _badge_width(text) - 2, 15), "entry")
         parts.append(_tag("path", d=shape, fill=fill, stroke=colour))
         parts.append(_text(text, (x + 4, y), ink, SMALL_FONT, font_weight="bold"))
@@ -229,18 +240,29 @@ def _stroke(path: str, style: Style, palette: Palette) -> str:
 def _text(text: str, at: Point, colour: str, font: int = FONT, **more: str) -> str:
     """`at` is the middle of the text's left side."""
     y = at[1] + 0.35 * font
-    return _tag("text", escape(text), x=at[0], y=y, fill=colour, font_size=font, **more)
+    return _words("text", text, x=at[0], y=y, fill=colour, font_size=font, **more)
 
 
-def _svg(width: float, height: float, content: str) -> str:
-    size = f'width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}"'
-    text = f'font-family="{FONTS}" xml:space="preserve"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {size} {text}>{content}</svg>'
+def _svg(width: float, height: float, content: str) -> Markup:
+    attributes = {
+        "xmlns": "http://www.w3.org/2000/svg",
+        "width": f"{width:.0f}",
+        "height": f"{height:.0f}",
+        "viewBox": f"0 0 {width:.0f} {height:.0f}",
+        "font-family": FONTS,
+        "xml:space": "preserve",
+    }
+    return Markup(_tag("svg", content, **attributes))
+
+
+def _words(name: str, text: str, /, **attributes: object) -> str:
+    return _tag(name, escape(text), **attributes)
 
 
 def _tag(name: str, content: str = "", /, **attributes: object) -> str:
-    written = "".join(
-        f' {key.strip("_").replace("_", "-")}="{round(v, 2) if isinstance(v, float) else v}"'
-        for key, v in attributes.items()
-    )
+    """`class_` is written as class, and `font_size` as font-size."""
+    written = ""
+    for key, value in attributes.items():
+        short = round(value, 2) if isinstance(value, float) else value
+        written += f' {key.strip("_").replace("_", "-")}="{short}"'
     return f"<{name}{written}>{content}</{name}>"

@@ -9,7 +9,7 @@ from testlab.programs.trace import Step, Trace, show
 from testlab.support.wording import count
 from testlab.views.graph.marks import Highlight, Layer, Style
 from testlab.views.graph.overlays import node_at
-from testlab.views.graph.paths import Path, align
+from testlab.views.graph.paths import TracedPath, align
 
 MAX_OUTPUT = 2000  # the last characters printed
 MAX_CALLS = 3
@@ -22,10 +22,10 @@ CHANGE = Style("the changed node", "orange", "none", "mutated")
 PARTING = Style("last shared step", "red", "none", "paths part")
 
 
-class Run(NamedTuple):
+class WalkedRun(NamedTuple):
     name: str
     pointer: str  # stands beside its current node and line
-    path: Path
+    path: TracedPath
 
 
 class Walk:
@@ -33,7 +33,7 @@ class Walk:
 
     def __init__(self, trace: Trace) -> None:
         self.test = trace.test
-        self.runs = [Run("value", "▶", Path(trace))]
+        self.runs = [WalkedRun("value", "▶", TracedPath(trace))]
         self.moments: list[tuple[int, ...]] = [(index,) for index in range(len(trace))]
         self.landmarks: dict[str, int] = {}  # moments worth a button
         self.start = 0
@@ -41,11 +41,10 @@ class Walk:
 
     def layer(self, flow: FlowGraph) -> Layer:
         passes = self.runs[0].path.passes[flow.function.name]
-        marks = [
-            Highlight(part, PATH, f"×{times:,}" * (times > 1 and isinstance(part, Edge)))
-            for part, times in passes.items()
-        ]
-        marks = [_jump(mark, flow) for mark in marks]
+        marks = []
+        for part, times in passes.items():
+            is_counted = times > 1 and isinstance(part, Edge)
+            marks.append(_jump(Highlight(part, PATH, f"×{times:,}" if is_counted else ""), flow))
         return Layer(marks, "" if passes else "The path does not enter this function.")
 
     def leader(self, moment: int) -> Step:
@@ -57,19 +56,22 @@ class Walk:
     def state(self, moment: int) -> dict[str, Any]:
         """What the page shows at a moment."""
         pairs = zip(self.runs, self.moments[moment], strict=True)
-        return {"lead": self.leader(moment).node.number, "runs": [_state(*p) for p in pairs]}
+        states = [_state(run, index) for run, index in pairs]
+        return {"lead": self.leader(moment).node.number, "runs": states}
 
 
 class Comparison(Walk):
+    """The original's run and a mutant's, in step with each other."""
+
     def __init__(self, explanation: Explanation) -> None:
         super().__init__(explanation.original)
         self.mutant = mutant = explanation.mutant
-        original, mutated = self.runs[0].path, Path(explanation.mutated)
-        self.runs = [Run("original", "▶", original)]
+        original, mutated = self.runs[0].path, TracedPath(explanation.mutated)
+        self.runs = [WalkedRun("original", "▶", original)]
         self.caption = f"{mutant.id}: {mutant.change()}"
         self.parting: Step | None = None
         if mutated.steps and original.steps:
-            self.runs.append(Run("mutant", "◆", mutated))
+            self.runs.append(WalkedRun("mutant", "◆", mutated))
             self.moments = [*align(original.places(), mutated.places())]
         flow = explanation.original.program.graphs.get(mutant.function)
         self.changed = flow and node_at(flow, mutant.edit.span)
@@ -113,6 +115,7 @@ class Comparison(Walk):
 
 
 def _jump(mark: Highlight, flow: FlowGraph) -> Highlight:
+    """The mark, or one for a jump if it is on an edge that the graph does not have."""
     is_missing = isinstance(mark.on, Edge) and mark.on not in flow.leaving[mark.on.source]
     return Highlight(mark.on, JUMP) if is_missing else mark
 
@@ -122,7 +125,7 @@ def _ending(trace: Trace) -> str:
     return repr(trace.result)[1:-1] + cut
 
 
-def _state(run: Run, index: int) -> dict[str, Any]:
+def _state(run: WalkedRun, index: int) -> dict[str, Any]:
     step, previous = run.path.steps[index], run.path.previous[index]
     values = _values(step)
     before = values if previous is None else _values(run.path.steps[previous])
@@ -139,7 +142,7 @@ def _state(run: Run, index: int) -> dict[str, Any]:
         "ending": _ending(run.path.trace) if is_last else "",
         "values": None if step.variables is None else [*values.items()],
         "changed": [name for name, text in values.items() if before.get(name) != text],
-        "stdout": "…" * (len(step.stdout) > MAX_OUTPUT) + output,
+        "stdout": f"…{output}" if len(step.stdout) > MAX_OUTPUT else output,
     }
 
 

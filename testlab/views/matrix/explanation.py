@@ -1,29 +1,27 @@
 """How an explanation shows itself: the why panel above both paths."""
 
-from typing import Any
-
 import ipywidgets
 
 from testlab.mutation.explaining.explanation import Explanation
 from testlab.programs.graphs import graph
-from testlab.views.common.widget import Pictured
+from testlab.views.common.widget import Bundle, Pictured
 from testlab.views.graph.widget import GraphView
 from testlab.views.matrix.why import WhyView
 
 
 class ExplanationView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
     def __init__(self, explanation: Explanation) -> None:
-        self._why = WhyView(explanation)
-        self._graph = GraphView(graph(explanation.original.program))
-        super().__init__([self._why, self._graph])
-        self._graph._compare(explanation)
-        self._why.observe(lambda change: self._graph._compare(change.new), "explanation")
+        self.why = WhyView(explanation)
+        self.graph = GraphView(graph(explanation.original.program))
+        super().__init__([self.why, self.graph])
+        self.graph.compare(explanation)
+        self.why.observe(lambda change: self.graph.compare(change.new), "explanation")
 
     @property
     def explanation(self) -> Explanation:
         """The one on show, which changes when another test is picked."""
-        assert self._why.explanation
-        return self._why.explanation
+        assert self.why.explanation
+        return self.why.explanation
 
-    def _picture(self) -> dict[str, Any]:
-        return self._why._picture()
+    def picture(self) -> Bundle:
+        return self.why.picture()

@@ -1,10 +1,9 @@
-"""Draw a kill matrix with matplotlib. Lengths are in inches."""
+"""Draw a table of what kills what with matplotlib. Lengths are in inches."""
 
-import io
 import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 import numpy
 from matplotlib.axes import Axes
@@ -17,98 +16,109 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from testlab.mutation.mutant import Mutant
-from testlab.mutation.table import Cell, KillTable
+from testlab.mutation.table import Cell
 from testlab.support.wording import clipped
-from testlab.views.matrix.table import PAINTS
+from testlab.views.common.figures import CHARACTER, DPI, INK, LABEL, Picture
+from testlab.views.matrix.data import PAINTS, AnyTable
 
-COLOURS = {letter: paint.fill for letter, paint in PAINTS.items()}
-INK = "#1a1a1a"
-DPI, SCREEN_DPI = 160, 108  # more dots than a notebook shows keep it sharp on a dense screen
+COLOURS = {cell: paint.fill for cell, paint in PAINTS.items()}
 CELL_WIDTH, CELL_HEIGHT = 0.34, 0.2
 MAX_WIDTH, MAX_HEIGHT = 6.2, 6.0
-LABEL = 0.145  # the least room for a line of small text
-CHARACTER = 0.067  # the width of one, in the labels' font
-HEADING = 0.3
+TITLE, HEADING = 0.6, 0.3  # the room above the figure, and above each block
 
 
-class Picture(Figure):
-    """A figure that shows itself in a notebook, whether or not pyplot is in use."""
+class _StatusBlock(NamedTuple):
+    """The rows that have one status."""
 
-    def _png(self) -> bytes:
-        png = io.BytesIO()
-        self.savefig(png, format="png", dpi=self.dpi, facecolor="white")
-        return png.getvalue()
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self._png(), {"width": round(self.get_figwidth() * SCREEN_DPI)}
+    status: str
+    mutants: Sequence[Mutant]
+    height: float
+    labels: dict[float, str]
 
 
-def draw(matrix: KillTable[Any], dpi: int = DPI) -> Picture:
-    groups: dict[str, Sequence[Mutant]] = {
-        "live": matrix.live,
-        "marked equivalent": [m for m in matrix.equivalent if m.id not in matrix.proofs],
-        "proved equivalent": matrix.proved,
-        "killed": matrix.killed,
-    }
-    panels = {
-        name: sorted(group, key=lambda mutant: (mutant.file, mutant.line))
-        for name, group in groups.items()
-        if group
-    }
-    row_height = min(CELL_HEIGHT, MAX_HEIGHT / max(len(matrix), 1))
-    # A handful of survivors keeps its full height, however many rows the others have.
-    heights = [
-        len(rows) * (CELL_HEIGHT if len(rows) <= 6 else row_height) for rows in panels.values()
-    ]
-    heights = [max(height, CELL_HEIGHT) for height in heights]
-    row_labels = list(map(_row_labels, panels.values(), heights))
-    width = min(MAX_WIDTH, CELL_WIDTH * max(len(matrix.columns), 1))
-    column_labels = _column_labels(matrix.names, width)
+def draw(table: AnyTable, dpi: int = DPI) -> Picture:
+    blocks = _blocks(table)
+    width = min(MAX_WIDTH, CELL_WIDTH * max(len(table.columns), 1))
+    column_labels = _column_labels(table.names, width)
+    row_label_size = max((len(text) for b in blocks for text in b.labels.values()), default=0)
+    column_label_size = max(map(len, column_labels.values()), default=0)
+    is_turned = column_label_size > 4 or len(table.columns) > 18
 
-    longest = max((len(text) for each in row_labels for text in each.values()), default=0)
-    left = 0.6 + CHARACTER * longest
-    slanted = max(map(len, column_labels.values()), default=0) > 4 or len(matrix.columns) > 18
-    bottom = 0.95 + CHARACTER * (max(map(len, column_labels.values())) if slanted else 2)
+    left = 0.6 + CHARACTER * row_label_size
+    bottom = 0.95 + CHARACTER * (column_label_size if is_turned else 2)
     full_width = max(left + max(width, 1.7) + 0.25, 6.6)
-    full_height = 0.6 + sum(heights) + HEADING * len(panels) + bottom
+    full_height = TITLE + sum(block.height for block in blocks) + HEADING * len(blocks) + bottom
     figure = Picture(figsize=(full_width, full_height), dpi=dpi, facecolor="white")
-    program = matrix.mutants.program
-    subject = program.name if program.entry == "main" else program.entry
-    title = f"{subject}\n{matrix.summary()}"
-    figure.suptitle(title, y=1 - 0.1 / full_height, size=10, color=INK, parse_math=False)
+    figure.suptitle(_title(table), y=1 - 0.1 / full_height, size=10, color=INK, parse_math=False)
 
-    top, is_blended = full_height - 0.6, False
-    for (name, rows), height, labels in zip(panels.items(), heights, row_labels, strict=True):
-        top -= HEADING + height
+    top, is_blended = full_height - TITLE, False
+    for block in blocks:
+        top -= HEADING + block.height
         axes = figure.add_axes(
-            (left / full_width, top / full_height, width / full_width, height / full_height)
+            (left / full_width, top / full_height, width / full_width, block.height / full_height)
         )
-        is_blended |= _draw_cells(axes, [matrix.rows[row.id] for row in rows], width, height)
-        heading = f"{name}: {len(rows):,}"
-        axes.set_title(heading, loc="left", y=1, pad=4, size=9, weight="bold", color=INK)
-        is_each_row = height / len(rows) >= LABEL
-        texts = [text.ljust(longest * is_each_row) for text in labels.values()]
-        axes.set_yticks(list(labels), texts, family="monospace", parse_math=False)
-        axes.set_xticks([])
-        axes.tick_params(labelsize=8, length=2, colors=INK)
-    if panels:
-        last = figure.axes[-1]
-        texts = list(column_labels.values())
-        last.set_xticks(list(column_labels), texts, family="monospace", parse_math=False)
-        last.tick_params("x", labelrotation=90 * slanted)
-        blended = " (each dot is the average colour of several cells)" * is_blended
-        last.set_xlabel(f"{matrix.noun}{blended}", size=9, color=INK)
-        middle = (top + full_height - 0.6 - HEADING) / 2 / full_height
+        rows = [table.rows[mutant.id] for mutant in block.mutants]
+        is_blended |= _draw_cells(axes, rows, width, block.height)
+        _label_rows(axes, block, row_label_size)
+    if blocks:
+        note = " (each dot is the average colour of several cells)" if is_blended else ""
+        _label_columns(figure.axes[-1], column_labels, table.noun + note, is_turned)
+        middle = (top + full_height - TITLE - HEADING) / 2 / full_height
         figure.supylabel("mutant", x=0.1 / full_width, y=middle, size=9, color=INK)
-    _draw_legend(figure, matrix.legend)
+    _draw_legend(figure, table.legend)
     return figure
+
+
+def _title(table: AnyTable) -> str:
+    program = table.mutants.program
+    subject = program.name if program.entry == "main" else program.entry
+    return f"{subject}\n{table.summary()}"
+
+
+def _blocks(table: AnyTable) -> list[_StatusBlock]:
+    by_status: dict[str, Sequence[Mutant]] = {
+        "live": table.live,
+        "marked equivalent": [m for m in table.equivalent if m.id not in table.proofs],
+        "proved equivalent": table.proved,
+        "killed": table.killed,
+    }
+    row_height = min(CELL_HEIGHT, MAX_HEIGHT / max(len(table), 1))
+    blocks = []
+    for status, mutants in by_status.items():
+        if not mutants:
+            continue
+        rows = sorted(mutants, key=lambda mutant: (mutant.file, mutant.line))
+        # A handful of survivors keeps its full height, however many rows the others have.
+        height = max(len(rows) * (CELL_HEIGHT if len(rows) <= 6 else row_height), CELL_HEIGHT)
+        blocks.append(_StatusBlock(status, rows, height, _row_labels(rows, height)))
+    return blocks
+
+
+def _label_rows(axes: Axes, block: _StatusBlock, label_size: int) -> None:
+    heading = f"{block.status}: {len(block.mutants):,}"
+    axes.set_title(heading, loc="left", y=1, pad=4, size=9, weight="bold", color=INK)
+    texts = list(block.labels.values())
+    if block.height / len(block.mutants) >= LABEL:  # every row has one, so line up their starts
+        texts = [text.ljust(label_size) for text in texts]
+    axes.set_yticks(list(block.labels), texts, family="monospace", parse_math=False)
+    axes.set_xticks([])
+    axes.tick_params(labelsize=8, length=2, colors=INK)
+
+
+def _label_columns(axes: Axes, labels: dict[float, str], caption: str, is_turned: bool) -> None:
+    axes.set_xticks(list(labels), list(labels.values()), family="monospace", parse_math=False)
+    axes.tick_params("x", labelrotation=90 if is_turned else 0)
+    axes.set_xlabel(caption, size=9, color=INK)
 
 
 def _row_labels(rows: Sequence[Mutant], height: float) -> dict[float, str]:
     """Each row's change if there is room, else where the rows of each source line start."""
     step = height / len(rows)
     if step >= LABEL:
-        return {i + 0.5: f"{clipped(m.id, 24):<10} {m.change(22)}" for i, m in enumerate(rows)}
+        return {
+            index + 0.5: f"{clipped(mutant.id, 24):<10} {mutant.change(22)}"
+            for index, mutant in enumerate(rows)
+        }
     labels: dict[float, str] = {}
     several_files = rows[0].file != rows[-1].file
     start, free = 0, 0.0
@@ -126,7 +136,7 @@ def _column_labels(names: Sequence[str], width: float) -> dict[float, str]:
 
 
 def _draw_cells(axes: Axes, rows: Sequence[str], width: float, height: float) -> bool:
-    """Fill the panel, and say whether cells had to share a dot."""
+    """Fill the block, and say whether cells had to share a dot."""
     count, tests = len(rows), len(rows[0])
     axes.set(xlim=(0, max(tests, 1)), ylim=(count, 0), facecolor="white")
     axes.grid(False)

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 import pygraphviz
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
@@ -18,49 +19,43 @@ from matplotlib.ticker import LogFormatter
 from testlab.mutation.mutant import Mutants
 from testlab.mutation.studies.subsumption import Subsumption
 from testlab.support.wording import count
-from testlab.views.common import markup
-from testlab.views.common.embedding import embed
-from testlab.views.matrix.experiment import plain
-from testlab.views.matrix.heatmap import CHARACTER, DPI, INK, LABEL, Picture
+from testlab.views.common.figures import CHARACTER, DPI, INK, LABEL, Picture, image
+from testlab.views.common.listings import short_table
+from testlab.views.common.templates import Template
+from testlab.views.common.wording import short_line
 
 MAX_BOXES, MAX_WIDTH = 40, 10  # the width in inches, like all lengths here
 MAX_DOMINATORS = 12
 FILLS = {True: "#ffd9a0", False: "#e4eef8"}  # by whether a class is a dominator's
 Edges = list[tuple[int, int]]
+_HTML = Template("views/matrix/subsumption.html")
 
 
-def render(found: Subsumption) -> str:
-    tops = [
-        (key, members)
+def subsumption_html(found: Subsumption) -> Markup:
+    rows = [
+        [members[0].id, members[0].change(32), f"{key.bit_count():,}", f"{len(members):,}"]
         for key, members in found.by_killing_set.items()
         if key in found.minimal_classes
     ]
-    rows = (
-        [members[0].id, members[0].change(32), f"{key.bit_count():,}", f"{len(members):,}"]
-        for key, members in tops[:MAX_DOMINATORS]
-    )
-    return (
-        embed(draw(found))
-        + markup._table(["dominator", "change", "killed by", "in its class"], rows)
-        + markup._more(len(tops) - MAX_DOMINATORS, "dominators", ".dominators")
-    )
+    table = short_table(["dominator", "change", "killed by", "in its class"], rows[:MAX_DOMINATORS])
+    return _HTML.subsumption(image(draw(found)), table, len(rows) - MAX_DOMINATORS)
 
 
 def draw(found: Subsumption) -> Picture:
     edges = list(found.edges())
-    figure = (len(found.by_killing_set) <= MAX_BOXES and _boxes(found, edges)) or _dots(
-        found, edges
-    )
-    title = f"{plain(found.matrix.mutants.program.name)}: {found.summary()}"
+    boxes = _boxes(found, edges) if len(found.by_killing_set) <= MAX_BOXES else None
+    figure = boxes or _dots(found, edges)
+    title = f"{short_line(found.matrix.mutants.program.name)}: {found.summary()}"
     figure.suptitle(title, fontsize=9, parse_math=False)
     return figure
 
 
 def _label(key: int, members: Mutants) -> list[str]:
-    others = f" and {len(members) - 1:,} more" * (len(members) > 1)
+    """A class's key has a bit for each test that kills it."""
+    others = f" and {len(members) - 1:,} more" if len(members) > 1 else ""
     return [
-        plain(members[0].id, 24) + others,
-        plain(members[0].replacement, 24),
+        short_line(members[0].id, 24) + others,
+        short_line(members[0].replacement, 24),
         f"killed by {count(key.bit_count(), 'test')}",
     ]
 
@@ -94,7 +89,7 @@ def _boxes(found: Subsumption, edges: Edges) -> Picture | None:
 
 
 def _lay_out(labels: dict[int, list[str]], edges: Edges, tops: frozenset[int]) -> Any:
-    """Graphviz gets sizes and no text, as in `layout.py`."""
+    """Graphviz gets sizes and no text, as in `graph/layout.py`."""
     places = {key: str(place) for place, key in enumerate(labels)}
     graph = pygraphviz.AGraph(directed=True, rankdir="LR", ranksep=0.4, nodesep=0.12)
     graph.node_attr.update(shape="box", fixedsize="true", label="", height=3 * LABEL + 0.08)
@@ -137,9 +132,8 @@ def _dots(found: Subsumption, edges: Edges) -> Picture:
     axes.add_collection(LineCollection(lines, colors=shade, linewidths=0.5, alpha=alpha))
     area = min(16, 8000 / len(found.matrix.killed))
     for is_top, marker, colour in ((False, "o", "#6fa3d6"), (True, "D", "#f0a030")):
-        if keys := [
-            key for key in found.by_killing_set if (key in found.minimal_classes) == is_top
-        ]:
+        keys = [key for key in found.by_killing_set if (key in found.minimal_classes) == is_top]
+        if keys:
             x, y = zip(*map(points.__getitem__, keys), strict=True)
             sizes = [area * len(found.by_killing_set[key]) for key in keys]
             style: Any = {"marker": marker, "edgecolors": INK, "linewidths": 0.4, "zorder": 2}

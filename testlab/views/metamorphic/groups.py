@@ -5,6 +5,7 @@ from typing import Any
 
 import ipywidgets
 import traitlets
+from markupsafe import Markup
 
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
 from testlab.metamorphic.paths.groups import Group, Groups, cluster, group
@@ -12,22 +13,22 @@ from testlab.metamorphic.paths.paths import Path
 from testlab.programs.graphs import graph
 from testlab.support.errors import unknown
 from testlab.support.wording import clipped, count
-from testlab.views.common import panel_markup as html
-from testlab.views.common.embedding import embed
+from testlab.views.common.figures import image
 from testlab.views.common.panel import Panel
-from testlab.views.common.widget import Pictured, SettingError
+from testlab.views.common.templates import PARTS, Template
+from testlab.views.common.widget import Bundle, Pictured, SettingError
 from testlab.views.graph.marks import Highlight, Layer, Style
 from testlab.views.graph.widget import GraphView
 from testlab.views.metamorphic import figures
-from testlab.views.metamorphic.results import more
 
-MAX_ROWS, MAX_PICTURED = 200, 500
+MAX_PICTURED = 500  # paths
 OWN = Style("on the paths of just this group", "green", "bold", "A")
 SHARED = Style("on the paths of these groups", "faint", "thin", "A B")
 PREFIX = Style("the shared prefix", "blue", "band")
 END = Style("where the prefix ends", "blue", "bold", "end")
 NUMBER = Style("the number of the node", "faint", "none", "#")
 REST = Style("the rest of the selected paths", "orange", "dashed")
+_HTML = Template("views/metamorphic/groups.html")
 
 
 class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
@@ -49,8 +50,8 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         self._graph = GraphView(
             graph(paths.program, paths.function), tests=paths.suite, blocks=True
         )
-        self._graph._own_marks = self._marks
-        self._panel = Panel(self._pick, groups="")
+        self._graph.own_marks = self._marks
+        self._panel = Panel(self._pick, groups=Markup())
         super().__init__([self.slider, self._panel, self._graph])
         self.slider.observe(self._regroup, "value")
         self._show()
@@ -62,32 +63,18 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         self._show()
 
     def _show(self) -> None:
-        groups = self.groups
-        rows = (
-            [
-                html.button("group", g.name),
-                _buttons(g),
-                html.code(g.prefix.numbers(40)),
-                f"{len(g.suite):,}",
-            ]
-            for g in groups[:MAX_ROWS]
-        )
-        table = html.listed(["group", "paths", "nodes of the shared prefix", "tests"], rows)
-        rest = more(len(groups) - MAX_ROWS, "group")
-        hint = html.hint("Select a group or a path to see it on the graph.")
-        left = f"<p><b>{html.prose(groups.summary())}</b></p>{table}{rest}<p>{hint}</p>"
-        picture = embed(figures.heat_map(groups)) if 0 < len(groups.paths) <= MAX_PICTURED else ""
-        self._panel.show(
-            groups=f'<div class="tl-columns"><div>{left}</div><div>{picture}</div></div>'
-        )
-        self._graph._draw()
+        heat_map = Markup()
+        if 0 < len(self.groups.paths) <= MAX_PICTURED:
+            heat_map = image(figures.heat_map(self.groups))
+        self._panel.show(groups=_HTML.group_table(self.groups, heat_map))
+        self._graph.draw()
 
     def _pick(self, _: str, name: str) -> None:
         self.selected = "" if name == self.selected else name
 
     @property
     def _owners(self) -> dict[str, Group]:
-        return {part.name: each for each in self.groups for part in (each, *each.paths)}
+        return {part.name: owner for owner in self.groups for part in (owner, *owner.paths)}
 
     @traitlets.validate("selected")
     def _check_name(self, proposal: Any) -> Any:
@@ -97,14 +84,14 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     @traitlets.observe("selected")
     def _show_selection(self, _: object) -> None:
-        self._panel._picked = [f"group:{self.selected}"]
+        self._panel.picked = [f"group:{self.selected}"]
         with self._graph.hold_sync():
             self._graph.function = self.groups.paths.function
             chosen = self._owners.get(self.selected)
-            self._graph._select(
+            self._graph.select(
                 chosen.prefix.flow_nodes[-1:] if chosen else []
             )  # brings it into view
-            self._graph._draw()
+            self._graph.draw()
 
     def _marks(self, flow: FlowGraph) -> Layer:
         if flow is not self.groups.paths.program.graphs[self.groups.paths.function]:
@@ -122,18 +109,11 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         marks += [Highlight(edge.target, END) for edge in chosen.prefix.edges[-1:]]
         nodes = (part for part in (*prefix, *rest) if isinstance(part, FlowNode))
         marks += [Highlight(node, NUMBER, instead=f"#{node.number}") for node in nodes]
-        sizes = count(len(chosen.paths), "path"), count(len(chosen.prefix.nodes), "node")
-        return Layer(marks, "Group {} has {}, and a prefix of {}.".format(chosen.name, *sizes))
+        size, length = count(len(chosen.paths), "path"), count(len(chosen.prefix.nodes), "node")
+        return Layer(marks, f"Group {chosen.name} has {size}, and a prefix of {length}.")
 
-    def _picture(self) -> dict[str, Any]:
-        return {"text/html": html.static(self._panel._panes["groups"], self._graph._export(".svg"))}
-
-
-def _buttons(shown: Group) -> str:
-    buttons = (html.button("group", p.name, title=p.numbers()) for p in shown.paths[:8])
-    return " ".join(buttons) + html.hint(f" and {len(shown.paths) - 8:,} more") * (
-        len(shown.paths) > 8
-    )
+    def picture(self) -> Bundle:
+        return {"text/html": PARTS.static_panes(self._panel.panes.values(), self._graph.svg())}
 
 
 def _parts(path: Path) -> dict[FlowNode | Edge, None]:
@@ -142,13 +122,15 @@ def _parts(path: Path) -> dict[FlowNode | Edge, None]:
 
 def _overview(groups: Groups, flow: FlowGraph) -> Layer:
     """Each block has the letters of the groups that pass through it, unless they all do."""
-    passing: dict[FlowNode, dict[str, None]] = defaultdict(dict)
-    for each in groups:
-        for node in {node for path in each.paths for node in path.flow_nodes}:
-            passing[node][each.name] = None
-    marks = [
-        Highlight(node, OWN if len(names) == 1 else SHARED, instead=clipped(" ".join(names), 14))
-        for node, names in ((block[0], passing[block[0]]) for block in flow.blocks)
-        if names and (len(names) < len(groups) or len(groups) == 1)
-    ]
+    passing: dict[FlowNode, list[str]] = defaultdict(list)
+    for found in groups:
+        for node in {node for path in found.paths for node in path.flow_nodes}:
+            passing[node].append(found.name)
+    marks = []
+    for first, *_ in flow.blocks:
+        names = passing[first]
+        if len(names) == 1:
+            marks.append(Highlight(first, OWN, instead=names[0]))
+        elif 1 < len(names) < len(groups):
+            marks.append(Highlight(first, SHARED, instead=clipped(" ".join(names), 14)))
     return Layer(marks)

@@ -7,12 +7,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from testlab.oracle.comparison import METHODS, OracleComparison
 from testlab.oracle.ranking import Ranking
-from testlab.views.common import markup
-from testlab.views.common import panel_markup as html
-from testlab.views.matrix.experiment import plain
-from testlab.views.matrix.heatmap import DPI, INK, Picture
+from testlab.views.common.figures import BLUE, DPI, INK, ORANGE, Picture
+from testlab.views.common.wording import short_line
 
-BLUE, ORANGE = "#14579f", "#b86500"
 _STYLES = (("#767676", ":"), (ORANGE, "--"), (BLUE, "-"), (INK, "-."))
 
 
@@ -46,10 +43,10 @@ def curves(comparison: OracleComparison) -> Picture:
             axes.fill_between(mean.index, own.min(), own.max(), color=colour, alpha=0.13, lw=0)
             axes.plot(mean, line, color=colour, label=method)
         axes.axvline(comparison.outputs, color="#999", linewidth=0.7, label="number of outputs")
-        axes.set_title(plain(f"{criterion} suites"), fontsize=9, parse_math=False)
+        axes.set_title(short_line(f"{criterion} suites"), fontsize=9, parse_math=False)
         _label(axes)
         axes.label_outer()
-    figure.suptitle(plain(comparison.summary(), 100), fontsize=9, parse_math=False)
+    figure.suptitle(short_line(comparison.summary(), 100), fontsize=9, parse_math=False)
     handles, labels = panels[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=5, fontsize=8, frameon=False)
     return figure
@@ -62,18 +59,3 @@ def _label(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.tick_params(labelsize=8)
-
-
-def render(comparison: OracleComparison) -> str:
-    excerpt = comparison.excerpt().reset_index()
-    rows = ([html.code(str(name)), *map(str, rest)] for name, *rest in excerpt.to_numpy())
-    note = (
-        "Mean shares of the evaluation half. `improvement` is that of mutation-based over "
-        "output-base, and `distance` that of idealized over mutation-based, both relative. "
-        "`to_pandas()` has every size."
-    )
-    return markup.styled(
-        f'<div class="tl-caption">{html.code(comparison.summary())}</div>'
-        f'<div class="tl-figures" tabindex="0">{html.table(list(excerpt.columns), rows)}</div>'
-        f'<div class="tl-note">{html.prose(note)}</div>'
-    )

@@ -2,20 +2,22 @@
 
 from collections.abc import Container, Iterator, Sequence
 
+from markupsafe import Markup
+
 from testlab.mutation.mutant import Mutant
-from testlab.oracle.ranking import Ranking
+from testlab.mutation.table import Cell
+from testlab.oracle.ranking import FollowedMutant, Ranking
 from testlab.oracle.recording import Difference
 from testlab.running.result import brief
 from testlab.suites.suite import Test
 from testlab.suites.unset import UNSET
 from testlab.suites.values import Value
 from testlab.support.wording import count
-from testlab.views.common import panel_markup as html
-from testlab.views.metamorphic.results import more
+from testlab.views.common.templates import Template
 
-MAX_CALLS, MAX_VARIABLES = 30, 40
-_TONES = {"infected": "unknown", "shows": "missed", "masked": "covered"}
-_ENDINGS = {"C": "crashes", "T": "runs over budget"}
+MAX_CALLS, MAX_VARIABLES, MAX_TESTS = 30, 40, 60
+_ENDINGS: dict[str, str] = {Cell.CRASHED: "crashes", Cell.OVER_BUDGET: "runs over budget"}
+_HTML = Template("views/oracle/infection.html")
 
 
 def stages(calls: int, differences: Sequence[Difference], outputs: Container[str]) -> Iterator[str]:
@@ -24,49 +26,59 @@ def stages(calls: int, differences: Sequence[Difference], outputs: Container[str
     >>> list(stages(5, [Difference(2, "x", 0, 1), Difference(3, "out", 0, 1)], {"out"}))
     ['same', 'infected', 'shows', 'masked', 'same']
     """
-    differing = {each.call for each in differences}
-    showing = {each.call for each in differences if each.variable in outputs}
+    differing = {difference.call for difference in differences}
+    showing = {difference.call for difference in differences if difference.variable in outputs}
     for call in range(1, calls + 1):
-        if call in differing:
-            yield "shows" if call in showing else "infected"
+        if call in showing:
+            yield "shows"
+        elif call in differing:
+            yield "infected"
+        elif call - 1 in differing:
+            yield "masked"
         else:
-            yield "masked" if call - 1 in differing else "same"
+            yield "same"
 
 
-def infection(
-    ranking: Ranking,
-    mutant: Mutant,
-    test: Test,
-    cell: str,
-    finished: int,
-    differences: Sequence[Difference],
-) -> str:
+def invitation() -> Markup:
+    return _HTML.invitation()
+
+
+def infection(ranking: Ranking, mutant: Mutant, followed: FollowedMutant) -> Markup:
+    test, finished, differences = followed
+    cells = dict(zip(ranking.suite.names, ranking.matrix.counted_rows[mutant.id], strict=True))
+    reaching = [name for name, cell in cells.items() if cell != Cell.NOT_REACHED]
     words = list(stages(finished, differences, ranking.outputs))
-    title = f"<b>{html.code(mutant.id)}</b> {html.code(mutant.change())}"
-    story = f"<p>{title}</p><p>{html.prose(_story(test, cell, words))}</p>"
-    if not differences:
-        return story
-    first = max(differences[0].call - 2, 1) if finished > MAX_CALLS else 1
-    calls = range(first, min(first + MAX_CALLS, finished + 1))
-    cells = {(each.variable, each.call): _pair(each.original, each.mutant) for each in differences}
-    names = list(dict.fromkeys(each.variable for each in differences if each.call in calls))
-    rows = [["", *(_word(words[call - 1]) for call in calls)]]
-    for name in names[:MAX_VARIABLES]:
-        label = html.code(name) + html.hint(" output") * (name in ranking.outputs)
-        rows.append([label, *(cells.get((name, call), html.hint("·")) for call in calls)])
-    table = html.table(["original → mutant", *(f"call {call}" for call in calls)], rows)
-    rest = more(len(names) - MAX_VARIABLES, "variable") + more(finished - calls[-1], "call")
-    return f'{story}<div class="tl-infection" tabindex="0">{table}</div>{rest}'
+    story = _story(test, cells[test.name], words)
+    table = _table(differences, words, ranking.outputs) if differences else Markup()
+    return _HTML.infection(mutant.id, mutant.change(), story, table, reaching[:MAX_TESTS])
+
+
+def _table(differences: Sequence[Difference], words: list[str], outputs: Container[str]) -> Markup:
+    """A long test is shown from just before its first difference."""
+    first = max(differences[0].call - 2, 1) if len(words) > MAX_CALLS else 1
+    calls = range(first, min(first + MAX_CALLS, len(words) + 1))
+    changes: dict[str, dict[int, str]] = {}
+    for call, variable, original, mutant in differences:
+        if call in calls:
+            changes.setdefault(variable, {})[call] = f"{_text(original)} → {_text(mutant)}"
+    return _HTML.calls_table(
+        ["original → mutant", *(f"call {call}" for call in calls)],
+        {call: words[call - 1] for call in calls},
+        list(changes.items())[:MAX_VARIABLES],
+        outputs,
+        variables_left_out=len(changes) - MAX_VARIABLES,
+        calls_left_out=len(words) - calls[-1],
+    )
 
 
 def _story(test: Test, cell: str, words: list[str]) -> str:
     opening = f"In test {test.name}"
     ending = f" It {_ENDINGS[cell]} in call {len(words) + 1}." if cell in _ENDINGS else ""
-    if cell == "-":
+    if cell == Cell.NOT_REACHED:
         return f"Test {test.name} does not reach the change."
     if set(words) <= {"same"}:
         return f"{opening} no variable differs at the end of a call.{ending}"
-    start = next(n for n, word in enumerate(words, 1) if word != "same")
+    start = next(call for call, word in enumerate(words, 1) if word != "same")
     text = f"{opening} the infection starts in call {start} of {count(len(test.calls), 'call')}. "
     if "shows" in words:
         text += f"It reaches an output in call {words.index('shows') + 1}."
@@ -77,11 +89,5 @@ def _story(test: Test, cell: str, words: list[str]) -> str:
     return text + ending
 
 
-def _word(word: str) -> str:
-    return (
-        f'<b class="tl-status tl-{_TONES[word]}">{word}</b>' if word in _TONES else html.hint(word)
-    )
-
-
-def _pair(*values: Value) -> str:
-    return html.code(" → ".join(UNSET if each == UNSET else brief(each, 40) for each in values))
+def _text(value: Value) -> str:
+    return UNSET if value == UNSET else brief(value, 40)

@@ -4,27 +4,21 @@ from typing import Any
 
 import ipywidgets
 import traitlets
+from markupsafe import Markup
 
 from testlab.oracle.observations import CRASHES
 from testlab.oracle.ranking import Ranking
 from testlab.support.wording import count
-from testlab.views.common import panel_markup as html
-from testlab.views.common.embedding import embed
+from testlab.views.common.figures import image
 from testlab.views.common.panel import Panel
-from testlab.views.common.widget import Pictured
+from testlab.views.common.templates import PARTS, Template
+from testlab.views.common.widget import Bundle, Pictured
 from testlab.views.matrix.widget import MatrixView
-from testlab.views.metamorphic.results import more
+from testlab.views.oracle import infection
 from testlab.views.oracle.figures import curve
-from testlab.views.oracle.infection import infection
 
-MAX_ROWS, MAX_TESTS = 200, 60
-_STEPS = {
-    "none": ("Clear", "Check no variable"),
-    "back": ("◀ Back", "Drop the last variable"),
-    "next": ("Greedy step ▶", "Add the variable that kills most of the mutants that are left"),
-    "chosen": ("Greedy's choice", "All the variables that the ranking chooses"),
-    "outputs": ("The outputs", "What a test usually checks"),
-}
+MAX_ROWS = 200
+_HTML = Template("views/oracle/ranking.html")
 
 
 class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
@@ -36,12 +30,13 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     def __init__(self, ranking: Ranking, picked: list[str] | None = None) -> None:
         self.ranking = ranking
-        self._choice = Panel(self._press, summary="", variables="")
-        self._matrix, self._follow = MatrixView(ranking.table), Panel(self._press, infection="")
+        self._choice = Panel(self._press, summary=Markup(), variables=Markup())
+        self._matrix = MatrixView(ranking.table)
+        self._follow = Panel(self._press, infection=infection.invitation())
         super().__init__([self._choice, self._matrix, self._follow])
         self.picked = list(ranking.chosen) if picked is None else picked
-        self._show(None)
-        self._show_infection(None)
+        if not self.picked:  # then the trait has not changed, so nothing is drawn yet
+            self._show()
         traitlets.link((self._matrix, "selected_mutant"), (self, "selected_mutant"))
         self._matrix.observe(self._switch, "tests_off")
 
@@ -55,110 +50,95 @@ class RankingView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
 
     @traitlets.validate("selected_mutant", "selected_test")
     def _check_name(self, proposal: Any) -> Any:
+        is_mutant = proposal.trait.name == "selected_mutant"
+        known = self.ranking.mutants if is_mutant else self.ranking.suite
         if proposal.value:
-            is_mutant = proposal.trait.name == "selected_mutant"
-            (self.ranking.mutants if is_mutant else self.ranking.suite)[proposal.value]
+            known[proposal.value]  # raises an error for a name that it does not have
         return proposal.value
 
     def _press(self, kind: str, name: str) -> None:
-        ranking, picked = self.ranking, self.picked
-        if kind == "test":
-            self.selected_test = name
-        elif kind == "variable":
-            self.picked = [v for v in picked if v != name] if name in picked else [*picked, name]
-        elif name == "next":
-            gains = self.ranking.gains(self.picked)
-            costs = ranking.costs
-            best = max(gains, key=lambda each: gains[each] / costs[each])
-            self.picked = [*picked, best] if gains[best] else picked
-        else:
-            sets = {"back": picked[:-1], "chosen": ranking.chosen, "outputs": ranking.outputs}
-            self.picked = list(sets.get(name, ()))
+        match kind, name:
+            case "test", _:
+                self.selected_test = name
+            case "variable", _ if name in self.picked:
+                self.picked = [other for other in self.picked if other != name]
+            case "variable", _:
+                self.picked = [*self.picked, name]
+            case "step", "next":
+                self._take_greedy_step()
+            case "step", "back":
+                self.picked = self.picked[:-1]
+            case "step", "chosen":
+                self.picked = list(self.ranking.chosen)
+            case "step", "outputs":
+                self.picked = list(self.ranking.outputs)
+            case "step", "none":
+                self.picked = []
+
+    def _take_greedy_step(self) -> None:
+        gains, costs = self.ranking.gains(self.picked), self.ranking.costs
+        best = max(gains, key=lambda name: gains[name] / costs[name])
+        if gains[best]:
+            self.picked = [*self.picked, best]
 
     def _switch(self, _: object) -> None:
         """A column that is switched on or off in the table is picked or dropped."""
         off = set(self._matrix.tests_off)
         self.picked = [name for name in (*self.picked, *self.ranking.variables) if name not in off]
         if CRASHES.name in off:
-            self._show(None)
+            self._show()  # which switches it on again
 
     @traitlets.observe("picked")
-    def _show(self, _: object) -> None:
-        ranking, picked, gains = self.ranking, self.picked, self.ranking.gains(self.picked)
-        counts, most = ranking.counts, max(gains.values()) or 1
-        rows = (
-            [
-                html.button("variable", name) + " ✓" * (name in picked),
-                ranking.watched[name].kind,
-                f"{counts[name]:,}",
-                "" if name in picked else _share(gains[name], most),
-            ]
-            for name in ranking.variables[:MAX_ROWS]
-        )
-        listing = html.table(["variable", "kind", "kills alone", "would add"], rows)
-        hint = html.hint("Click a variable to check it, or to stop checking it.")
-        rest = more(len(ranking.variables) - MAX_ROWS, "variable")
-        left = f'<div class="tl-list" data-list="choices">{listing}</div>{rest}<p>{hint}</p>'
-        picture = embed(curve(ranking, picked))
+    def _show(self, _: object = None) -> None:
         with self._choice.hold_sync():
-            self._choice._picked = [f"variable:{name}" for name in picked]
-            self._choice.show(
-                summary=self._summary(),
-                variables=f'<div class="tl-halves"><div>{left}</div><div>{picture}</div></div>',
-            )
-        self._matrix.tests_off = [name for name in ranking.variables if name not in picked]
+            self._choice.picked = [f"variable:{name}" for name in self.picked]
+            self._choice.show(summary=self._summary() + _HTML.steps(), variables=self._variables())
+        names = self.ranking.variables
+        self._matrix.tests_off = [name for name in names if name not in self.picked]
 
-    def _summary(self) -> str:
+    def _variables(self) -> Markup:
+        ranking = self.ranking
+        counts, gains = ranking.counts, ranking.gains(self.picked)
+        rows = [
+            (name, ranking.watched[name].kind, counts[name], gains[name])
+            for name in ranking.variables[:MAX_ROWS]
+        ]
+        left_out = len(ranking.variables) - MAX_ROWS
+        figure = image(curve(ranking, self.picked))
+        return _HTML.variables(rows, self.picked, max(gains.values()), left_out, figure)
+
+    def _summary(self) -> Markup:
         ranking, size = self.ranking, len(self.picked)
-        killed, by_size = (
-            len(ranking.kills(self.picked)),
-            ranking.killed_by_first(ranking.variables),
-        )
+        killed = len(ranking.kills(self.picked))
         text = f"Checking {count(size, 'variable')} kills {killed:,} of "
         text += f"{count(len(ranking.mutants), 'mutant')}. "
         if not any(ranking.counts.values()):
             text += "No variable tells a mutant from the original. Add tests."
         elif not size:
-            text += "Those crash or do not end. " * bool(killed)
+            text += "Those crash or do not end. " if killed else ""
         elif set(self.picked) == set(ranking.variables[:size]):
             text += "That is greedy's choice for this size."
         else:
-            text += f"Greedy kills {by_size[size]:,} with as many, and all of them {by_size[-1]:,}."
-        buttons = (html.button("step", name, *words) for name, words in _STEPS.items())
-        return (
-            f'<div class="tl-summary"><b>{self.effectiveness:.1%}</b><span>{text}</span></div>'
-            f'<p class="tl-buttons">{"".join(buttons)}</p>'
-        )
+            greedy = ranking.killed_by_first(ranking.variables)
+            text += f"Greedy kills {greedy[size]:,} with as many, and all of them {greedy[-1]:,}."
+        return _HTML.summary(self.effectiveness, text)
 
     @traitlets.observe("selected_mutant", "selected_test")
     def _show_infection(self, change: Any) -> None:
-        if change and change.name == "selected_mutant" and self.selected_test:
+        if change.name == "selected_mutant" and self.selected_test:
             self.selected_test = ""  # which comes back here
             return
-        hint = html.hint("Select a mutant to follow its infection from call to call.")
-        self._follow.show(infection=f"<p>{hint}</p>")
+        self._follow.show(infection=infection.invitation())
         if not self.selected_mutant:
             return
-        ranking, mutant = self.ranking, self.ranking.mutants[self.selected_mutant]
-        with self._follow._reporting():
-            test, finished, differences = ranking.followed(mutant, self.selected_test or None)
-            row = ranking.matrix.counted_rows[mutant.id]
-            cells = dict(zip(ranking.suite.names, row, strict=True))
-            names = [name for name, cell in cells.items() if cell != "-"][:MAX_TESTS]
-            tests = "".join(html.button("test", name) for name in names)
-            self._follow._picked = [f"test:{test.name}"]
-            self._follow.show(
-                infection=infection(ranking, mutant, test, cells[test.name], finished, differences)
-                + f'<p class="tl-buttons" data-list="row">{html.hint("Tests that reach it:")}'
-                f"{tests or html.hint('none')}</p>"
-            )
+        mutant = self.ranking.mutants[self.selected_mutant]
+        with self._follow.reporting():
+            followed = self.ranking.followed(mutant, self.selected_test or None)
+            self._follow.picked = [f"test:{followed.test.name}"]
+            self._follow.show(infection=infection.infection(self.ranking, mutant, followed))
 
-    def _picture(self) -> dict[str, Any]:
-        summary = self._choice._panes["summary"].partition('<p class="tl-buttons">')[0]
-        parts = [summary, self._choice._panes["variables"]]
-        parts += [self._follow._panes["infection"]] * bool(self.selected_mutant)
-        return {"text/html": html.static("".join(parts))}
-
-
-def _share(gain: int, most: int) -> str:
-    return f'<span class="tl-share tl-gain" style="--tl-share: {gain / most:.0%}">{gain:,}</span>'
+    def picture(self) -> Bundle:
+        panes = [self._summary(), self._choice.panes["variables"]]
+        if self.selected_mutant:
+            panes.append(self._follow.panes["infection"])
+        return {"text/html": PARTS.static_panes(panes)}

@@ -19,7 +19,7 @@ def report(matrix: KillMatrix, path: str | os.PathLike[str]) -> None:
     if target.suffix.lower() == ".json":
         text = as_json(matrix)
     else:
-        from testlab.views.reports.page import as_page  # the widgets take a while to load
+        from testlab.views.reports.page import as_page  # Jinja takes a while to load
 
         text = as_page(matrix)
     with replacing(target) as draft:

@@ -2,15 +2,19 @@
 
 import json
 import re
+from collections.abc import Sequence, Set
 from itertools import compress
 from typing import Any
 
 from testlab.c.source import BYTE_ORDER_MARK, File, Span, printable
 from testlab.mutation.matrix import KillMatrix
-from testlab.mutation.mutant import Mutant
+from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.operators import OPERATORS
-from testlab.mutation.table import Cell
-from testlab.views.matrix.table import by_file, describe, fate
+from testlab.mutation.table import KILLS, Cell, furthest
+from testlab.views.common.wording import describe
+
+_REACHED = {cell.value for cell in Cell if cell != Cell.NOT_REACHED}
+_KILLED = {cell.value for cell in KILLS}
 
 
 def as_json(matrix: KillMatrix) -> str:
@@ -41,6 +45,13 @@ def as_json(matrix: KillMatrix) -> str:
     return json.dumps(report, separators=(",", ":")) + "\n"
 
 
+def by_file(mutants: Mutants) -> dict[File, list[Mutant]]:
+    found: dict[File, list[Mutant]] = {}
+    for mutant in mutants:
+        found.setdefault(mutant.edit.span.file, []).append(mutant)
+    return found
+
+
 def _mutant(matrix: KillMatrix, mutant: Mutant) -> dict[str, Any]:
     row, names, span = matrix.rows[mutant.id], matrix.suite.names, mutant.edit.span
     status, reason = _status(matrix, mutant.id)
@@ -53,9 +64,13 @@ def _mutant(matrix: KillMatrix, mutant: Mutant) -> dict[str, Any]:
         "location": {"start": _place(span.file, span.start), "end": _place(span.file, span.end)},
         "status": status,
         "statusReason": reason,
-        "coveredBy": list(compress(names, map("-".__ne__, row))),
-        "killedBy": list(compress(names, map(str.isupper, matrix.counted_rows[mutant.id]))),
+        "coveredBy": _tests_with(_REACHED, names, row),
+        "killedBy": _tests_with(_KILLED, names, matrix.counted_rows[mutant.id]),
     }
+
+
+def _tests_with(cells: Set[str], names: Sequence[str], row: str) -> list[str]:
+    return list(compress(names, map(cells.__contains__, row)))
 
 
 def _status(matrix: KillMatrix, id: str) -> tuple[str, str]:
@@ -63,12 +78,13 @@ def _status(matrix: KillMatrix, id: str) -> tuple[str, str]:
     row, status = matrix.counted_rows[id], matrix.status(id)
     legend, where = matrix.legend, matrix.weakness
     if status == "killed":
-        kills = [letter for letter in legend if letter.is_kill and letter in row]
-        reason = "; ".join(legend[letter] for letter in kills)
-        return "Timeout" if kills == ["T"] else "Killed", reason + where
+        kills = [cell for cell in KILLS if cell in row]
+        reason = "; ".join(legend[cell] for cell in kills)
+        return "Timeout" if kills == [Cell.OVER_BUDGET] else "Killed", reason + where
     if status == "equivalent":
         return "Ignored", matrix.equivalence(id)
-    return "NoCoverage" if fate(row) == "-" else "Survived", legend[Cell(fate(row))] + where
+    best = furthest(row)
+    return "NoCoverage" if best == Cell.NOT_REACHED else "Survived", legend[best] + where
 
 
 def _source(file: File) -> str:

@@ -10,15 +10,17 @@ import traitlets
 from testlab.mutation.matrix import KillMatrix
 from testlab.support.errors import LabError
 from testlab.support.wording import count
-from testlab.views.common.widget import View, script, styles
+from testlab.views.common.assets import script, themed_styles
+from testlab.views.common.widget import View
+from testlab.views.common.wording import score_text
 
 if TYPE_CHECKING:
     from testlab.generation.outcome import Goals
 
 
 class WorkbenchBar(View):
-    _esm = script("workbench/bar.js")
-    _css = styles("workbench/bar.css")
+    _esm = script("views/workbench/bar.js")
+    _css = themed_styles("views/workbench/bar.css")
 
     _score = traitlets.Dict().tag(sync=True)
     _mutant = traitlets.Dict().tag(sync=True)  # the id and status of the selected one
@@ -43,11 +45,15 @@ class WorkbenchBar(View):
 
     def show_score(self, matrix: KillMatrix, event: str, aside: str, notice: str) -> None:
         """`matrix` has the tests that count. `aside` says which others there are."""
-        counts = {s: len(getattr(matrix, s)) for s in ("killed", "live", "proved")}
-        counts["marked"] = len(matrix.equivalent) - len(matrix.proved)
-        if matrix.compare != "output":
+        counts = {
+            "killed": len(matrix.killed),
+            "live": len(matrix.live),
+            "proved": len(matrix.proved),
+            "marked": len(matrix.equivalent) - len(matrix.proved),
+        }
+        if matrix.is_weak:
             aside = ", ".join(filter(None, [f"weak, at {matrix.compare}", aside]))
-        score = {"text": _percent(matrix), "counts": counts, "aside": aside, "event": event}
+        score = {"text": score_text(matrix.score), "counts": counts, "aside": aside, "event": event}
         if self._last is not None:
             score |= _change(self._last, matrix)
         self._last = matrix
@@ -56,7 +62,7 @@ class WorkbenchBar(View):
 
     def _answer(self, request: dict[str, Any]) -> None:
         self._question = {}
-        with self._reporting():
+        with self.reporting():
             match request:
                 case {"action": "mark", "id": id, "equivalent": equivalent}:
                     self._mark(id, equivalent)
@@ -102,17 +108,15 @@ def hunt_report(before: KillMatrix, goals: "Goals") -> str:
     ) + "".join(f" {number:,} unknown: {reason}." for reason, number in reasons.most_common(3))
 
 
-def _percent(matrix: KillMatrix) -> str:
-    # Only a suite that leaves nothing alive may show 100%.
-    return f"{min(matrix.score, 0.999) if matrix.live else matrix.score:.1%}"
-
-
 def _change(old: KillMatrix, new: KillMatrix) -> dict[str, Any]:
     points, kills = 100 * (new.score - old.score), len(new.killed) - len(old.killed)
     digits = 1 if abs(points) >= 0.05 else 2
-    text = (
-        f"{'▲' if points > 0 else '▼'} {abs(points):.{digits}f} points" if points else "no change"
-    )
+    if points > 0:
+        direction, text = "up", f"▲ {points:.{digits}f} points"
+    elif points < 0:
+        direction, text = "down", f"▼ {-points:.{digits}f} points"
+    else:
+        direction, text = "level", "no change"
     if kills:
         text += f", {abs(kills):,} {'more' if kills > 0 else 'fewer'} killed"
-    return {"change": text, "direction": "up" if points > 0 else "down" if points else "level"}
+    return {"change": text, "direction": direction}

@@ -9,7 +9,8 @@ import traitlets
 from testlab.c.source import printable
 from testlab.running.result import Result, brief
 from testlab.suites.files.records import SuiteColumns
-from testlab.views.common.widget import View, script, styles
+from testlab.views.common.assets import script, themed_styles
+from testlab.views.common.widget import View
 from testlab.views.workbench.sheet import Sheet
 
 # What happened, in words; the test that it happened to; and that test's former name.
@@ -19,8 +20,8 @@ Listener = Callable[[str, str, str], None]
 class SuiteEditor(View):
     """Turns the page's requests into changes of a sheet, and tells a listener of each."""
 
-    _esm = script("workbench/editor.js")
-    _css = styles("workbench/editor.css")
+    _esm = script("views/workbench/editor.js")
+    _css = themed_styles("views/workbench/editor.css")
 
     selected_test = traitlets.Unicode().tag(sync=True)
     tests_off = traitlets.List(traitlets.Unicode()).tag(sync=True)
@@ -40,9 +41,16 @@ class SuiteEditor(View):
         self.on_msg(lambda _, request, __: self._answer(request))
         self.redraw()
 
+    def ask_for_expected_results(self) -> None:
+        columns = [dict(column) for column in self._columns]
+        for column in columns:
+            if column["name"] == self._sheet.layout.expected:
+                column["hint"] = column["hint"].replace("optional", "needed")
+        self._columns = columns
+
     def _answer(self, request: dict[str, Any]) -> None:
         sheet = self._sheet
-        with self._reporting():
+        with self.reporting():
             match request:
                 case {"action": "add", "cells": [name, *cells]}:
                     row = sheet.add_row(name, cells)
@@ -92,7 +100,8 @@ def _result(layout: SuiteColumns, result: Result, index: int) -> str:
     if layout.result != "stdout" and not parts.get("stdout"):
         parts.pop("stdout", None)
     texts = [
-        brief(v) if name == layout.result else f"{name}={brief(v)}" for name, v in parts.items()
+        brief(value) if name == layout.result else f"{name}={brief(value)}"
+        for name, value in parts.items()
     ]
     exited = result.status if layout.interface.is_main else result.status is not None
     if exited and index >= len(result.calls) - 1:

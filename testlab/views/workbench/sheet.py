@@ -8,6 +8,7 @@ from itertools import count
 import numpy
 
 from testlab.mutation.matrix import KillMatrix, run
+from testlab.mutation.table import rows_from
 from testlab.running.result import Result
 from testlab.suites.files import records, tables
 from testlab.suites.suite import Call, Suite, Test
@@ -136,11 +137,14 @@ class Sheet:
                 taken = Problem(f"The name {name!r} is taken. Choose another.", self.layout.test)
                 problems |= {row.key: taken for row in later}
                 groups[name] = [first]
-        groups = {n: g for n, g in groups.items() if not any(row.key in problems for row in g)}
-        self._run({n: group for n, group in groups.items() if _text(group) not in self._runs})
+        for row in rows:
+            if row.key in problems and row in groups.get(row.name, ()):
+                del groups[row.name]
+        self._run({name: group for name, group in groups.items() if _text(group) not in self._runs})
         outcomes: dict[str, Outcome] = {}
         for name, group in groups.items():
-            if isinstance(found := self._runs[_text(group)], Outcome):
+            found = self._runs[_text(group)]
+            if isinstance(found, Outcome):
                 outcomes[name] = found
             else:
                 problems[group[0].key] = found
@@ -151,7 +155,8 @@ class Sheet:
         for row in rows:
             if row.cells not in self._calls:
                 self._calls[row.cells] = self._read(row.cells)
-            if isinstance(call := self._calls[row.cells], Problem):
+            call = self._calls[row.cells]
+            if isinstance(call, Problem):
                 yield row.key, call
             try:
                 self.layout.name("Name", row.name)
@@ -193,21 +198,16 @@ class Sheet:
     def _learn(self, matrix: KillMatrix, groups: dict[str, list[SheetRow]]) -> None:
         results = matrix.mutants.program.results(matrix.suite) if matrix.suite else []
         columns, kills = matrix.letters().T, matrix.to_numpy().sum(axis=0)
-        for name, column, n, result in zip(
-            matrix.suite.names, columns, kills, results, strict=True
-        ):
-            self._runs[_text(groups[name])] = Outcome(column.tobytes(), int(n), result)
+        for index, name in enumerate(matrix.names):
+            outcome = Outcome(columns[index].tobytes(), int(kills[index]), results[index])
+            self._runs[_text(groups[name])] = outcome
 
     def _matrix_of(self, tests: Sequence[Test]) -> KillMatrix:
-        ids, width = self.matrix.mutants.ids, len(tests)
+        ids = self.matrix.mutants.ids
         columns = b"".join(self.outcomes[test.name].column for test in tests)
-        cells = numpy.frombuffer(columns, numpy.uint8).reshape(width, len(ids)).T.tobytes().decode()
-        rows = {id: cells[index * width : (index + 1) * width] for index, id in enumerate(ids)}
-        return replace(
-            self.matrix,
-            columns=Suite(self.layout.interface, tuple(tests), self._gatherer),
-            rows=rows,
-        )
+        letters = numpy.frombuffer(columns, numpy.uint8).reshape(len(tests), len(ids)).T
+        suite = Suite(self.layout.interface, tuple(tests), self._gatherer)
+        return replace(self.matrix, columns=suite, rows=rows_from(ids, letters))
 
     def _test(self, group: list[SheetRow]) -> Test:
         calls = self._with_files.get(_text(group)) or [self._calls[row.cells] for row in group]
@@ -230,7 +230,8 @@ class Sheet:
 
 
 def _unused(stem: str, first: int, taken: set[str]) -> str:
-    return next(name for number in count(first) if (name := f"{stem}{number}") not in taken)
+    names = (f"{stem}{number}" for number in count(first))
+    return next(name for name in names if name not in taken)
 
 
 def _by_name(rows: list[SheetRow]) -> dict[str, list[SheetRow]]:

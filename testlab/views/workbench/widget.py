@@ -53,19 +53,19 @@ class Workbench(Explorer):
         super().__init__(self._sheet.matrix)
         self._bar = WorkbenchBar(program.name, self._mark, self._save, self.kill_or_prove)
         self._editor = SuiteEditor(self._sheet, self._update)
-        self._graph: GraphView = GraphView(graph(program), matrix=self.matrix, overlay="mutants")
+        self.graph: GraphView = GraphView(graph(program), matrix=self.matrix, overlay="mutants")
         self._off: set[str] = set()
         self._is_updating = False
-        pair = ipywidgets.Box([self._editor, self._table]).add_class("tl-workbench-pair")
+        pair = ipywidgets.Box([self._editor, self.table]).add_class("tl-workbench-pair")
         if _needs_room(suite.interface):
             pair.add_class("tl-workbench-stacked")
-        self.children = [self._bar, pair, self._why, self._graph]
+        self.children = [self._bar, pair, self.why, self.graph]
         traitlets.link((self, "selected_test"), (self._editor, "selected_test"))
         traitlets.dlink((self, "tests_off"), (self._editor, "tests_off"))
-        traitlets.link((self, "selected_lines"), (self._table, "lines"))
-        traitlets.dlink((self, "selected_lines"), (self._graph, "selected_lines"))
-        self._graph.observe(self._filter_by_lines, "selected_lines")
-        self._table.observe(self._keep_refined, "matrix")
+        traitlets.link((self, "selected_lines"), (self.table, "lines"))
+        traitlets.dlink((self, "selected_lines"), (self.graph, "selected_lines"))
+        self.graph.observe(self._filter_by_lines, "selected_lines")
+        self.table.observe(self._keep_refined, "matrix")
         self._update("")
 
     @property
@@ -103,22 +103,18 @@ class Workbench(Explorer):
         before = self._sheet.without(self._off)
         goals = generate(before.mutants.program, "mutation", mutants=before)
         assert goals.matrix is not None
-        self._sheet.add_tests(added := goals.suite[len(before.suite) :])
+        added = goals.suite[len(before.suite) :]
+        self._sheet.add_tests(added)
         self._sheet.take(replace(self.matrix, proofs=goals.matrix.proofs))
         proofs = len(goals.matrix.proved) - len(before.proved)
         self._update(f"Added {count(len(added), 'test')} and {count(proofs, 'proof')}")
         self._bar._notice = f"{hunt_report(before, goals)} {self._bar._notice}".strip()
         return goals
 
-    def _for_marks(self, overlay: str) -> None:
+    def use_for_assignment(self, overlay: str) -> None:
         """In an assignment no button finds the tests, and each needs its expected result."""
-        self._bar._may_hunt, self._graph.overlay = False, overlay
-        self._editor._columns = [
-            each | {"hint": each["hint"].replace("optional", "needed")}
-            if each["name"] == self._sheet.layout.expected
-            else each
-            for each in self._editor._columns
-        ]
+        self._bar._may_hunt, self.graph.overlay = False, overlay
+        self._editor.ask_for_expected_results()
 
     def _mark(self, id: str, is_equivalent: bool) -> None:
         (self.mark_equivalent if is_equivalent else self.unmark)(id)
@@ -136,14 +132,14 @@ class Workbench(Explorer):
         # A student who edits a test beside a selected mutant wants to know how it fared.
         if test in names and (self.selected_mutant or (selected and selected == former_name)):
             selected = test
-        counted = self._show_score(event, self._overridden(self._table.matrix))
+        counted = self._show_score(event, self._overridden(self.table.matrix))
         self._editor.redraw()
         with self._updating():
-            self._table.matrix = self.matrix
+            self.table.matrix = self.matrix
             self.tests_off = [name for name in self.suite.names if name in self._off]
             self.selected_test = selected if selected in names else ""
-        self._graph._set_suite(counted.suite, counted)
-        self._explain()
+        self.graph.set_suite(counted.suite, counted)
+        self.explain_selection()
 
     @contextlib.contextmanager
     def _updating(self) -> Iterator[None]:
@@ -159,11 +155,12 @@ class Workbench(Explorer):
             self._sheet.take(change.new)
 
     def _overridden(self, before: KillMatrix) -> str:
+        """A notice of the mutants that were thought equivalent, and are now killed."""
         ids = [m.id for m in before.equivalent if self.matrix.status(m.id) == "killed"]
-        kills = [f"{self.matrix.killers(id)[0].name} kills {id}" for id in ids[:3]]
-        more = f" and {len(ids) - 3} more" if ids[3:] else ""
         if not ids:
             return ""
+        kills = [f"{self.matrix.killers(id)[0].name} kills {id}" for id in ids[:3]]
+        more = f" and {len(ids) - 3} more" if len(ids) > 3 else ""
         how = before.equivalence(ids[0])
         claim, which = ("mark", "you") if how.startswith("marked") else ("proof", "was")
         return f"{', '.join(kills)}{more}, which {which} {how}. A kill overrides a {claim}."
@@ -175,31 +172,34 @@ class Workbench(Explorer):
         self._bar.show_score(counted, event, aside, notice)
         return counted
 
-    def _explain(self) -> None:
+    def explain_selection(self) -> None:
         if self._is_updating:
             return
-        if (off := set(self._table.tests_off)) != self._off:
+        off = set(self.table.tests_off)
+        if off != self._off:
             changed, self._off = off ^ self._off, off
             which = min(changed) if len(changed) == 1 else f"{len(changed):,} tests"
             counted = self._show_score(f"Switched {which} {'off' if changed <= off else 'on'}")
-            self._graph._set_suite(counted.suite, counted)
-        id = self._table.selected_mutant
-        status = id and ("proved" if id in self.matrix.proved.ids else self.matrix.status(id))
-        self._bar._mutant = {"id": id, "status": status} if id else {}
-        super()._explain()
+            self.graph.set_suite(counted.suite, counted)
+        id = self.table.selected_mutant
+        self._bar._mutant = {"id": id, "status": self._status(id)} if id else {}
+        super().explain_selection()
 
-    def _without(self, off: set[str]) -> KillMatrix:
+    def _status(self, id: str) -> str:
+        return "proved" if id in self.matrix.proved.ids else self.matrix.status(id)
+
+    def without(self, off: set[str]) -> KillMatrix:
         return self._sheet.without(off)
 
-    def _draw_paths(self, explanation: Explanation | None, mutant: Mutant | None) -> None:
+    def draw_paths(self, explanation: Explanation | None, mutant: Mutant | None) -> None:
         """With no paths to draw, point at the mutant's line, without filtering the matrix."""
-        self._graph._compare(explanation)
+        self.graph.compare(explanation)
         lines = self.selected_lines
         if mutant and not explanation:
-            self._graph.function = mutant.function or self._graph.function
+            self.graph.function = mutant.function or self.graph.function
             lines = lines or [mutant.line]
         with self._updating():
-            self._graph.selected_lines = lines
+            self.graph.selected_lines = lines
 
     def _filter_by_lines(self, change: Any) -> None:
         if not self._is_updating:
@@ -215,7 +215,9 @@ class Workbench(Explorer):
         else:
             replace(self.matrix, skipped=self.matrix.skipped | left_out).save(path)
             proofs = len(self.matrix.proved)
-            summary += ", their cells" + f", {count(proofs, 'proof')}" * bool(proofs)
+            summary += ", their cells"
+            if proofs:
+                summary += f", {count(proofs, 'proof')}"
             summary += f" and {count(len(self.matrix.equivalent) - proofs, 'mark')}"
         if self.problems:
             summary += f", but not the {count(len(self.problems), 'test')} still to mend"

@@ -1,0 +1,127 @@
+"""How programs, mutants and suites show themselves."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from markupsafe import Markup
+from pygments import format as format_tokens
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+
+from testlab.c.source import NEWLINE, File
+from testlab.mutation.mutant import Mutant, Mutants
+from testlab.programs.program import Program
+from testlab.running.result import brief
+from testlab.suites.suite import Suite, to_records
+from testlab.support.wording import clipped, count
+from testlab.views.common.templates import Template
+
+Listed = Program | Mutant | Mutants | Suite
+MAX_ROWS = 30
+MAX_LINES = 1000
+CONTEXT = 2  # lines on each side of a change
+_HTML = Template("views/common/listings.html")
+
+
+class _DiffLine(NamedTuple):
+    number: int
+    before: str
+    tag: str = ""  # "del" or "ins", if the line has a changed part
+    changed: str = ""
+    after: str = ""
+
+
+def listing_html(value: Listed) -> Markup:
+    """The listing with its styles, so that it can stand alone."""
+    return _HTML.alone(listing(value))
+
+
+def listing(value: Listed) -> Markup:
+    match value:
+        case Program():
+            return _program(value)
+        case Mutant():
+            return _mutant(value)
+        case Mutants():
+            return _mutants(value)
+        case Suite():
+            return _suite(value)
+
+
+def highlighted(text: str, language: str) -> list[Markup]:
+    """The HTML of each line."""
+    tokens = get_lexer_by_name(language, stripnl=False).get_tokens(text)
+    html = format_tokens(tokens, HtmlFormatter(nowrap=True, classprefix="tl-"))
+    return [Markup(line) for line in html.removesuffix("\n").split("\n")]
+
+
+def lines_in(file: File) -> Sequence[str]:
+    """The lines, without the empty one that follows the last line break."""
+    return file.lines[:-1] if file.lines[-1] == "" else file.lines
+
+
+def short_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Markup:
+    """A table in which each cell is one short line of code. With no rows there is no table."""
+    short_rows = [[_short(cell) for cell in row] for row in rows]
+    return _HTML.short_table([_short(head) for head in heads], short_rows)
+
+
+def _short(text: str) -> str:
+    if NEWLINE.search(text):
+        text = " ".join(text.split())
+    return clipped(text, 70)
+
+
+def _program(program: Program) -> Markup:
+    lines = NEWLINE.split(program.source.rstrip())
+    shown = highlighted("\n".join(lines[:MAX_LINES]) + "\n", "c")
+    title = repr(program).removeprefix("<Program ").removesuffix(">")
+    return _HTML.program(title, shown, left_out=len(lines) - MAX_LINES)
+
+
+def _mutant(mutant: Mutant) -> Markup:
+    span = mutant.edit.span
+    lines = lines_in(span.file)
+    before = lines[span.line - 1][: span.column - 1]
+    after = NEWLINE.split(span.file.text[span.end :], maxsplit=1)[0]
+
+    def changed(tag: str, text: str) -> list[_DiffLine]:
+        parts = enumerate(NEWLINE.split(text), span.line)
+        found = [_DiffLine(number, "", tag, part) for number, part in parts]
+        found[0] = found[0]._replace(before=before)
+        found[-1] = found[-1]._replace(after=after)
+        return found
+
+    def context(first: int, last: int) -> list[_DiffLine]:
+        numbers = range(max(first, 1), min(last, len(lines)) + 1)
+        return [_DiffLine(number, lines[number - 1]) for number in numbers]
+
+    diff = [
+        *context(span.line - CONTEXT, span.line - 1),
+        *changed("del", span.text),
+        *changed("ins", mutant.edit.text),
+        *context(span.last_line + 1, span.last_line + CONTEXT),
+    ]
+    return _HTML.mutant(f"Mutant {mutant.id} of {mutant.file}", diff)
+
+
+def _mutants(mutants: Mutants) -> Markup:
+    rows = [
+        [mutant.id, str(mutant.line), mutant.original, mutant.replacement]
+        for mutant in mutants[:MAX_ROWS]
+    ]
+    title = f"{count(len(mutants), 'mutant')} of {mutants.program.name}"
+    table = short_table(["id", "line", "original", "replacement"], rows)
+    return _HTML.first_rows(title, table, len(mutants) - MAX_ROWS, "mutants")
+
+
+def _suite(suite: Suite) -> Markup:
+    records = to_records(suite[:MAX_ROWS])[:MAX_ROWS]
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    rows = []
+    for record in records:
+        values = [brief(record[key]) if key in record else "" for key in keys[1:]]
+        rows.append([str(record[keys[0]]), *values])
+    title = f"{count(len(suite), 'test')} for {suite.interface.entry}"
+    calls = sum(len(test.calls) for test in suite)
+    return _HTML.first_rows(title, short_table(keys, rows), calls - MAX_ROWS, "rows")

@@ -1,0 +1,41 @@
+"""Short texts that several views share."""
+
+from testlab.c.source import printable
+from testlab.running.result import brief
+from testlab.suites.suite import Call, Test
+from testlab.suites.values import Value
+from testlab.support.wording import clipped
+
+MAX_CALLS = 5
+
+
+def describe(test: Test) -> str:
+    """A test's arguments and what it expects, on one line."""
+    texts = [_call(call) for call in test.calls[:MAX_CALLS]]
+    if len(test.calls) > MAX_CALLS:
+        texts.append(f"and {len(test.calls) - MAX_CALLS:,} more")
+    return "; ".join(texts)
+
+
+def _call(call: Call) -> str:
+    given = assignments(call.arguments)
+    expected = assignments(call.expected | call.checks).removeprefix("return=")
+    return f"({given}) → {expected}" if expected else f"({given})"
+
+
+def assignments(values: dict[str, Value]) -> str:
+    return ", ".join(f"{name}={brief(value)}" for name, value in values.items())
+
+
+def score_text(score: float) -> str:
+    """A score is not rounded up to 100%, since that would say that nothing is left to do.
+
+    >>> score_text(0.5), score_text(0.99999), score_text(1)
+    ('50.0%', '99.9%', '100.0%')
+    """
+    return f"{score if score == 1 else min(score, 0.999):.1%}"
+
+
+def short_line(text: str, width: int = 32) -> str:
+    """The user's text as one short line, for a figure."""
+    return clipped(" ".join(printable(text).split()), width)

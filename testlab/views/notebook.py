@@ -1,0 +1,31 @@
+"""Tell IPython to ask `display.py` how a value shows itself. That file is loaded only then."""
+
+import inspect
+import sys
+from typing import Any
+
+from testlab.support.displayable import Displayable
+
+
+def register() -> None:
+    """Do nothing unless IPython is running."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell is not None:
+        shell.display_formatter.mimebundle_formatter.for_type(Displayable, _as_widget)
+        shell.display_formatter.formatters["text/html"].for_type(Displayable, _as_html)
+
+
+def _as_widget(value: Displayable) -> tuple[dict[str, Any], dict[str, Any]] | None:
+    from testlab.views.display import view, view_for
+
+    if not inspect.isclass(view_for(value)):
+        return None
+    bundle, metadata = view(value)._repr_mimebundle_()
+    return bundle | {"text/plain": repr(value)}, metadata
+
+
+def _as_html(value: Displayable) -> str | None:
+    from testlab.views.display import view_for
+
+    make = view_for(value)
+    return str(make(value)) if inspect.isfunction(make) else None
