@@ -1,4 +1,7 @@
-"""C's operators in Promela, which has only `int` arithmetic. An `unsigned` is kept as its bits."""
+"""C's operators in Promela, which has only `int` arithmetic. An `unsigned` is kept as its bits.
+
+This translates `c/arithmetic.py`, and a test holds the two equal.
+"""
 
 import re
 from typing import NamedTuple
@@ -39,17 +42,15 @@ TRUE, FALSE = PromelaExpression("true", constant=1), PromelaExpression("false", 
 
 def literal(value: int) -> PromelaExpression:
     value = INT.wrap(value)
-    return PromelaExpression(
-        "INT_MIN" if value == INT.min else str(value), POSTFIX - (value < 0), value
-    )
+    text = "INT_MIN" if value == INT.min else str(value)
+    return PromelaExpression(text, PREFIX if value < 0 else POSTFIX, value)
 
 
 def prefix(operator: str, operand: PromelaExpression) -> PromelaExpression:
     if operator == "-" and operand.constant is not None and operand.text.isdigit():
         return literal(-operand.constant)
-    return PromelaExpression(
-        operator + operand.within(POSTFIX), PREFIX
-    )  # `!!` and `--` are other operators
+    # An operand that has a prefix itself gets parentheses, since `!!` and `--` are other operators.
+    return PromelaExpression(operator + operand.within(POSTFIX), PREFIX)
 
 
 def infix(left: PromelaExpression, operator: str, right: PromelaExpression) -> PromelaExpression:
@@ -62,9 +63,9 @@ def infix(left: PromelaExpression, operator: str, right: PromelaExpression) -> P
 
 def either(*conditions: PromelaExpression) -> PromelaExpression:
     result = FALSE
-    for each in conditions:
-        if each.constant != 0:
-            result = each if result is FALSE else infix(result, "||", each)
+    for condition in conditions:
+        if condition.constant != 0:
+            result = condition if result is FALSE else infix(result, "||", condition)
     return result
 
 

@@ -9,17 +9,21 @@ from testlab.flow.lifetimes import changeable
 from testlab.generation.ltl.atoms import Atoms
 from testlab.generation.ltl.formulas import Formula
 from testlab.generation.spin import arithmetic as pml
+from testlab.generation.spin import calls, expressions
 from testlab.generation.spin.arithmetic import PromelaExpression
-from testlab.generation.spin.calls import Condition, result_of
+from testlab.generation.spin.builder import Builder, Jumps
+from testlab.generation.spin.calls import result_of
 from testlab.generation.spin.inputs import Inputs
 from testlab.generation.spin.memory import Memory, identity
 from testlab.generation.spin.order import Order
 from testlab.generation.spin.scopes import may_be_unset, may_miss_return
-from testlab.generation.spin.statements import Check, Statement, Writer, flatten
+from testlab.generation.spin.statements import Check, Statement, StatementWriter, flatten
 from testlab.programs.program import Program
 
 
-class Observer:
+class AtomFlags:
+    """`names` has the variable of each atom."""
+
     def __init__(self, program: Program, formula: Formula, chosen: Sequence[Symbol]) -> None:
         self.atoms = Atoms(program, formula)
         self._entry = program.graphs[program.entry]
@@ -37,18 +41,21 @@ class Observer:
             self.memory.aliases[result] = result_of(self._entry, self.memory)
 
     def _reads_result(self, expression: Expression) -> bool:
-        names = (each for each in expression.walk() if isinstance(each, tree.Name))
-        return any(each.symbol is self.atoms.result for each in names)
+        names = (part for part in expression.walk() if isinstance(part, tree.Name))
+        return any(name.symbol is self.atoms.result for name in names)
 
     def _is_seen(self, graph: FlowGraph) -> bool:
+        """Whether an atom may be true during a call of the function."""
         marked = [*(point.node for point in self.atoms.outcomes.values()), *self.atoms.last_nodes]
-        return any(node in graph.nodes for node in marked) or any(
-            self.atoms.expression(atom, node, 1)
-            if atom.operator == "condition"
-            else self.atoms.holds_at(atom, node, 1)
-            for atom in self.atoms.atoms
-            for node in graph.nodes
-        )
+        if any(node in graph.nodes for node in marked):
+            return True
+        return any(self._may_hold(atom, node) for atom in self.atoms.atoms for node in graph.nodes)
+
+    def _may_hold(self, atom: Formula, node: FlowNode) -> bool:
+        """At a node of a function that the entry has called."""
+        if atom.operator == "condition":
+            return self.atoms.expression(atom, node, 1) is not None
+        return self.atoms.holds_at(atom, node, 1)
 
     def _flag(self, key: object, name: str) -> PromelaExpression:
         return self.memory.place(("flag", key), name, types.BOOL).code
@@ -56,51 +63,55 @@ class Observer:
     def _is_set(self, local: Symbol) -> PromelaExpression:
         return self._flag(local, f"{local.name}_is_set")
 
-    def translator(self) -> Condition:
-        return Condition(self.memory, self.order, "condition", self.inputs)
+    def builder(self, owner: object = "condition", jumps: Jumps | None = None) -> Builder:
+        """For a condition or, given `jumps`, for a step of the function `owner`."""
+        memory, order, inputs = self.memory, self.order, self.inputs
+        return Builder(memory, order, inputs, owner, jumps, calls.call, calls.discard)
 
     def assign(self, name: str, condition: Expression, *needs: PromelaExpression) -> list[str]:
         """Set a variable to whether a condition holds. One that crashes does not."""
-        translator = self.translator()
-        value = pml.truth(translator.value(condition))
-        if any(isinstance(each, str) for each in flatten(translator.statements)):
+        builder = self.builder()
+        value = pml.truth(expressions.value(builder, condition))
+        if any(isinstance(statement, str) for statement in flatten(builder.statements)):
             for need in needs:  # so that it does not read what is unset
-                translator.statements.insert(0, Check(pml.prefix("!", need)))
+                builder.statements.insert(0, Check(pml.prefix("!", need)))
         else:
             for need in needs:
                 value = pml.infix(need, "&&", value)
-        return Writer().lines([*translator.statements, f"{name} = {value}"], f"{name} = false")
+        return StatementWriter().lines(
+            [*builder.statements, f"{name} = {value}"], f"{name} = false"
+        )
 
     def lines(self, graph: FlowGraph, node: FlowNode, depth: int) -> list[str]:
         """Note which atoms hold before a node runs."""
-        plain = ["running = true;"] * (node is self._entry.entry)
+        plain = ["running = true;"] if node is self._entry.entry else []
         lines = []
         for atom, name in self.names.items():
             point = self.atoms.outcomes.get(atom)
             if point and (point.node, node, point.label) in graph.edges:
                 taken = self._flag(atom, f"took_{atom.text}")
                 plain.append(f"{name} = {taken}; {taken} = false;")
-            elif atom.operator == "condition" and (
-                own := self._condition(atom, graph, node, depth)
-            ):
+                continue
+            own = self._condition(atom, graph, node, depth) if atom.operator == "condition" else []
+            if own:
                 lines += own
             else:
                 plain.append(f"{name} = {str(self.atoms.holds_at(atom, node, depth)).lower()};")
-        return [" ".join(plain)] * bool(plain) + lines
+        return [" ".join(plain), *lines] if plain else lines
 
     def _condition(self, atom: Formula, graph: FlowGraph, node: FlowNode, depth: int) -> list[str]:
         """Lines that set a condition's variable, or none if it is always false at the node."""
         name, usual = self.names[atom], self.atoms.expression(atom, node, depth)
         lines = self.assign(name, usual, *self._needs(usual)) if usual else []
-        readings = [each for each in self.atoms.last_readings(node, depth) if each.atom == atom]
+        readings = [
+            reading for reading in self.atoms.last_readings(node, depth) if reading.atom == atom
+        ]
         if not readings:
             return lines
-        options = {
-            f"{self._previous(graph)} == {source.number}": self.assign(
-                name, last, *self._needs(last)
-            )
-            for _, source, last in readings
-        }
+        options = {}
+        for _, source, last in readings:
+            came_from = f"{self._previous(graph)} == {source.number}"
+            options[came_from] = self.assign(name, last, *self._needs(last))
         options["else"] = lines or [f"{name} = false;"]
         choice = ["if"]
         for guard, body in options.items():
@@ -114,18 +125,19 @@ class Observer:
 
     def _needs(self, expression: Expression) -> list[PromelaExpression]:
         unset = self.atoms.locals_of(expression)
-        needs = [self._is_set(each) for each in self.atoms.locals if each in unset]
+        needs = [self._is_set(local) for local in self.atoms.locals if local in unset]
         if not self.has_status and self._reads_result(expression):
             needs.append(pml.prefix("!", self._flag("exited", "called_exit")))
         return needs
 
     def without_result(self) -> list[Statement]:
         """For a call of `exit`, when the entry is not `main`."""
-        return [f"{self._flag('exited', 'called_exit')} = true"] * bool(self.memory.aliases)
+        called_exit = self._flag("exited", "called_exit")
+        return [f"{called_exit} = true"] if self.memory.aliases else []
 
     def _locals(self, graph: FlowGraph) -> list[Symbol]:
         declared = {n.symbol for n in graph.function.walk() if isinstance(n, tree.Declarator)}
-        return [each for each in self.atoms.locals if each in declared]
+        return [local for local in self.atoms.locals if local in declared]
 
     def before(self, graph: FlowGraph, node: FlowNode) -> list[Statement]:
         """Note the node, the locals that it sets, and those that have gone out of scope."""

@@ -10,7 +10,7 @@ from testlab.c.tree import Expression, Symbol
 from testlab.c.types import INT, Array, Integer, Record, Type
 from testlab.generation.spin import arithmetic as pml
 from testlab.generation.spin.arithmetic import PromelaExpression
-from testlab.generation.spin.memory import Memory, Place, refusal
+from testlab.generation.spin.memory import Location, Memory, refusal
 from testlab.programs.program import Program
 from testlab.suites.suite import Test, make_call
 
@@ -71,11 +71,8 @@ class Inputs:
     def scanned(self, call: tree.Call) -> list[Expression]:
         """The objects that `scanf("%d %d", &a, &b)` sets. Empty for any other use of `scanf`."""
         format, *pointers = call.arguments or [call]
-        targets = [
-            each.operand
-            for each in pointers
-            if isinstance(each, tree.Unary) and each.operator == "&" and each.operand.type == INT
-        ]
+        addresses = [p for p in pointers if isinstance(p, tree.Unary) and p.operator == "&"]
+        targets = [address.operand for address in addresses if address.operand.type == INT]
         text = format.text if isinstance(format, tree.String) else ""
         is_plain = _PADDED_NUMBERS.fullmatch(text) and text.count("%") == len(pointers)
         return targets if self._is_main and is_plain and len(targets) == len(pointers) else []
@@ -85,8 +82,8 @@ class Inputs:
 
         It holds as many as the program's calls of `scanf` have targets, and then ends.
         """
-        calls = (n for g in self._program.graphs.values() for n in g.function.walk())
-        count = sum(len(self.scanned(each)) for each in calls if isinstance(each, tree.Call))
+        nodes = (node for graph in self._program.graphs.values() for node in graph.function.walk())
+        count = sum(len(self.scanned(node)) for node in nodes if isinstance(node, tree.Call))
         numbers = self._memory.place("numbers", "numbers", Array(INT, count))
         read = self._memory.place("read", "numbers_read", INT).code
         if not self.numbers:
@@ -96,21 +93,23 @@ class Inputs:
 
     def test(self, values: Sequence[int]) -> Test:
         """`values` are those of `all`, as Promela holds them."""
-        given = {each: each.type.wrap(value) for each, value in zip(self.all, values, strict=True)}
+        pairs = zip(self.all, values, strict=True)
+        given = {input: input.type.wrap(value) for input, value in pairs}
         arguments: dict[str, Any]
         if self._is_main:
             words = map(self.words.get, range(1, given[self.count] if self.count else 1))
             arguments = {
-                "args": [str(given[each] if each else 0) for each in words],
-                "stdin": "".join(f"{given[each]}\n" for each in self.numbers),
+                "args": [str(given[word] if word else 0) for word in words],
+                "stdin": "".join(f"{given[number]}\n" for number in self.numbers),
             }
         else:
             left = list(given.values())
-            arguments = {each.name: _take(each.type, left) for each in self._function.parameters}
+            parameters = self._function.parameters
+            arguments = {symbol.name: _take(symbol.type, left) for symbol in parameters}
         return Test("counterexample", (make_call(self._program.interface, (), arguments),))
 
 
-def _inputs(place: Place, name: str) -> list[Input]:
+def _inputs(place: Location, name: str) -> list[Input]:
     return [Input(cell.path, cell.type, cell.code) for cell in place.cells(name)]
 
 
@@ -118,5 +117,5 @@ def _take(type: Type, values: list[int]) -> Any:
     if isinstance(type, Array):
         return [_take(type.element, values) for _ in range(type.length or 0)]
     if isinstance(type, Record):
-        return {each.name: _take(each.type, values) for each in type.fields()}
+        return {field.name: _take(field.type, values) for field in type.fields()}
     return values.pop(0)

@@ -19,7 +19,7 @@ _PROMELA = """active assert atomic bit bool break byte c_code c_decl c_expr c_st
     true typedef unless unsigned xr xs always eventually until weakuntil stronguntil release
     implies equivalent next STDIN"""
 _OURS = "defined at STOP running allowed choose program violation some_input"
-_RESERVED = {*_PROMELA.split(), *_OURS.split(), *(each.partition("(")[0] for each in MACROS)}
+_RESERVED = {*_PROMELA.split(), *_OURS.split(), *(macro.partition("(")[0] for macro in MACROS)}
 _LABEL = re.compile(r"(accept|claim)_\d+")
 # The forms of the macros in pan.c and in the headers that it includes.
 _MACRO = re.compile(
@@ -66,22 +66,23 @@ def _columns(
             raise refusal("an array whose length is not a constant", where)
         yield from _columns(type.element, where, fields, (length or 1) * type.length)
     elif isinstance(type, Record):
-        for each in _fields(type, where):
-            yield from _columns(each.type, where, f"{fields}.{each.name}", length)
+        for field in _fields(type, where):
+            yield from _columns(field.type, where, f"{fields}.{field.name}", length)
     else:
         yield fields, integer(type, where).unqualified(), length
 
 
-class Cell(NamedTuple):
+class Slot(NamedTuple):
+    """One integer of a variable."""
+
     path: str  # from the whole object, as in `[2].name`
     type: Integer
     code: PromelaExpression
-    is_known: PromelaExpression | None = (
-        None  # a flag, if the cell may hold a value that the run did not give it
-    )
+    # A flag, if the cell may hold a value that the run did not give it.
+    is_known: PromelaExpression | None = None
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """A variable, or a part of one."""
 
     names: dict[str, str]  # in Promela, of each of the variable's columns
@@ -90,12 +91,12 @@ class Place(NamedTuple):
     fields: str = ""
     offset: PromelaExpression | None = None
 
-    def member(self, name: str) -> "Place":
+    def member(self, name: str) -> "Location":
         assert isinstance(self.type, Record)
-        (type,) = (each.type for each in self.type.fields() if each.name == name)
+        (type,) = (field.type for field in self.type.fields() if field.name == name)
         return self._replace(type=type, fields=f"{self.fields}.{name}")
 
-    def element(self, index: PromelaExpression) -> "Place":
+    def element(self, index: PromelaExpression) -> "Location":
         assert isinstance(self.type, Array)
         length = self.type.length or 0
         if self.offset and self.offset.constant is not None and index.constant is not None:
@@ -104,24 +105,28 @@ class Place(NamedTuple):
             index = infix(infix(self.offset, "*", literal(length)), "+", index)
         return self._replace(type=self.type.element, offset=index)
 
-    def cells(self, path: str = "") -> list[Cell]:
+    def cells(self, path: str = "") -> list[Slot]:
         """The integers in it, in order."""
         if isinstance(self.type, Integer):
             index = f"[{self.offset}]" if self.offset else ""
             is_known = PromelaExpression(self.flags[self.fields] + index) if self.flags else None
             return [
-                Cell(path, self.type, PromelaExpression(self.names[self.fields] + index), is_known)
+                Slot(path, self.type, PromelaExpression(self.names[self.fields] + index), is_known)
             ]
         if isinstance(self.type, Array):
             parts = {f"[{i}]": self.element(literal(i)) for i in range(self.type.length or 0)}
         else:
             assert isinstance(self.type, Record)
-            parts = {f".{each.name}": self.member(str(each.name)) for each in self.type.fields()}
+            parts = {f".{field.name}": self.member(str(field.name)) for field in self.type.fields()}
         return [cell for step, part in parts.items() for cell in part.cells(path + step)]
 
     @property
     def code(self) -> PromelaExpression:
         return self.cells()[0].code
+
+    @property
+    def codes(self) -> list[PromelaExpression]:
+        return [cell.code for cell in self.cells()]
 
 
 def identity(symbol: Symbol) -> object:
@@ -141,8 +146,8 @@ class Memory:
         self._own_names = frozenset(own_names)  # which the names that we make up must avoid
         self.declarations: list[str] = []
         self.constants: dict[tuple[str, int], str] = {}
-        self.lasting: dict[object, tuple[Symbol, Place]] = {}  # globals and statics
-        self.aliases: dict[Symbol, Place] = {}
+        self.lasting: dict[object, tuple[Symbol, Location]] = {}  # globals and statics
+        self.aliases: dict[Symbol, Location] = {}
         self.size = 0
         self._known: dict[object, tuple[dict[str, str], dict[str, str], object]] = {}
         self._taken = set(_RESERVED)
@@ -154,7 +159,8 @@ class Memory:
             base = f"v_{base}"
         name, count = base, 1
         while name in self._taken or (name in self._own_names and not (is_own and name == wanted)):
-            name = f"{base}_{(count := count + 1)}"
+            count += 1
+            name = f"{base}_{count}"
         self._taken.add(name)
         return name
 
@@ -163,7 +169,7 @@ class Memory:
             self.constants[name, value] = self.name(name, is_own=True, is_macro=True)
         return PromelaExpression(self.constants[name, value], constant=value)
 
-    def variable(self, symbol: Symbol, where: tree.Node | None) -> Place:
+    def variable(self, symbol: Symbol, where: tree.Node | None) -> Location:
         if symbol in self.aliases:
             return self.aliases[symbol]
         place = self.place(identity(symbol), symbol.name, symbol.type, where, is_own=True)
@@ -179,7 +185,7 @@ class Memory:
         where: tree.Node | None = None,
         *,
         is_own: bool = False,
-    ) -> Place:
+    ) -> Location:
         columns = list(_columns(type, where))
         if key not in self._known:
             names = {
@@ -201,7 +207,7 @@ class Memory:
         names, flags, first = self._known[key]
         if columns != first:
             raise refusal(f"`{name}`, which two files declare with different types", where)
-        return Place(names, type, flags)
+        return Location(names, type, flags)
 
     def _declare(self, name: str, type: Integer, length: int | None) -> None:
         if length:

@@ -56,11 +56,13 @@ def automaton(formula: Formula, names: Mapping[Formula, str]) -> list[BuchiState
             count = 0 if met == len(untils) else met
             while count < len(untils) and untils[count] not in cover.put_off:
                 count += 1
-            if (target := (cover.next, count)) not in numbers:
+            target = cover.next, count
+            if target not in numbers:
                 numbers[target] = len(found)
                 found.append(target)
             transitions.append(Transition(tuple(sorted(cover.now)), numbers[target]))
-        if (size := size + len(transitions)) > MAX_TRANSITIONS:
+        size += len(transitions)
+        if size > MAX_TRANSITIONS:
             raise _too_large(f"{MAX_TRANSITIONS:,} transitions")
         states.append(BuchiState(met == len(untils), tuple(transitions)))
     return states
@@ -73,12 +75,12 @@ def claim(states: list[BuchiState], start: str) -> list[str]:
     def options(state: BuchiState, *first: str) -> list[str]:
         found = []
         for guard, target in state.transitions:
-            tests = [*first, *("!" * (not value) + atom for atom, value in guard)]
+            tests = [*first, *(atom if value else f"!{atom}" for atom, value in guard)]
             found.append(f"  :: {' && '.join(tests) or 'true'} -> goto {labels[target]}")
         return found
 
     lines = ["never violation {", "  do", f"  :: !{start}", *options(states[0], start), "  od;"]
-    for n in sorted({each.target for state in states for each in state.transitions}):
+    for n in sorted({transition.target for state in states for transition in state.transitions}):
         lines += [f"{labels[n]}:", "  do", *(options(states[n]) or ["  :: false"]), "  od;"]
     return [*lines, "}"]
 
@@ -105,7 +107,7 @@ def _normal(formula: Formula, names: Mapping[Formula, str], *, is_positive: bool
 
 
 def _untils(formula: _Normal) -> set[_Normal]:
-    inner = {each for operand in formula.operands for each in _untils(operand)}
+    inner = {until for operand in formula.operands for until in _untils(operand)}
     return inner | {formula} if formula.operator == "U" else inner
 
 
@@ -137,7 +139,8 @@ class _Tableau:
             yield cover
             return
         first = waiting[0]
-        for parts, extended in [((), cover)] if first in done else _ways(first, cover):
+        ways = [((), cover)] if first in done else _ways(first, cover)
+        for parts, extended in ways:
             yield from self._expand((*parts, *waiting[1:]), done | {first}, extended)
 
 
@@ -148,7 +151,7 @@ def _ways(formula: _Normal, cover: _Cover) -> list[tuple[tuple[_Normal, ...], _C
         case "true" | "&":
             return [(operands, cover)]
         case "false" | "|":
-            return [((each,), cover) for each in operands]
+            return [((operand,), cover) for operand in operands]
         case "X":
             return [((), cover._replace(next=cover.next | {*operands}))]
         case "U":

@@ -16,6 +16,8 @@ OPEN_ORDER = "an expression whose order of evaluation C leaves open, and matters
 
 @dataclass
 class Effects:
+    """Of some code, and of all that it calls. Variables go by their `identity`."""
+
     mentions: set[object] = field(default_factory=set)
     writes: set[object] = field(default_factory=set)
     calls: bool = False
@@ -43,7 +45,8 @@ class Order:
             for symbol, group in ((named, found.mentions), (written(node), found.writes)):
                 if symbol and not (lasting_only and symbol.is_automatic):
                     group.add(identity(symbol))
-            if isinstance(node, tree.Call) and (inner := self._of_call(node)):
+            inner = self._of_call(node) if isinstance(node, tree.Call) else None
+            if inner:
                 found.mentions |= inner.mentions
                 found.writes |= inner.writes
                 found.calls |= inner.calls
@@ -65,8 +68,8 @@ class Order:
 
     def unsequenced(self, operands: Sequence[Expression], whole: tree.Node) -> list[Effects]:
         """The effects of operands that may be evaluated in any order."""
-        found = [self.effects(each) for each in operands]
-        active = [each for each in found if each.writes or each.calls]
+        found = [self.effects(operand) for operand in operands]
+        active = [effects for effects in found if effects.writes or effects.calls]
         for a, b in permutations(found, 2) if active else ():
             if a.writes & b.mentions or (a.is_seen and (b.calls or b.writes)):
                 raise refusal(OPEN_ORDER, whole)
@@ -78,8 +81,11 @@ class Order:
         while whole.operator == "=" and isinstance(value, tree.Binary) and value.operator == "=":
             value = value.right  # `a[0] = a[1] = 0`
         parts = [target, value] if value else [target]
-        changed = {identity(s) for part in parts for n in part.walk() if (s := written(n))}
+        changed = {
+            identity(symbol) for part in parts for symbol in map(written, part.walk()) if symbol
+        }
         if whole.operator != "=" and value:
             changed |= self.effects(value).writes
-        if (symbol := variable_of(target)) and identity(symbol) in changed:
+        variable = variable_of(target)
+        if variable and identity(variable) in changed:
             raise refusal(OPEN_ORDER, whole)

@@ -9,9 +9,9 @@ from testlab.c.tree import Expression
 from testlab.generation.ltl import formulas
 from testlab.generation.ltl.block_ends import names_in
 from testlab.generation.ltl.formulas import Formula
-from testlab.generation.spin import never
+from testlab.generation.spin import expressions, never
 from testlab.generation.spin.arithmetic import MACROS, literal
-from testlab.generation.spin.atoms import Observer, open_variables
+from testlab.generation.spin.atoms import AtomFlags, open_variables
 from testlab.generation.spin.inputs import Input
 from testlab.generation.spin.memory import identity, refusal
 from testlab.generation.spin.ranges import domains
@@ -58,7 +58,10 @@ def promela(program: Program, formula: str | None = None, *, assume: str | None 
 
 
 class Export:
-    """SPIN chooses the first values of the globals that the assumption names, unless `is_fresh`."""
+    """One model, whose Promela is `text`.
+
+    SPIN chooses the first values of the globals that the assumption names, unless `is_fresh`.
+    """
 
     def __init__(
         self,
@@ -73,42 +76,41 @@ class Export:
         named = set(map(identity, names_in(assumption))) if assumption and not is_fresh else set()
         self._chosen = {key: s for key, s in open_variables(program).items() if key in named}
         self.chosen = list(self._chosen.values())
-        self._observer = observer = Observer(program, formula or Formula("true"), self.chosen)
-        self.inputs, self._memory = observer.inputs, observer.memory
+        self._atoms = flags = AtomFlags(program, formula or Formula("true"), self.chosen)
+        self.inputs, self._memory = flags.inputs, flags.memory
         self.reasons = self._memory.reasons
-        self._steps = Steps(program, observer).lines()
-        self._filter = observer.assign("allowed", assumption) if assumption else ["allowed = true;"]
+        self._steps = Steps(program, flags).lines()
+        self._filter = flags.assign("allowed", assumption) if assumption else ["allowed = true;"]
         self._initial = list(self._initial_values())
         code: list[tree.Node | None] = [item for unit in program.units for item in unit.items]
-        code += observer.atoms.expressions
+        code += flags.atoms.expressions
         self.domains = domains(
             self.inputs, assumption, self._input, filter(None, [assumption, *code])
         )
-        self._claim = never.automaton(formula, observer.names) if formula else None
+        self._claim = never.automaton(formula, flags.names) if formula else None
 
     @property
     def flags(self) -> list[str]:
         """What the compiler needs, if a state is larger than pan expects."""
-        size = 5 * self._memory.size + len(self._observer.names) + 100
-        return [f"-DVECTORSZ={size}"] * (size > 1024)
+        size = 5 * self._memory.size + len(self._atoms.names) + 100
+        return [f"-DVECTORSZ={size}"] if size > 1024 else []
 
     @property
     def text(self) -> str:
         process = "\n".join(self._process())
-        constants = self._memory.constants.items()
-        atoms = self._observer.names.items()
+        constants = [
+            f"#define {name} {_bracketed(value)}"
+            for (_, value), name in self._memory.constants.items()
+        ]
+        flags = ["bool running;  /* whether the inputs are chosen, and the run has begun */"]
+        for atom, name in self._atoms.names.items():
+            flags.append(f"bool {name};  /* {comment(str(atom))} */")
         parts = [
             self._header(),
             "\n".join(["#define STOP 0", *_macros(process)]),
-            "\n".join(
-                f"#define {name} {literal(v).within(99) if v < 0 else v}"
-                for (_, v), name in constants
-            ),
-            _CHOOSE * ("choose(" in process),
-            "\n".join(
-                ["bool running;  /* whether the inputs are chosen, and the run has begun */"]
-                + [f"bool {name};  /* {comment(str(atom))} */" for atom, name in atoms]
-            ),
+            "\n".join(constants),
+            _CHOOSE if "choose(" in process else "",
+            "\n".join(flags),
             process,
             "\n".join(never.claim(self._claim, "running")) if self._claim else "",
         ]
@@ -118,28 +120,32 @@ class Export:
         lines = [
             f"/* {self._program.entry} of {comment(self._program.entry_file.name)}, by testlab."
         ]
-        if formula := self._formula and comment(str(self._formula)):
+        if self._formula:
+            formula = comment(str(self._formula))
             lines.append(f"   The never claim looks for a run that breaks {formula}")
-        if partial := [each.label for each in (*self.domains.sampled, *self.inputs.numbers)]:
-            names = ", ".join(dict.fromkeys(partial))
+        sampled = [input.label for input in (*self.domains.sampled, *self.inputs.numbers)]
+        if sampled:
+            names = ", ".join(dict.fromkeys(sampled))
             lines.append(f"   Only some values of {names} are tried, so this can prove nothing.")
         if self.reasons:
             lines.append("   An assertion fails where a run reads a value that it has not set.")
-        use = _USE.format(flags="".join(f"{each} " for each in self.flags))
+        use = _USE.format(flags="".join(f"{flag} " for flag in self.flags))
         return "\n".join([*lines, use]) + " */"
 
     def _process(self) -> Iterator[str]:
         yield "active proctype program() {"
         yield "  short at;  /* the node that runs next */"
         yield "  bool allowed;"
-        yield from (f"  {each}" for each in self._memory.declarations)
+        yield from (f"  {line}" for line in self._memory.declarations)
         yield "\n  atomic {"
-        yield from (f"    {_choice(each, values)};" for each, values in self.domains.values.items())
-        codes = "".join(f", {each.code}" for each in self.inputs.all)
+        yield from (
+            f"    {_choice(input, values)};" for input, values in self.domains.values.items()
+        )
+        codes = "".join(f", {input.code}" for input in self.inputs.all)
         yield f'    printf("inputs:{" %d" * len(self.inputs.all)}\\n"{codes});'
         yield "    d_step {"
-        first = [f"{each};" for each in (*self.inputs.set_up, *self._initial)]
-        yield from (f"      {each}" for each in (*first, *self._filter))
+        first = [f"{line};" for line in (*self.inputs.set_up, *self._initial)]
+        yield from (f"      {line}" for line in (*first, *self._filter))
         yield "      at = (allowed -> 1 : STOP);\n    }\n  };\n\n  do"
         yield from (f"  {line}" for line in self._steps)
         yield "  :: at == STOP  /* the last state repeats */\n  od\n}"
@@ -147,27 +153,29 @@ class Export:
     def _input(self, node: Expression) -> Input | None:
         if not isinstance(node, tree.Name | tree.Member | tree.Index | tree.Call):
             return None
-        text = self._observer.translator().value(node).text
-        return next((each for each in self.inputs.all if each.code.text == text), None)
+        text = expressions.value(self._atoms.builder(), node).text
+        return next((input for input in self.inputs.all if input.code.text == text), None)
 
     def _initial_values(self) -> Iterator[str]:
         """Set the globals and statics that are not zero."""
         units = self._program.units
-        declarators = [each for unit in units for each in libc.unit_variables(unit)]
+        declarators = [variable for unit in units for variable in libc.unit_variables(unit)]
         declarators += [
-            each
+            part
             for graph in self._program.graphs.values()
-            for each in graph.function.walk()
-            if isinstance(each, tree.Declarator) and each.symbol.storage == "static"
+            for part in graph.function.walk()
+            if isinstance(part, tree.Declarator) and part.symbol.storage == "static"
         ]
         for key, (symbol, place) in list(self._memory.lasting.items()):
-            own = [each for each in declarators if identity(each.symbol) == key]
+            own = [declarator for declarator in declarators if identity(declarator.symbol) == key]
             if not own:
                 raise refusal(f"{symbol.name}, which belongs to the C library", None)
-            for value in (each.value for each in own if each.value and key not in self._chosen):
-                translator = self._observer.translator()
-                codes = translator.initial(value, place)
-                if any(isinstance(each, str) for each in translator.statements):
+            if key in self._chosen:
+                continue
+            for value in filter(None, (declarator.value for declarator in own)):
+                builder = self._atoms.builder()
+                codes = expressions.initial(builder, value, place)
+                if any(isinstance(statement, str) for statement in builder.statements):
                     raise refusal("this initialiser", value)
                 pairs = zip(place.cells(), codes, strict=True)
                 yield from (f"{cell.code} = {code}" for cell, code in pairs if code.constant != 0)
@@ -182,13 +190,17 @@ def _refuse_unmodelled(program: Program) -> None:
             raise refusal(f"a function of your own called {function.name}", function)
 
 
+def _bracketed(value: int) -> str:
+    return f"({literal(value)})" if value < 0 else str(value)
+
+
 def _choice(input: Input, values: Sequence[int]) -> str:
     if len(values) == 1:
         return f"{input.code} = {literal(values[0])}"
     if not isinstance(values, range):
-        return f"if {' '.join(f':: {input.code} = {literal(each)}' for each in values)} fi"
+        return f"if {' '.join(f':: {input.code} = {literal(value)}' for value in values)} fi"
     ends = values[0], min(max(0, values[0]), values[-1]), values[-1]
-    return f"choose({input.code}, {', '.join(str(literal(each)) for each in ends)})"
+    return f"choose({input.code}, {', '.join(str(literal(value)) for value in ends)})"
 
 
 def _macros(text: str) -> list[str]:

@@ -20,7 +20,7 @@ MAX_SAMPLES = 50_000  # combinations, where some inputs have no bounds
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
-Box = dict[Input, range]
+Box = dict[Input, range]  # the values that each input may still have
 
 
 class Domains(NamedTuple):
@@ -39,28 +39,29 @@ def domains(
     code: Iterable[tree.Node],
 ) -> Domains:
     """`find` gives the input that an expression is. Samples come from the constants in `code`."""
-    box = {each: range(each.type.min, each.type.max + 1) for each in inputs.all}
+    box = {input: range(input.type.min, input.type.max + 1) for input in inputs.all}
     if inputs.count:
         box[inputs.count] = range(1, types.INT.max + 1)
     if assumption:
         box = _Narrowing(find).bounds(box, assumption)
     values: dict[Input, Sequence[int]] = {**box}
-    sampled = [each for each in box if _is_open(each, box[each])]
+    sampled = [input for input in box if _is_open(input, box[input])]
     if inputs.count:  # a word that is never there needs only one value
-        missing = [each for n, each in inputs.words.items() if n >= box[inputs.count][-1]]
-        values |= {each: box[each][:1] for each in missing}
-        sampled = [each for each in sampled if each not in missing]
+        missing = [input for n, input in inputs.words.items() if n >= box[inputs.count][-1]]
+        values |= {input: box[input][:1] for input in missing}
+        sampled = [input for input in sampled if input not in missing]
     if Domains(values, []).size <= MAX_INPUTS and inputs.count not in sampled:
         return Domains(values, [])
     near = _near_constants(code)
-    samples = {each: _samples(box[each], near) for each in sampled}
+    samples = {input: _samples(box[input], near) for input in sampled}
     if inputs.count and inputs.count in samples:
         most = max([*inputs.words, 0]) + 1
-        if (fewest := box[inputs.count][0]) > MAX_WORDS + 1:
+        fewest = box[inputs.count][0]
+        if fewest > MAX_WORDS + 1:
             raise refusal(f"more than {MAX_WORDS} arguments", None)
         counts = [most, *range(1, most), most + 1, fewest]
         samples[inputs.count] = [n for n in dict.fromkeys(counts) if n in box[inputs.count]]
-    rest = math.prod(len(values[each]) for each in values if each not in samples)
+    rest = math.prod(len(values[input]) for input in values if input not in samples)
     while rest * math.prod(map(len, samples.values())) > max(MAX_SAMPLES, rest):
         max(samples.values(), key=len).pop()
     return Domains(values | samples, sampled)
@@ -76,15 +77,18 @@ def _near_constants(code: Iterable[tree.Node]) -> list[int]:
     """The most telling first."""
     nodes = (n for root in code for n in root.walk() if isinstance(n, Expression))
     known = [constant_value(n) for n in nodes if isinstance(n, Unary | tree.Number | tree.Name)]
-    constants = sorted({0, 1, *(each for each in known if isinstance(each, int))}, key=abs)
+    constants = sorted({0, 1, *(value for value in known if isinstance(value, int))}, key=abs)
     steps = (0, 1, -1, 2, -2)
-    return [*(each + step for step in steps for each in constants), *sorted(range(-9, 10), key=abs)]
+    return [
+        *(constant + step for step in steps for constant in constants),
+        *sorted(range(-9, 10), key=abs),
+    ]
 
 
 def _samples(allowed: range, near: list[int]) -> list[int]:
     least = min(max(0, allowed[0]), allowed[-1])
     candidates = [least, *near, *range(least - 3, least + 4)]
-    return [each for each in dict.fromkeys(candidates) if each in allowed]
+    return [value for value in dict.fromkeys(candidates) if value in allowed]
 
 
 class _Narrowing(NamedTuple):
@@ -92,7 +96,8 @@ class _Narrowing(NamedTuple):
 
     def bounds(self, box: Box, assumption: Expression) -> Box:
         for _ in range(len(box)):  # each round passes bounds along one more `a < b`
-            if (narrower := self.narrow(box, assumption, is_true=True)) is None:
+            narrower = self.narrow(box, assumption, is_true=True)
+            if narrower is None:
                 raise LabError(UNSATISFIABLE)
             if narrower == box:
                 break
@@ -107,21 +112,21 @@ class _Narrowing(NamedTuple):
             case Binary(operator="&&" | "||"):
                 first = self.narrow(box, node.left, is_true=is_true)
                 if (node.operator == "&&") == is_true:
-                    return (
-                        None if first is None else self.narrow(first, node.right, is_true=is_true)
-                    )
+                    if first is None:
+                        return None
+                    return self.narrow(first, node.right, is_true=is_true)
                 return _hull(first, self.narrow(box, node.right, is_true=is_true))
             case Binary() if node.operator in rules.COMPARISONS:
                 operator = node.operator if is_true else _NEGATED[node.operator]
                 first = self._compare(box, node.left, operator, node.right)
-                mirrored = _MIRRORED[operator]
-                return (
-                    None if first is None else self._compare(first, node.right, mirrored, node.left)
-                )
+                if first is None:
+                    return None
+                return self._compare(first, node.right, _MIRRORED[operator], node.left)
         return self._compare(box, node, "!=" if is_true else "==", tree.Number(types.INT, "0", 0))
 
     def _span(self, box: Box, node: Expression) -> range | None:
-        if isinstance(known := constant_value(node), int):
+        known = constant_value(node)
+        if isinstance(known, int):
             return range(known, known + 1)
         found = self.find(node)
         return box[found] if found else None
@@ -137,11 +142,12 @@ class _Narrowing(NamedTuple):
             return box
         low, high = own[0], own[-1]
         if operator in ("<", "<=", "=="):
-            high = min(high, other[-1] - (operator == "<"))
+            high = min(high, other[-1] - 1 if operator == "<" else other[-1])
         if operator in (">", ">=", "=="):
-            low = max(low, other[0] + (operator == ">"))
-        if operator == "!=" and len(other) == 1:
-            low, high = low + (low == other[0]), high - (high == other[0])
+            low = max(low, other[0] + 1 if operator == ">" else other[0])
+        if operator == "!=" and len(other) == 1:  # it narrows a range only at an end
+            low = low + 1 if low == other[0] else low
+            high = high - 1 if high == other[0] else high
         return box | {input: range(low, high + 1)} if low <= high else None
 
 

@@ -27,9 +27,8 @@ def _passed(graph: FlowGraph) -> Iterator[tuple[Declarator, Edge]]:
     """Each local with each edge that jumps into its scope."""
     for local in locals_in(graph.function.body):
         for edge in graph.edges:
-            enters = _in_scope(local.symbol, edge.target) and not _in_scope(
-                local.symbol, edge.source
-            )
+            symbol = local.symbol
+            enters = _in_scope(symbol, edge.target) and not _in_scope(symbol, edge.source)
             if enters and local not in locals_in(edge.source.syntax):
                 yield local, edge
 

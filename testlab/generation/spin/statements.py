@@ -30,20 +30,22 @@ class Branch:
 
 
 @dataclass
-class Jump:
+class GoTo:
+    """Ends the step, and names the next."""
+
     target: int | str
     resume: int | None = None  # for a call, the callee's exit
 
 
-Statement: TypeAlias = str | Check | Branch | Jump
+Statement: TypeAlias = str | Check | Branch | GoTo
 
 
 def flatten(statements: Sequence[Statement]) -> list[Statement]:
     """These and all within them."""
     found = list(statements)
-    for each in statements:
-        if isinstance(each, Branch):
-            for arm in (*(arm for _, arm in each.options), each.otherwise):
+    for statement in statements:
+        if isinstance(statement, Branch):
+            for arm in (*(arm for _, arm in statement.options), statement.otherwise):
                 found += flatten(arm)
     return found
 
@@ -52,30 +54,32 @@ def _kind(check: Check) -> tuple[bool, bool]:
     return check.is_doubtful, check.is_undefined
 
 
-class Writer:
+class StatementWriter:
+    """A step cannot return early, so each arm of a branch gets all that follows."""
+
     def __init__(self) -> None:
-        self.resumed: dict[int, Sequence[Statement]] = {}  # what follows each callee's exit
+        self.resumed: dict[int, Sequence[Statement]] = {}  # what follows statement callee's exit
         self._written = 0
 
     def lines(self, statements: Sequence[Statement], crash: str) -> list[str]:
         """`crash` is the statement that takes the place of the rest if a check fails."""
         lines = []
-        for index, each in enumerate(statements):
+        for index, statement in enumerate(statements):
             self._count()
             rest = statements[index + 1 :]
-            match each:
+            match statement:
                 case str():
-                    lines.append(f"{each};")
-                case Jump():
-                    if each.resume is not None:
-                        self.resumed[each.resume] = rest
-                    return [*lines, f"at = {each.target};"]
+                    lines.append(f"{statement};")
+                case GoTo():
+                    if statement.resume is not None:
+                        self.resumed[statement.resume] = rest
+                    return [*lines, f"at = {statement.target};"]
                 case Check():
-                    return lines + self._check(each, rest, crash)
-                case Branch() if any(isinstance(s, Check | Jump) for s in flatten([each])):
-                    return lines + self._branch(each, rest, crash)
+                    return lines + self._check(statement, rest, crash)
+                case Branch() if any(isinstance(s, Check | GoTo) for s in flatten([statement])):
+                    return lines + self._branch(statement, rest, crash)
                 case Branch():
-                    lines += self._branch(each, [], crash)
+                    lines += self._branch(statement, [], crash)
         return lines or ["skip;"]
 
     def _check(self, check: Check, rest: Sequence[Statement], crash: str) -> list[str]:

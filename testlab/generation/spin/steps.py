@@ -8,12 +8,14 @@ from testlab.c import tree, types
 from testlab.c.tree import Declarator, Expression, Symbol
 from testlab.flow.graph import FlowGraph, FlowNode
 from testlab.generation.spin import arithmetic as pml
+from testlab.generation.spin import calls, expressions
 from testlab.generation.spin.arithmetic import PromelaExpression
-from testlab.generation.spin.atoms import Observer
-from testlab.generation.spin.calls import Body, is_pointer, result_of
-from testlab.generation.spin.memory import Place, integer, refusal
+from testlab.generation.spin.atoms import AtomFlags
+from testlab.generation.spin.builder import Builder
+from testlab.generation.spin.calls import is_pointer, result_of
+from testlab.generation.spin.memory import Location, integer, refusal
 from testlab.generation.spin.scopes import returns_value, unset_on_edges
-from testlab.generation.spin.statements import Branch, Jump, Statement, Writer
+from testlab.generation.spin.statements import Branch, GoTo, Statement, StatementWriter
 from testlab.programs.program import Program
 
 MAX_STEPS = 1_000
@@ -21,126 +23,128 @@ _STATUS = types.Integer("unsigned char", 8, signed=False)
 
 
 class Steps:
-    def __init__(self, program: Program, observer: Observer) -> None:
-        self._observer, self._memory = observer, observer.memory
+    """Each call has its own copy of the function's steps, so a return knows where to go."""
+
+    def __init__(self, program: Program, flags: AtomFlags) -> None:
+        self._flags, self._memory = flags, flags.memory
         self._entry = program.graphs[program.entry]
         self._is_main = program.interface.is_main
         self._copies: list[tuple[FlowGraph, int]] = []  # each with the number of its entry
         self._unset: dict[FlowGraph, dict[tuple[FlowNode, str], list[Declarator]]] = {}
-        self._enter(self._entry)
+        self.enter(self._entry)
 
     def lines(self) -> list[str]:
         """The options of the model's loop."""
-        writer, lines = Writer(), []
+        writer, lines = StatementWriter(), []
         for graph, first in self._copies:  # a call adds a copy
             if graph not in self._unset:
                 self._unset[graph] = unset_on_edges(graph)
             for node in graph.nodes:
                 number = first + node.number
                 action = writer.resumed.get(number) or self._run(graph, node, first)
-                body = self._observer.lines(graph, node, depth=int(first > 1))
+                body = self._flags.lines(graph, node, depth=0 if first == 1 else 1)
                 body += writer.lines(action, crash="at = STOP")
                 lines.append(f":: d_step {{ at == {number} ->  /* {_comment(graph, node)} */")
                 lines += [*(f"     {line}" for line in body), "   }"]
         return lines
 
-    def _enter(self, graph: FlowGraph) -> Jump:
-        first = 1 + sum(len(each.nodes) for each, _ in self._copies)
+    def enter(self, graph: FlowGraph) -> GoTo:
+        first = 1 + sum(len(copy.nodes) for copy, _ in self._copies)
         if first + graph.exit.number > MAX_STEPS:
             raise refusal(f"over {MAX_STEPS:,} nodes, counting each call's", graph.function)
         self._copies.append((graph, first))
-        return Jump(first, resume=first + graph.exit.number)
+        return GoTo(first, resume=first + graph.exit.number)
 
-    def _exit(self, body: Body, status: PromelaExpression) -> None:
-        if self._observer.has_status:
-            self._return_status(body, status)
+    def exit(self, builder: Builder, status: PromelaExpression) -> None:
+        if self._flags.has_status:
+            self._return_status(builder, status)
         else:
-            body.statements += self._observer.without_result()
-        body.statements.append(Jump(1 + self._entry.exit.number))
+            builder.statements += self._flags.without_result()
+        builder.statements.append(GoTo(1 + self._entry.exit.number))
 
-    def _return_status(self, body: Body, status: PromelaExpression) -> None:
+    def _return_status(self, builder: Builder, status: PromelaExpression) -> None:
         status = pml.convert(status, types.INT, _STATUS)
-        body.store(result_of(self._entry, self._memory), [status])
+        builder.store(result_of(self._entry, self._memory), [status])
 
     def _run(self, graph: FlowGraph, node: FlowNode, first: int) -> list[Statement]:
         if node is graph.exit:
-            return [Jump("STOP")]
-        body = Body(self._memory, self._observer.order, graph, self._observer.inputs)
-        body.enter, body.exit = self._enter, self._exit
-        body.statements += self._observer.before(graph, node)
+            return [GoTo("STOP")]
+        builder = self._flags.builder(graph, jumps=self)
+        builder.statements += self._flags.before(graph, node)
         targets = {edge.label: edge.target for edge in graph.edges if edge.source is node}
 
         def leave(label: str = "") -> list[Statement]:
             if not (target := targets.get(label)):
-                return [Jump("STOP")]  # an endless loop with nothing in it
-            with body.aside() as statements:
-                for each in self._unset[graph].get((node, label), ()):
-                    self._fill(body, each.symbol, each)
+                return [GoTo("STOP")]  # an endless loop with nothing in it
+            with builder.aside() as statements:
+                for local in self._unset[graph].get((node, label), ()):
+                    self._fill(builder, local.symbol, local)
                 if target is graph.exit and not returns_value(node.syntax):
-                    self._miss_return(body, graph)
-            noted = self._observer.after(node, label)
-            return [*statements, *noted, Jump(first + target.number)]
+                    self._miss_return(builder, graph)
+            noted = self._flags.after(node, label)
+            return [*statements, *noted, GoTo(first + target.number)]
 
         if node.kind != "decision":
-            self._statement(body, graph, node.syntax)
-            return [*body.statements, *leave()]
+            self._statement(builder, graph, node.syntax)
+            return [*builder.statements, *leave()]
         assert isinstance(node.syntax, Expression)
-        value = body.value(node.syntax)
-        if (cases := _cases(graph, node.syntax, value)) is None:
-            return [*body.statements, Branch([(value, leave("true"))], leave("false"))]
+        value = expressions.value(builder, node.syntax)
+        cases = _cases(graph, node.syntax, value)
+        if cases is None:
+            return [*builder.statements, Branch([(value, leave("true"))], leave("false"))]
         options = [(condition, leave(label)) for label, condition in cases.items()]
-        return [
-            *body.statements,
-            *([Branch(options, leave("default"))] if options else leave("default")),
-        ]
+        if not options:
+            return [*builder.statements, *leave("default")]
+        return [*builder.statements, Branch(options, leave("default"))]
 
-    def _statement(self, body: Body, graph: FlowGraph, syntax: tree.Node | None) -> None:
+    def _statement(self, builder: Builder, graph: FlowGraph, syntax: tree.Node | None) -> None:
         match syntax:
             case tree.Declaration():
                 if syntax.sizes:
                     raise refusal("an array whose length is not a constant", syntax)
-                for each in (d for d in syntax.declarators if d.symbol.is_automatic):
-                    self._declare(body, each)
+                for declarator in syntax.declarators:
+                    if declarator.symbol.is_automatic:
+                        self._declare(builder, declarator)
             case tree.Return(value=Expression() as value):
                 type = graph.function.result.unqualified()
                 if is_pointer(type):
-                    body.text(value)
+                    calls.discard_text(builder, value)
                 elif type == types.VOID:
-                    body.discard(value)
+                    calls.discard(builder, value)
                 elif self._is_main and graph is self._entry:
-                    self._return_status(body, body.converted(value, type)[0])
+                    self._return_status(builder, expressions.converted(builder, value, type)[0])
                 else:
-                    values = body.converted(value, type)
-                    body.store(result_of(graph, self._memory), values)
+                    values = expressions.converted(builder, value, type)
+                    builder.store(result_of(graph, self._memory), values)
             case Expression():
-                body.discard(syntax)
+                calls.discard(builder, syntax)
             case tree.Evaluate():
-                body.statement(syntax)
+                calls.statement(builder, syntax)
 
-    def _declare(self, body: Body, declarator: Declarator) -> None:
+    def _declare(self, builder: Builder, declarator: Declarator) -> None:
         symbol, value = declarator.symbol, declarator.value
         if not value:
-            self._fill(body, symbol, declarator)
-        elif any(isinstance(each, tree.Name) and each.symbol is symbol for each in value.walk()):
+            self._fill(builder, symbol, declarator)
+        elif any(isinstance(part, tree.Name) and part.symbol is symbol for part in value.walk()):
             raise refusal(f"{symbol.name}, which its own initialiser uses", declarator)
         else:
-            place = self._memory.variable(symbol, declarator)
-            body.store(place, body.initial(value, place))
+            location = self._memory.variable(symbol, declarator)
+            builder.store(location, expressions.initial(builder, value, location))
 
-    def _fill(self, body: Body, symbol: Symbol, where: tree.Node) -> None:
-        place = self._memory.variable(symbol, where)
-        body.store(place, _pattern(place, where), is_known=False)
+    def _fill(self, builder: Builder, symbol: Symbol, where: tree.Node) -> None:
+        location = self._memory.variable(symbol, where)
+        builder.store(location, _pattern(location, where), is_known=False)
 
-    def _miss_return(self, body: Body, graph: FlowGraph) -> None:
+    def _miss_return(self, builder: Builder, graph: FlowGraph) -> None:
         if self._is_main and graph is self._entry:
-            self._return_status(body, pml.literal(0))
+            self._return_status(builder, pml.literal(0))
         elif graph.function.result.unqualified() != types.VOID:
-            place = result_of(graph, self._memory)
-            body.store(place, _pattern(place, graph.function), is_known=False)
+            location = result_of(graph, self._memory)
+            builder.store(location, _pattern(location, graph.function), is_known=False)
 
 
-def _pattern(place: Place, where: tree.Node) -> list[PromelaExpression]:
-    cells = place.cells()
+def _pattern(location: Location, where: tree.Node) -> list[PromelaExpression]:
+    cells = location.cells()
     if any(cell.type.name == "_Bool" and "." in cell.path for cell in cells):
         raise refusal("a struct with a _Bool that is not set", where)
     return [pml.unset(cell.type) for cell in cells]
@@ -150,22 +154,21 @@ def _cases(
     graph: FlowGraph, selector: Expression, value: PromelaExpression
 ) -> dict[str, PromelaExpression] | None:
     """For a switch, when each case is taken."""
-    switches = (each for each in graph.function.walk() if isinstance(each, tree.Switch))
-    if not (switch := next((each for each in switches if each.selector is selector), None)):
+    switches = (part for part in graph.function.walk() if isinstance(part, tree.Switch))
+    switch = next((switch for switch in switches if switch.selector is selector), None)
+    if not switch:
         return None
     integer(selector.type, selector)
-    inner = {n for s in switch.body.walk() if isinstance(s, tree.Switch) for n in s.walk()}
     cases = {}
-    for each in switch.body.walk():
-        if isinstance(each, tree.Case) and each.values and each not in inner:
-            if len(each.values) > 1 or not isinstance(each.values[0], int) or each.text in cases:
-                raise refusal(f"`{each.text}`", each)
-            cases[each.text] = pml.infix(value, "==", pml.literal(each.values[0]))
+    for case in switch.cases():
+        if len(case.values) > 1 or not isinstance(case.values[0], int) or case.text in cases:
+            raise refusal(f"`{case.text}`", case)
+        cases[case.text] = pml.infix(value, "==", pml.literal(case.values[0]))
     return cases
 
 
 def _comment(graph: FlowGraph, node: FlowNode) -> str:
-    text = node.text + f" of {graph.function.name}" * (node.syntax is None)
+    text = node.text if node.syntax else f"{node.text} of {graph.function.name}"
     text = f"{text} ?" if node.kind == "decision" else text
     return f"line {node.line}: {comment(text)}"
 

@@ -39,8 +39,9 @@ def find_spin() -> tuple[str, str]:
 
 @cache
 def _find_spin(search_path: str) -> tuple[str, str]:
-    found = [shutil.which("spin", path=each) for each in search_path.split(os.pathsep) if each]
-    others = [str(Path(each).absolute()) for each in found if each]
+    folders = filter(None, search_path.split(os.pathsep))
+    found = (shutil.which("spin", path=folder) for folder in folders)
+    others = [str(Path(path).absolute()) for path in found if path]
     for path in others:
         with Scratch() as folder, contextlib.suppress(OSError):
             version = decode(execute([path, "-V"], folder).stdout).strip()
@@ -96,13 +97,14 @@ def refute(
 
 
 def _verify(export: Export, confirm: Callable[[Test], bool]) -> Conclusion:
-    if (count := export.domains.size) > MAX_INPUTS:
+    count = export.domains.size
+    if count > MAX_INPUTS:
         raise UnsupportedError(
             f"SPIN would have to try {count:,} inputs, and the limit is {MAX_INPUTS:,}. "
             "Narrow the assumption, or use the backend z3."
         )
     with Scratch() as folder:
-        flags = export.flags + ["-O1"] * (count > _MANY)
+        flags = [*export.flags, "-O1"] if count > _MANY else export.flags
         return _search(export, Verifier(export.text + _SOME_INPUT, flags, folder), confirm)
 
 
@@ -115,8 +117,10 @@ def _search(export: Export, pan: Verifier, confirm: Callable[[Test], bool]) -> C
     if failed := re.search(r"assertion violated\s*(\w*)", report):
         doubt = export.reasons.get(failed[1]) or (_OPEN_ORDER if failed[1] == "0" else _UNDEFINED)
         report = pan.run("-a", "-A", "-N", "violation", *options)
-    if "acceptance cycle" in report and (found := _inputs(pan)) is not None:
-        if confirm(test := export.inputs.test(found)):
+    found = _inputs(pan) if "acceptance cycle" in report else None
+    if found is not None:
+        test = export.inputs.test(found)
+        if confirm(test):
             return Conclusion("covered", test, "SPIN found it")
         reason = f"The compiled program did not confirm SPIN's counterexample {test.calls[0]}."
         if export.chosen:
@@ -137,7 +141,7 @@ def _search(export: Export, pan: Verifier, confirm: Callable[[Test], bool]) -> C
 def _inputs(pan: Verifier) -> list[int] | None:
     """Replay the trail, in which the model prints its inputs."""
     found = re.search(r"inputs:([-\d ]*)", pan.run("-S", "-N", "violation"))
-    return [int(each) for each in found[1].split()] if found else None
+    return [int(word) for word in found[1].split()] if found else None
 
 
 def _shortfall(report: str) -> str:
@@ -156,7 +160,7 @@ def _left_out(export: Export) -> str:
     tried = f"SPIN found no counterexample among {export.domains.size:,} inputs"
     if export.inputs.numbers:
         return f"{tried}, but it cannot try all that scanf may read. Use the backend z3."
-    if labels := [each.label for each in export.domains.sampled]:
+    if labels := [input.label for input in export.domains.sampled]:
         bound = f"{labels[0]} >= 1 && {labels[0]} <= 20"
         return (
             f"{tried}, but it tried only some values of {', '.join(labels)}. "

@@ -185,7 +185,10 @@ def _extreme(pick: Callable[..., Any], first: Any, *rest: Any) -> Any:
 
 
 def _strcmp(left: str, right: str) -> int:
-    return (encode(left) > encode(right)) - (encode(left) < encode(right))
+    a, b = encode(left), encode(right)
+    if a == b:
+        return 0
+    return -1 if a < b else 1
 
 
 def _of_one(name: str, x: Any) -> float:

@@ -32,7 +32,8 @@ def with_known_rows(routine: Routine, arguments: list[Any]) -> Routine:
             pattern = rf" {re.escape(symbol.name)} (?:\[[^\]]*\]|\))((?: \[[^\]]*\])+)"
             if found := re.search(pattern, function.header.rpartition("\n")[2]):
                 lengths = [given.get(name) for name in re.findall(r"\[ (.*?) ?\]", found[1])]
-                if (row := _row(symbol.type.target, lengths)) != symbol.type.target:
+                row = _row(symbol.type.target, lengths)
+                if row != symbol.type.target:
                     fixed.append((symbol, Pointer(row)))
     return _retyped(routine, tuple(fixed)) if fixed else routine
 
