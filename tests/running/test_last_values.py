@@ -101,3 +101,23 @@ def test_a_column_that_cannot_be_checked_says_why(column, message):
     program = tl.from_source("int f(int n) { int total, *p, big[99]; struct { int x; } s; }")
     with pytest.raises(tl.SuiteError, match=message):
         program.suite([{"n": 1, column: 1}])
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_an_unset_field_of_a_struct_that_leaves_the_call_is_unset(compiler, monkeypatch):
+    monkeypatch.setenv("CC", compiler)
+    source = """struct lamp { _Bool on; int watts; unsigned colour : 3; } kept;
+        struct lamp f(int n, struct lamp *out) {
+            struct lamp lamp;
+            lamp.colour = 5;
+            if (n) { lamp.on = 1; lamp.watts = 40; }
+            return *out = kept = lamp;
+        }"""
+    blank = [{"on": 0, "watts": 0, "colour": 0}]
+    found = last(source, [(0, blank), (1, blank)])
+    for name in ("f.return", "kept"):
+        assert found[f"{name}.on"] == [UNSET, True]
+        assert found[f"{name}.watts"] == [UNSET, 40]
+        assert found[f"{name}.colour"] == [5, 5]
+    assert found["f.out.on"] == [[UNSET], [True]]
+    assert found["f.out.colour"] == [[5], [5]]

@@ -185,7 +185,7 @@ class Writer:
                 return f"testlab_put_integer({lvalue} != 0);"
         return ""
 
-    def _put_part(self, lvalue: str, type: Type) -> str:
+    def put_part(self, lvalue: str, type: Type) -> str:
         """An element or a field, which may be unset."""
         place = f"&{lvalue}, sizeof {lvalue}"
         if isinstance(type, Integer):
@@ -202,7 +202,7 @@ class Writer:
     def _loop(self, verb: str, count: str, lvalue: str, element: Type) -> str:
         self._loops += 1
         i, n = f"testlab_i{self._loops}", f"testlab_n{self._loops}"
-        body = (self.get if verb == "get" else self._put_part)(f"{lvalue}[{i}]", element)
+        body = (self.get if verb == "get" else self.put_part)(f"{lvalue}[{i}]", element)
         return f"for (long {i} = 0, {n} = {count}; {i} < {n}; {i}++) {{ {body} }}"
 
     def _record(self, verb: str, lvalue: str, type: Record) -> str:
@@ -223,7 +223,7 @@ class Writer:
                 if isinstance(field.type, Record) and _can_read(field.type):
                     statements.append(self._fields(verb, lvalue, field.type))
             elif verb == "put":
-                put = self._put_part if field.bits is None else self.put
+                put = self.put_part if field.bits is None else self.put
                 statements.append(put(member, field.type))
             elif field.bits is None:
                 statements.append(self.get(member, field.type))

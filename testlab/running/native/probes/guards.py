@@ -1,5 +1,6 @@
 """A probe that keeps each variable's last value, and reports it after each call."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -59,8 +60,8 @@ class Guards(Probe):
                 if variable.symbol.is_automatic:  # a static keeps its value for the next call
                     reports.append(f"{copy} = 0;")
             else:
-                value = writer.homes.variable(variable.symbol) + variable.path
-                reports.append(values.variable(number, value, variable.type))
+                whole = writer.homes.variable(variable.symbol)
+                reports.append(values.field(number, whole, variable.symbol.type, variable))
         copies = [f"static void *{copy};" for copy in self._copies_in(writer)]
         header = f"void testlab_put_variables{writer.number}(void) {{"
         return "\n".join([*copies, text, *values.functions(), header, *reports, "}"])
@@ -82,8 +83,8 @@ class Guards(Probe):
             elif variable.root == "exit" or interface.is_main:
                 always.append(f"testlab_put_status({number});")
             else:
-                result = f"testlab_result{variable.path}"
-                returned.append(values.variable(number, result, variable.type))
+                result = interface.direct["return"]
+                returned.append(values.field(number, "testlab_result", result, variable))
         return harness.around(interface, entry, values, "\n".join(always), "\n".join(returned))
 
     def _copies_in(self, writer: UnitWriter) -> list[str]:
@@ -111,6 +112,23 @@ class _LastValues(harness.Writer):
         is_plain = types.innermost(type).is_arithmetic
         return _part(number, self.put(lvalue, type) if is_plain else self.observe(lvalue, type))
 
+    def field(self, number: int, whole: str, whole_type: Type, variable: Variable) -> str:
+        """A variable that may be a field of a struct, and then may be unset."""
+        lvalue = whole + variable.path
+        if isinstance(variable.type, types.Integer) and _has_address(whole_type, variable.path):
+            return _part(number, self.put_part(lvalue, variable.type))
+        return self.variable(number, lvalue, variable.type)
+
+
+def _has_address(whole: Type, path: str) -> bool:
+    """Whether a path such as `[2].size` leads to a field, and not to a bit-field."""
+    field = None
+    for name in re.findall(r"\.(\w+)", path):
+        struct = types.innermost(field.type if field else whole)
+        assert isinstance(struct, types.Record)
+        field = next(field for field in struct.fields() if field.name == name)
+    return field is not None and field.bits is None
+
 
 def _part(number: int, code: str, *, is_printed: bool = False) -> str:
     return f"testlab_begin_variable({number}); {code} testlab_end_variable({int(is_printed)});"
@@ -122,6 +140,9 @@ def _argument(values: _LastValues, number: int, variable: Variable, interface: I
         return values.variable(number, name, as_passed(variable.type))
     assert isinstance(variable.type, types.Pointer)
     count = f"testlab_put_elements({name}, sizeof *{name}, 0, 1)"
-    field = values.put(f"{name}[testlab_i]{variable.path}", variable.type.target)
+    whole = as_passed(interface.parameters[variable.root])
+    assert isinstance(whole, types.Pointer)
+    put = values.put_part if _has_address(whole.target, variable.path) else values.put
+    field = put(f"{name}[testlab_i]{variable.path}", variable.type.target)
     loop = f"for (long testlab_i = 0, testlab_n = {count}; testlab_i < testlab_n; testlab_i++)"
     return _part(number, f"{loop} {{ {field} }}")
