@@ -10,7 +10,7 @@ from testlab.c import libc
 from testlab.c.source import Sources, printable
 from testlab.c.unit import Unit
 from testlab.programs.gathering import Gatherer, own_files
-from testlab.running.native.probes.guards import Guards
+from testlab.running.native.probes.guards import LastValueGuards
 from testlab.running.native.probes.tracer import Numbering, Tracer
 from testlab.running.result import Result
 from testlab.running.runner import Runner
@@ -27,7 +27,7 @@ __all__ = ["TOLERANCE", "Program"]
 class Traced(NamedTuple):
     """A build that marks each node and outcome of the graphs, with the key to its marks."""
 
-    probes: Numbering
+    numbering: Numbering
     runner: Runner
 
 
@@ -132,7 +132,7 @@ class Program(Target):
     @cached_property
     def guarded(self) -> Runner:
         """It reports the last value of every variable, in place of what is observed."""
-        return Runner(self, [Guards(self)])
+        return Runner(self, [LastValueGuards(self)])
 
     def subject_file(self, *names: str) -> Path | None:
         """The first of these that exists in a subject's folder."""

@@ -11,7 +11,7 @@ from testlab.c.source import decode
 from testlab.flow.graph import Edge, FlowNode
 from testlab.programs.program import Program
 from testlab.running.native.probes.tracer import Numbering, TracedVariable
-from testlab.running.native.probes.watch import Reader, show
+from testlab.running.native.probes.watch import StateReader, show
 from testlab.running.records import RunRecord
 from testlab.running.result import Result
 from testlab.suites.suite import Suite, Test
@@ -44,7 +44,7 @@ class Recording:
     """A traced run, with the key to its numbers."""
 
     record: RunRecord
-    probes: Numbering
+    numbering: Numbering
 
     @property
     def events(self) -> Iterator[TraceEvent]:
@@ -52,10 +52,10 @@ class Recording:
 
     def state(self, position: int, header: int) -> tuple[list[int], list[Watched]]:
         """The numbers that start a state, and its variables."""
-        reader, found = Reader(self.record.states, position), []
+        reader, found = StateReader(self.record.states, position), []
         numbers = [reader.number() for _ in range(header)]
         while (number := reader.number()) >= 0:
-            variable = self.probes.variables[number]
+            variable = self.numbering.variables[number]
             found.append(Watched(variable, reader.object(variable.type), reader.number()))
         return numbers, found
 
@@ -104,7 +104,7 @@ class Step:
         if not self.has_state:
             return ""
         record = self._recording.record
-        return decode(record.output[: Reader(record.states, self._state).number()])
+        return decode(record.output[: StateReader(record.states, self._state).number()])
 
     def __repr__(self) -> str:
         text = " ".join(self.text.split())
@@ -152,9 +152,9 @@ class Trace(Sequence[Step]):
 
 
 def trace_test(program: Program, test: Test) -> Trace:
-    probes, runner = program.traced
+    numbering, runner = program.traced
     (record,) = runner.record_traces(program.suite([test]))
-    return read_trace(program, test, Recording(record, probes))
+    return read_trace(program, test, Recording(record, numbering))
 
 
 def read_trace(program: Program, test: Test, recording: Recording) -> Trace:
@@ -163,7 +163,7 @@ def read_trace(program: Program, test: Test, recording: Recording) -> Trace:
     outcomes: dict[int, str] = {}
     calls: list[int] = []  # for each function in progress, its latest visit
     for number, state, _ in path:
-        function, node, label, _ = recording.probes.marks[number]
+        function, node, label, _ = recording.numbering.marks[number]
         if node.kind == "entry":
             calls.append(0)
         else:
@@ -186,12 +186,12 @@ def read_trace(program: Program, test: Test, recording: Recording) -> Trace:
 
 def coverage(program: Program, suite: Suite) -> dict[FlowNode | Edge, int]:
     """How many tests pass through each node and edge."""
-    probes, runner = program.traced
+    numbering, runner = program.traced
     records = runner.record(suite)
     counts: Counter[FlowNode | Edge] = Counter()
     for flags, tests in Counter(record.probes for record in records).items():
         passed = {
-            key for key, number in probes.numbers.items() if flags[number : number + 1] == b"\1"
+            key for key, number in numbering.numbers.items() if flags[number : number + 1] == b"\1"
         }
         for graph in program.graphs.values():
             counts.update({node: tests for node in graph.nodes if (node, "") in passed})

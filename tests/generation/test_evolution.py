@@ -79,7 +79,7 @@ def test_the_gauges_change_no_outcome(name):
     for index, record in enumerate(walker.run(suite)):
         marks = map(walker.marks.get, numpy.frombuffer(record.events, "i4"))
         wanted = [mark for mark in marks if mark.label or mark.node.kind == "entry"]
-        found = [probed.probes.marks[n] for n in runs.between(index, index + 1).turns["mark"]]
+        found = [probed.numbering.marks[n] for n in runs.between(index, index + 1).turns["mark"]]
         assert found == wanted[:1000]
     test = suite[-1]
     same = with_genes(suite.interface, test, (gene.value for gene in genes(suite.interface, test)))

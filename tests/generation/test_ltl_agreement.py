@@ -111,7 +111,7 @@ def conditions_true_of(variables):
 def accesses_in(step):
     """Read off the text. An entry defines the parameters, and `g` if the function mentions it."""
     if step.text == "entry":
-        graph = step._recording.probes.graphs
+        graph = step._recording.numbering.graphs
         own = next(each for each in graph if each.name == step.function)
         mentioned = re.findall(r"\bg\b", own.origin.extent.text)
         return {f"def({name})" for name in [p.name for p in own.parameters] + mentioned}
@@ -149,11 +149,11 @@ def word_of(trace, points):
 
 
 def words_of(program):
-    probes, runner = program.traced
+    numbering, runner = program.traced
     suite, points = program.suite(INPUTS), breakpoints(program.graphs, "f").values()
     records = runner.record_traces(suite, Limits(500))
     traces = [
-        read_trace(program, test, Recording(record, probes))
+        read_trace(program, test, Recording(record, numbering))
         for test, record in zip(suite, records, strict=True)
     ]
     return [word_of(trace, points) for trace in traces], [each.result for each in traces]

@@ -106,7 +106,7 @@ def hardest_kills(program, tests, most):
 
 def rarest_patterns(program, tests, most):
     """The marks that only the longest runs pass, and as many chains of marks from long paths."""
-    marks, passed = program.traced_with_conditions.probes.marks, {}
+    marks, passed = program.traced_with_conditions.numbering.marks, {}
     for record in measure.records(program, tests, LIMITS):
         for number in compress(count(), record.probes):
             passed[number] = min(passed.get(number, record.steps), record.steps)

@@ -96,7 +96,7 @@ def after_each(visits, places, *, is_compound):
 class Check:
     def __init__(self, mutant):
         if mutant.operator == "SDL":  # an empty statement has no node, so nothing would visit it
-            mutant = replace(mutant, _edit=replace(mutant.edit, text="0;"))
+            mutant = replace(mutant, edit=replace(mutant.edit, text="0;"))
         self.mutant, self.span = mutant, mutant.edit.span
         self.programs = mutant.program, mutant.as_program
         self.codes = [ModelCode(each) for each in self.programs]

@@ -9,7 +9,7 @@ from testlab.c import libc, tree
 from testlab.mutation.schemata.metamutant import Metamutant
 from testlab.mutation.schemata.switches import Switches
 from testlab.running.batch import Batch, Job
-from testlab.running.native.probes.guards import Guards
+from testlab.running.native.probes.guards import LastValueGuards
 from testlab.running.native.probes.probe import Probe
 from testlab.running.native.probes.tracer import Numbering, Tracer
 from testlab.running.native.runtime_cache import RUNTIME
@@ -112,7 +112,9 @@ def test_a_new_probe_combines_with_all_the_others():
     mutants = tl.mutate(program, "ROR").where(original="row <= n", replacement="row < n")
     switches = Switches(mutants)
     tracer = Tracer(Numbering(program.graphs))
-    runner = Runner(program, [Metamutant(switches), Passes(), Returns(), tracer, Guards(program)])
+    runner = Runner(
+        program, [Metamutant(switches), Passes(), Returns(), tracer, LastValueGuards(program)]
+    )
     batch = Batch.to_record(program.pack(program.suite([4])))
     records = runner.replay(batch, [Job(batch.every_test, number) for number in (0, 1)])
     for record, rows, result in zip(records, (4, 3), (program(4), mutants[0](4)), strict=True):

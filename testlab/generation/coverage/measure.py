@@ -62,7 +62,7 @@ def run_paths(
     program: Program, tests: Sequence[Test], limits: Limits = MODEST
 ) -> list[tuple[Result, list[Event] | None]]:
     """What each test does, and its path unless that is too long to keep."""
-    marks, found = program.traced_with_conditions.probes.marks, []
+    marks, found = program.traced_with_conditions.numbering.marks, []
     for test, record in zip(tests, records(program, tests, limits), strict=True):
         events = [Event(True, marks[n], *place) for n, place in placed(program, path_of(record))]
         found.append((program.result(record, test), events if is_complete(record) else None))
@@ -71,7 +71,7 @@ def run_paths(
 
 def placed(program: Program, path: Iterable[int]) -> Iterator[tuple[int, tuple[int, int, int]]]:
     """Each mark's number, with its frame, call and depth."""
-    marks = program.traced_with_conditions.probes.marks
+    marks = program.traced_with_conditions.numbering.marks
     stack: list[tuple[str, tuple[int, int, int]]] = []
     frames, call = count(), -1
     for number in path:
@@ -92,7 +92,7 @@ class Meter:
 
     def __init__(self, program: Program, patterns: Iterable[Pattern]) -> None:
         self.program = program
-        self._marks = program.traced_with_conditions.probes.marks
+        self._marks = program.traced_with_conditions.numbering.marks
         self._numbers = numbers = {mark: number for number, mark in self._marks.items()}
         self._points: dict[int, list[Pattern]] = defaultdict(list)
         self._chains: dict[int, list[tuple[Pattern, set[int]]]] = defaultdict(list)
@@ -127,7 +127,9 @@ class Meter:
 
     def may_hold(self, record: RunRecord, patterns: Iterable[Pattern]) -> bool:
         """A quick check that the run passes all of their marks, in whatever order."""
-        return all(record.probes[self._numbers[mark]] for pattern in patterns for mark in pattern.marks)
+        return all(
+            record.probes[self._numbers[mark]] for pattern in patterns for mark in pattern.marks
+        )
 
     def read(self, record: RunRecord) -> frozenset[Pattern]:
         """Single marks are always exact. Longer patterns are sought in the path that was kept."""

@@ -41,20 +41,22 @@ class Violation(NamedTuple):
 class FormulaReplayer:
     def __init__(self, atoms: Atoms) -> None:
         self.atoms, self.program = atoms, atoms.program
-        probes = self.program.traced.probes
-        self._symbols = {id(probes.variables[n]): key for key, n in probes._slots.items()}
+        numbering = self.program.traced.numbering
+        self._symbols = {
+            id(numbering.variables[n]): key for key, n in numbering.variable_numbers.items()
+        }
         self._known: dict[tuple[Expression, str], bool | None] = {}
         self._joined: dict[LastReading, Expression] = {}
 
     def violations(self, tests: Sequence[Test], steps: int) -> Iterator[Violation]:
         """For those of the tests that surely break the formula, with a budget of `steps` each."""
-        probes, runner = self.program.traced
+        numbering, runner = self.program.traced
         limits = Limits(steps, output=1 << 20)
         for start in range(0, len(tests), _BATCH):
             batch = tests[start : start + _BATCH]
             records = runner.record_traces(batch, limits)
             for test, record in zip(batch, records, strict=True):
-                trace = read_trace(self.program, test, Recording(record, probes))
+                trace = read_trace(self.program, test, Recording(record, numbering))
                 if violation := _ReplayedRun(self, trace, steps).violation():
                     yield violation
 

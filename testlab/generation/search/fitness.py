@@ -22,7 +22,7 @@ from testlab.running.native.probes.tracer import PathMark
 
 class Fitness:
     def __init__(self, steering: Steering) -> None:
-        self.steering, self.marks = steering, steering.probes.marks
+        self.steering, self.marks = steering, steering.numbering.marks
         self._levels = cache(self._approach_levels)
         self._functions = numpy.array([mark.function for mark in self.marks.values()])
         self._rivals: dict[object, list[PathMark]] = defaultdict(list)  # the outcomes of one test

@@ -66,7 +66,7 @@ class Group:
         suite = self.suite if tests is None else program.suite(tests)
         if not (states := self.states(suite)):
             raise LabError(f"No test takes the prefix of group {self.name}, so nothing is checked.")
-        watched = sorted(program.traced.probes.variables, key=lambda variable: variable.function)
+        watched = sorted(program.traced.numbering.variables, key=lambda variable: variable.function)
         kinds = {v.name: v.type for v in watched if v.function in ("", self.paths.function)}
         names = {name: kinds.get(name, UNKNOWN) for state in states.values() for name in state}
         holds = evaluator(condition, program, names, program.tolerance)
@@ -171,7 +171,9 @@ def similarity(paths: Paths | Groups) -> "pandas.DataFrame":
     return pandas.DataFrame(table, names, names)
 
 
-def named(paths: Paths, kept: Iterable[Path], labels: Iterable[Hashable], threshold: float | None) -> Groups:
+def named(
+    paths: Paths, kept: Iterable[Path], labels: Iterable[Hashable], threshold: float | None
+) -> Groups:
     members = defaultdict(list)
     for path, label in zip(kept, labels, strict=True):
         members[label].append(path)

@@ -15,7 +15,7 @@ _SHORT = 1_000_000  # steps
 class Walker:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.program = graph, graph.program
-        self.marks = self.program.traced_with_conditions.probes.marks
+        self.marks = self.program.traced_with_conditions.numbering.marks
         self._edges = {(e.source, e.label, e.target): e for e in graph.flow.edges}
         self._known: dict[bytes, tuple[Walk, ...]] = {}
 

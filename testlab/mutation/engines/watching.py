@@ -12,7 +12,7 @@ from testlab.mutation.schemata.switches import Switches
 from testlab.mutation.table import Cell
 from testlab.running.batch import Batch, Job
 from testlab.running.last_values import Calls, ended, last_values
-from testlab.running.native.probes.guards import Guards, Numbered
+from testlab.running.native.probes.guards import LastValueGuards, Numbered
 from testlab.running.runner import Runner
 from testlab.running.target import Target
 from testlab.suites.interface import describe
@@ -124,7 +124,7 @@ class Watcher:
     def _switched(self) -> Runner | None:
         """The metamutant with guards. If it cannot be built, each mutant is compiled alone."""
         if not self._metamutant and self._switches.numbers:
-            probes = [Metamutant(self._switches), Guards(self.program)]
+            probes = [Metamutant(self._switches), LastValueGuards(self.program)]
             try:
                 self._metamutant = Runner(self.program, probes)
             except (CompileError, UnsupportedError):
@@ -148,7 +148,7 @@ def _build_alone(mutant: Mutant, variables: Sequence[Variable]) -> Runner:
     interface = describe(code.units, code.entry, code.interface.outputs)
     target = Target(code.sources, code.units, interface, code.tolerance)
     own = counterparts(mutant, variables, list(interface.variables.watched.values()))
-    return Runner(target, [Guards(target, own)], uncounted=separate.helper_of(mutant))
+    return Runner(target, [LastValueGuards(target, own)], uncounted=separate.helper_of(mutant))
 
 
 def counterparts(mutant: Mutant, originals: Sequence[Variable], own: list[Variable]) -> Numbered:

@@ -29,7 +29,7 @@ class Divergence(NamedTuple):
     steps: tuple[int, int] | None  # the first step of each trace after that
 
 
-class _Shown(NamedTuple):
+class _StatePart(NamedTuple):
     text: str
     identity: object  # equal only if the whole values are, while the text may be cut short
 
@@ -54,7 +54,7 @@ def notes_of(recording: Recording) -> list[TakenNote]:
     for event in recording.events:
         if event.mark < 0:
             notes.append(TakenNote(event, steps))
-        elif not recording.probes.marks[event.mark].label:
+        elif not recording.numbering.marks[event.mark].label:
             steps += 1
     return notes
 
@@ -75,9 +75,9 @@ def _first_unequal(before: Recording, after: Recording) -> tuple[TakenNote, Take
     return None
 
 
-def _compared(old: dict[str, _Shown], new: dict[str, _Shown]) -> Differences:
+def _compared(old: dict[str, _StatePart], new: dict[str, _StatePart]) -> Differences:
     found: Differences = {}
-    has_moved, missing = old[_NEXT] != new[_NEXT], _Shown("<none>", None)
+    has_moved, missing = old[_NEXT] != new[_NEXT], _StatePart("<none>", None)
     for name in old | new:
         left, right = old.get(name, missing), new.get(name, missing)
         is_out_of_scope = has_moved and missing in (left, right)
@@ -88,11 +88,11 @@ def _compared(old: dict[str, _Shown], new: dict[str, _Shown]) -> Differences:
     return found
 
 
-def _described(recording: Recording, note: TakenNote) -> dict[str, _Shown]:
+def _described(recording: Recording, note: TakenNote) -> dict[str, _StatePart]:
     """Each part of a noted state, by its name."""
     (printed, read, library, next_node), watched = recording.state(note.event.state, _NOTE_HEADER)
-    function, node, *_ = recording.probes.marks[next_node]
-    parts: dict[str, _Shown] = {}
+    function, node, *_ = recording.numbering.marks[next_node]
+    parts: dict[str, _StatePart] = {}
     seen: Counter[str] = Counter()  # a name that recurs gets a prime each time
     for variable, value, digest in watched:
         name = one_line(variable.name)
@@ -100,14 +100,14 @@ def _described(recording: Recording, note: TakenNote) -> dict[str, _Shown]:
             name = VALUE_OF + name
         elif variable.function not in ("", function):
             name = f"{variable.function}.{name}"
-        parts[name + "'" * seen[name]] = _Shown(show(value), digest)
+        parts[name + "'" * seen[name]] = _StatePart(show(value), digest)
         seen[name] += 1
     output = decode(recording.record.output[:printed])
     latest = output if len(output) <= _SHOWN_OUTPUT else f"…{output[-_SHOWN_OUTPUT:]}"
-    parts[_NEXT] = _Shown(f"line {node.line}: {' '.join(node.text.split())}", node)
-    parts["output so far"] = _Shown(show(latest), output)
-    parts["amount of input read"] = _Shown(str(read), read)
-    parts["state of rand or strtok"] = _Shown(f"{library % 2**32:08x}", library)
+    parts[_NEXT] = _StatePart(f"line {node.line}: {' '.join(node.text.split())}", node)
+    parts["output so far"] = _StatePart(show(latest), output)
+    parts["amount of input read"] = _StatePart(str(read), read)
+    parts["state of rand or strtok"] = _StatePart(f"{library % 2**32:08x}", library)
     return parts
 
 

@@ -35,7 +35,7 @@ _HELD_RESULT = """__auto_type testlab_got = {call}
 
 def harness(interface: Interface, function: FunctionDefinition) -> str:
     """The text that follows the unit which holds the entry."""
-    writer, returned = Writer(limits=interface.static_limits), []
+    writer, returned = HarnessWriter(limits=interface.static_limits), []
     always = "testlab_put_errors(); testlab_put_files();"
     for name in interface.outputs:
         always += writer.observe(f"TESTLAB_GLOBAL({name})", interface.direct[name])
@@ -56,7 +56,7 @@ def reporters(interface: Interface, units: Sequence[Unit], position: int) -> str
 
     The units may be those of another version of the program, which lacks some.
     """
-    writer, functions = Writer("global", interface.static_limits), []
+    writer, functions = HarnessWriter("global", interface.static_limits), []
     defined = public_globals(units)
     wanted = interface.globals | interface.hidden_globals
     for number, (name, (symbol, _)) in enumerate(wanted.items()):
@@ -70,7 +70,7 @@ def reporters(interface: Interface, units: Sequence[Unit], position: int) -> str
     return "\n".join([*writer.functions(), *functions])
 
 
-def _global(writer: "Writer", symbol: tree.Symbol, *, is_shown: bool) -> str:
+def _global(writer: "HarnessWriter", symbol: tree.Symbol, *, is_shown: bool) -> str:
     lvalue, type = f"TESTLAB_GLOBAL({symbol.name})", symbol.type
     body = writer.put(lvalue, type)
     if not is_shown and body and isinstance(types.innermost(type), Integer):
@@ -79,7 +79,11 @@ def _global(writer: "Writer", symbol: tree.Symbol, *, is_shown: bool) -> str:
 
 
 def around(
-    interface: Interface, function: FunctionDefinition, writer: "Writer", always: str, after: str
+    interface: Interface,
+    function: FunctionDefinition,
+    writer: "HarnessWriter",
+    always: str,
+    after: str,
 ) -> str:
     """A harness that reports `always` at the end of each call, and `after` if it has returned."""
     test = _main(function) if interface.is_main else _function(interface, writer, after)
@@ -92,7 +96,7 @@ def _main(function: FunctionDefinition) -> str:
     return _MAIN.format(call=call if isinstance(function.result, Integer) else f"({call}, 0)")
 
 
-def _function(interface: Interface, writer: "Writer", after: str) -> str:
+def _function(interface: Interface, writer: "HarnessWriter", after: str) -> str:
     before, arguments = [], []
     for number, (name, declared) in enumerate(interface.parameters.items()):
         variable, type = f"testlab_argument{number}", as_passed(declared)
@@ -125,7 +129,7 @@ def spell(type: Type) -> str:
     return str(type)
 
 
-class Writer:
+class HarnessWriter:
     """Statements that fill an object from the input (`get`) or report it (`put`).
 
     A named struct gets a function for each, since it may point to its own kind. Without `limits`,

@@ -41,7 +41,7 @@ def is_checked(node: Expression) -> bool:
     return bool(node.type_name) if isinstance(node, tree.Braces) else rules.is_object(node)
 
 
-class Accesses:
+class CheckedAccesses:
     def __init__(self, writer: UnitWriter) -> None:
         self._writer, self._homes = writer, writer.homes
 

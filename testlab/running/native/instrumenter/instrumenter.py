@@ -13,7 +13,7 @@ from testlab.c.source import Sources
 from testlab.c.tree import Expression, FunctionDefinition, Node, Statement, Symbol
 from testlab.c.types import Integer, Pointer, Record
 from testlab.c.unit import Unit
-from testlab.running.native.instrumenter.accesses import Accesses, is_checked
+from testlab.running.native.instrumenter.accesses import CheckedAccesses, is_checked
 from testlab.running.native.instrumenter.checked_calls import checked_call
 from testlab.running.native.instrumenter.declarations import Declarations, initial, pattern_as
 from testlab.running.native.instrumenter.homes import Homes, c_string, is_evaluated_text
@@ -46,7 +46,7 @@ class Instrumenter(Printer):
         self.is_constant = self.is_in_alternative = False
         self.homes = Homes(unit, defined)
         self._probes, self._uncounted = probes, uncounted
-        self._accesses = Accesses(self)
+        self._accesses = CheckedAccesses(self)
         self._kept = KeptText(self, self._accesses)
         self._declarations = Declarations(self, self._kept, probes)
         self._files = {file: index * LINES_A_FILE for index, file in enumerate(sources.files)}

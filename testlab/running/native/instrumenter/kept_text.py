@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from testlab.c import libc, rules, tree
 from testlab.c.reading.lexer import scan, words
 from testlab.c.types import Array
-from testlab.running.native.instrumenter.accesses import Accesses
+from testlab.running.native.instrumenter.accesses import CheckedAccesses
 from testlab.running.native.instrumenter.checked_calls import origin
 from testlab.running.native.instrumenter.writer import UnitWriter
 
@@ -13,7 +13,7 @@ from testlab.running.native.instrumenter.writer import UnitWriter
 class KeptText:
     """In each method, `position` is the token at which the text's names are looked up."""
 
-    def __init__(self, writer: UnitWriter, accesses: Accesses) -> None:
+    def __init__(self, writer: UnitWriter, accesses: CheckedAccesses) -> None:
         self._writer, self._accesses = writer, accesses
 
     def code(self, text: str, position: int) -> str:

@@ -19,7 +19,7 @@ from testlab.suites.variables import Variable
 Numbered = dict[int, Variable]
 
 
-class Guards(Probe):
+class LastValueGuards(Probe):
     """A caller cannot see a local. So each has a guard, which copies it as its scope ends.
 
     A run then reports these variables in place of what is usually observed.
@@ -49,7 +49,7 @@ class Guards(Probe):
         return "".join(f"testlab_keep(&{copy}, sizeof {copy});" for copy in self._copies_in(writer))
 
     def file(self, writer: UnitWriter, text: str) -> str:
-        values, reports = _LastValues(f"u{writer.number}"), []
+        values, reports = _LastValueWriter(f"u{writer.number}"), []
         for number, variable in self._variables.items():
             if variable.unit is not writer.unit:
                 continue
@@ -68,7 +68,7 @@ class Guards(Probe):
 
     def harness(self, entry: FunctionDefinition) -> str:
         interface = self._target.interface
-        values, returned = _LastValues("entry", interface.static_limits), []
+        values, returned = _LastValueWriter("entry", interface.static_limits), []
         reports = (f"testlab_put_variables{number}" for number in range(len(self._target.units)))
         always = [f"void {name}(void); {name}();" for name in reports]
         for number, variable in self._variables.items():
@@ -100,7 +100,7 @@ class Guards(Probe):
         return "".join(guards)
 
 
-class _LastValues(harness.Writer):
+class _LastValueWriter(harness.HarnessWriter):
     """A text counts as far as its NUL, which is what a person would write down."""
 
     def put(self, lvalue: str, type: Type) -> str:
@@ -134,7 +134,9 @@ def _part(number: int, code: str, *, is_printed: bool = False) -> str:
     return f"testlab_begin_variable({number}); {code} testlab_end_variable({int(is_printed)});"
 
 
-def _argument(values: _LastValues, number: int, variable: Variable, interface: Interface) -> str:
+def _argument(
+    values: _LastValueWriter, number: int, variable: Variable, interface: Interface
+) -> str:
     name = f"testlab_argument{list(interface.parameters).index(variable.root)}"
     if not variable.is_through:
         return values.variable(number, name, as_passed(variable.type))

@@ -60,7 +60,7 @@ class Steering:
 
     def __init__(self, program: Target, with_conditions: bool) -> None:
         self.program = program
-        self.probes = numbering = Numbering(program.graphs, with_conditions=with_conditions)
+        self.numbering = numbering = Numbering(program.graphs, with_conditions=with_conditions)
         self.numbers = {mark: number for number, mark in numbering.marks.items()}
         code = (node for graph in program.graphs.values() for node in graph.function.walk())
         cases = (node for node in code if isinstance(node, tree.Case))

@@ -58,16 +58,16 @@ class Numbering:
         # One more flag follows the marks. It is set if a read fails and the program does not look.
         self.failed_read = first + len(self.marks)
         self.variables: list[TracedVariable] = []
-        self._slots: dict[object, int] = {}  # as a rule, by symbol
+        self.variable_numbers: dict[object, int] = {}  # as a rule, by symbol
 
     def of_node(self, node: FlowNode) -> int:
         return self.numbers[node, ""]
 
     def of_variable(self, key: object, variable: TracedVariable) -> int:
-        if key not in self._slots:
-            self._slots[key] = len(self.variables)
+        if key not in self.variable_numbers:
+            self.variable_numbers[key] = len(self.variables)
             self.variables.append(variable)
-        return self._slots[key]
+        return self.variable_numbers[key]
 
     def bounds(self, nodes: Iterable[FlowNode | None]) -> str:
         """The first and the last of these nodes, as two arguments for the runtime."""

@@ -10,7 +10,7 @@ from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
 from testlab.suites.values import FREED, UNSET, Unreadable, Value
 from testlab.support.wording import clipped
 
-__all__ = ["EVERYWHERE", "MORE", "OPAQUE", "UNSET", "Reader", "Unreadable", "describe", "show"]
+__all__ = ["EVERYWHERE", "MORE", "OPAQUE", "UNSET", "StateReader", "Unreadable", "describe", "show"]
 
 EVERYWHERE = (-1, -1)  # the scope of a global
 MORE, OPAQUE = Unreadable("…"), Unreadable("<pointer>")
@@ -84,7 +84,7 @@ def _target(pointer: Pointer) -> Type | None:
     return pointer.target if inner.is_scalar or is_struct else None
 
 
-class Reader:
+class StateReader:
     """Reads states from the runtime's bytes."""
 
     def __init__(self, data: bytes, position: int) -> None:
