@@ -1,5 +1,6 @@
 """Which variables an oracle can check, what they are called, and why the others are left out."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -40,6 +41,7 @@ class Variable:
     # How an exported test can tell that it has no value yet.
     unset: Literal["never", "pattern", "flag"] = "never"
     is_through: bool = False  # a field of each struct that the root points to
+    is_field: bool = False  # a field that has an address, and so can be unset on its own
 
 
 class Variables:
@@ -97,7 +99,7 @@ class Variables:
                 parts = [("", type)]
             for path, part in parts:
                 name = whole.name + path
-                self.watched[name] = replace(whole, name=name, type=part, path=path)
+                self.watched[name] = _part_of(whole, path, part)
 
     def _global(self, symbol: Symbol, where: Span, unit: Unit) -> Variable:
         columns = {name.casefold() for name in (*_COLUMNS, *self._interface.parameters)}
@@ -159,7 +161,18 @@ class Variables:
             if reason:
                 self.unwatched[name] = reason
             else:
-                self.watched[name] = replace(whole, name=name, type=type, path=path)
+                self.watched[name] = _part_of(whole, path, type)
+
+
+def _part_of(whole: Variable, path: str, type: Type) -> Variable:
+    """The variable for the part that a path such as `[2].size` leads to."""
+    outer, is_field = whole.type.target if isinstance(whole.type, Pointer) else whole.type, False
+    for name in re.findall(r"\.(\w+)", path):
+        struct = types.innermost(outer)
+        assert isinstance(struct, Record)
+        field = next(field for field in struct.fields() if field.name == name)
+        outer, is_field = field.type, field.bits is None
+    return replace(whole, name=whole.name + path, type=type, path=path, is_field=is_field)
 
 
 def written_name(node: Node) -> tree.Name | None:

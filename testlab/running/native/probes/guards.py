@@ -1,6 +1,5 @@
 """A probe that keeps each variable's last value, and reports it after each call."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -61,7 +60,7 @@ class LastValueGuards(Probe):
                     reports.append(f"{copy} = 0;")
             else:
                 whole = writer.homes.variable(variable.symbol)
-                reports.append(values.field(number, whole, variable.symbol.type, variable))
+                reports.append(values.field(number, whole, variable))
         copies = [f"static void *{copy};" for copy in self._copies_in(writer)]
         header = f"void testlab_put_variables{writer.number}(void) {{"
         return "\n".join([*copies, text, *values.functions(), header, *reports, "}"])
@@ -83,8 +82,7 @@ class LastValueGuards(Probe):
             elif variable.root == "exit" or interface.is_main:
                 always.append(f"testlab_put_status({number});")
             else:
-                result = interface.direct["return"]
-                returned.append(values.field(number, "testlab_result", result, variable))
+                returned.append(values.field(number, "testlab_result", variable))
         return harness.around(interface, entry, values, "\n".join(always), "\n".join(returned))
 
     def _copies_in(self, writer: UnitWriter) -> list[str]:
@@ -112,22 +110,12 @@ class _LastValueWriter(harness.HarnessWriter):
         is_plain = types.innermost(type).is_arithmetic
         return _part(number, self.put(lvalue, type) if is_plain else self.observe(lvalue, type))
 
-    def field(self, number: int, whole: str, whole_type: Type, variable: Variable) -> str:
+    def field(self, number: int, whole: str, variable: Variable) -> str:
         """A variable that may be a field of a struct, and then may be unset."""
         lvalue = whole + variable.path
-        if isinstance(variable.type, types.Integer) and _has_address(whole_type, variable.path):
+        if variable.is_field and isinstance(variable.type, types.Integer):
             return _part(number, self.put_part(lvalue, variable.type))
         return self.variable(number, lvalue, variable.type)
-
-
-def _has_address(whole: Type, path: str) -> bool:
-    """Whether a path such as `[2].size` leads to a field, and not to a bit-field."""
-    field = None
-    for name in re.findall(r"\.(\w+)", path):
-        struct = types.innermost(field.type if field else whole)
-        assert isinstance(struct, types.Record)
-        field = next(field for field in struct.fields() if field.name == name)
-    return field is not None and field.bits is None
 
 
 def _part(number: int, code: str, *, is_printed: bool = False) -> str:
@@ -142,9 +130,7 @@ def _argument(
         return values.variable(number, name, as_passed(variable.type))
     assert isinstance(variable.type, types.Pointer)
     count = f"testlab_put_elements({name}, sizeof *{name}, 0, 1)"
-    whole = as_passed(interface.parameters[variable.root])
-    assert isinstance(whole, types.Pointer)
-    put = values.put_part if _has_address(whole.target, variable.path) else values.put
+    put = values.put_part if variable.is_field else values.put
     field = put(f"{name}[testlab_i]{variable.path}", variable.type.target)
     loop = f"for (long testlab_i = 0, testlab_n = {count}; testlab_i < testlab_n; testlab_i++)"
     return _part(number, f"{loop} {{ {field} }}")
