@@ -6,14 +6,16 @@ It shares no probe, digest or metamutant with the library.
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from unittest.mock import patch
 
 from testlab.c import tree
-from testlab.model.interpreter import text
+from testlab.model.interpreter import expressions, interpreter
 from testlab.model.interpreter.code import ModelCode
 from testlab.model.interpreter.inputs import KnownArguments
-from testlab.model.interpreter.interpreter import Run, input_of, passed
 from testlab.model.interpreter.machine import TooLargeError
 from testlab.model.interpreter.memory import Target
+from testlab.model.interpreter.run import Monitor
+from testlab.model.interpreter.streams import INPUT, standard_output
 
 POINTS = ("expression", "statement", "block", "block-n")
 BUDGET = 5_000
@@ -33,53 +35,59 @@ def truth(value):
     return int(value[0].block.name != "NULL") if isinstance(value, tuple) else value
 
 
-class Logged(Run):
+class Logged(Monitor):
     """Logs the state before each node, and after each evaluation of one expression."""
 
     def __init__(self, code, test, place_of, expression):
         self.visits, self.evaluations, self.at = [], [], {}
-        self.place_of, self.expression = place_of, expression
-        self.end = "C"
-        super().__init__(code, input_of(code, test), BUDGET, BUDGET)
-        self.has_events = False
+        self.place_of = place_of
+        evaluate = expressions.value
+
+        def logged_value(run, node):
+            value = evaluate(run, node)
+            if node is expression:
+                self.evaluations.append((value, self.snapshot(run)))
+            return value
+
+        with patch.object(expressions, "value", logged_value):
+            self.end = self.end_of(code, test)
+
+    def end_of(self, code, test):
+        """How the run ends. None if the interpreter cannot tell."""
+        run = interpreter.start(code, interpreter.input_of(code, test), BUDGET, bound=BUDGET)
+        run.monitor, outcomes = self, run.machine.outcomes
         try:
             for call in test.calls:
-                self.call_entry(partial(passed, code, KnownArguments(), call.arguments), None)
+                interpreter.call_entry(run, partial(KnownArguments().of_call, code.program, call))
         except (TooLargeError, RecursionError):
-            self.end = None
-        if self.cuts or self.end is None:
-            self.end = None  # the interpreter cannot tell what follows
-        elif not any(each is True for each in self.crashes):
-            returned, _, exited, status = self.endings[-1]
-            self.end = (
-                status,
-                text.printed((returned if returned.guard else exited)[self.output][0]),
-            )
+            return None
+        if outcomes.cuts:
+            return None
+        if any(guard is True for guard in outcomes.crashes):
+            return "C"
+        returned, _, exited, status = outcomes.endings[-1]
+        return status, standard_output(returned if returned.guard else exited)
 
-    def snapshot(self):
-        blocks = [b for b in self.state.changed if b.kind in ("argument", "word")]
-        state = {b.name: plain(self.state[b]) for b in blocks if self.state[b] != b.initial}
-        blocks = list(self.lasting.values())
-        for frame in (each for each in self.frames if each.name):
+    def snapshot(self, run):
+        memory = run.machine.state
+        blocks = [b for b in memory.changed if b.kind in ("argument", "word")]
+        state = {b.name: plain(memory[b]) for b in blocks if memory[b] != b.initial}
+        blocks = list(run.objects.lasting.values())
+        for frame in (frame for frame in run.machine.frames if frame.name):
             node = self.at[frame.number]
             position = (node.syntax or frame.function.body).origin.first
             if node.kind == "exit":
                 position = frame.function.body.origin.last
                 blocks.append(frame.result)
             blocks += [b for s, b in frame.blocks.items() if s.start <= position <= s.end]
-        state |= {block.name: plain(self.state[block]) for block in blocks}
-        return state, text.printed(self.state[self.output][0]), self.state[self.input][0]
+        state |= {block.name: plain(memory[block]) for block in blocks}
+        return state, standard_output(memory), memory[INPUT][0]
 
-    def visit(self, routine, node, status=None):
-        self.at[self.frames[-1].number] = node
-        if node in routine.visible and status is None:
-            self.visits.append((self.frames[-1].number, self.place_of(node), self.snapshot()))
-
-    def value(self, node):
-        value = super().value(node)
-        if node is self.expression:
-            self.evaluations.append((value, self.snapshot()))
-        return value
+    def visit(self, run, routine, node):
+        call = run.machine.frames[-1].number
+        self.at[call] = node
+        if node in routine.visible:
+            self.visits.append((call, self.place_of(node), self.snapshot(run)))
 
 
 def after_each(visits, places, *, is_compound):
