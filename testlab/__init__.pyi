@@ -30,7 +30,8 @@ from .mutation.explaining.explanation import Explanation, trace
 from .mutation.generate import mutate
 from .mutation.matrix import KillMatrix, load_matrix, run
 from .mutation.mutant import Mutant, Mutants
-from .mutation.sampling import sample, select
+from .mutation.sampling import sample
+from .mutation.selective import select
 from .mutation.schemata.listing import Listing, metamutant
 from .mutation.studies.experiment import Experiment, experiment
 from .mutation.studies.faults import faults

@@ -7,7 +7,7 @@ from typing import Any
 from testlab.c import types
 from testlab.c.types import Array, Integer, Pointer, Record, Type
 from testlab.export.expectations import expect
-from testlab.export.guards import Guards
+from testlab.export.guards import GuardWriter
 from testlab.export.joining import Joined
 from testlab.export.literals import (
     block,
@@ -28,18 +28,24 @@ from testlab.suites.variables import Variable
 
 
 class Cases:
-    """`variables` goes by the names in the tests, and lacks any that a mutant has removed."""
+    """Writes the part of the file that holds the tests.
+
+    `variables` goes by the names in the tests, and lacks any that a mutant has removed.
+    """
 
     def __init__(
         self,
         program: Program,
+        suite: Suite,
         variables: Mapping[str, Variable],
-        guards: Guards,
+        guards: GuardWriter,
         joined: Joined,
         *,
         has_files: bool,
     ) -> None:
         self._program, self._interface = program, program.interface
+        # The suite has the original's interface, with globals that a mutant may no longer write.
+        self._suite, self._suite_interface = suite, suite.interface
         self._variables, self._guards, self._joined = variables, guards, joined
         self._has_files = has_files
         self._taken = set(joined.names)
@@ -48,13 +54,12 @@ class Cases:
         self._first = {name: self._fresh(name) for name in self._interface.parameters}
         self._arguments = self._first  # the variables that hold those of the latest call
         self._may_exit = f"{program.entry}.exit" in self._interface.variables.watched
+        self._may_exit |= any(test.expects_abort for test in suite)
 
-    def text(self, tests: Suite) -> str:
-        self._suite_interface = (
-            tests.interface
-        )  # the original's, whose globals a mutant may not write
-        self._may_exit |= any(test.expects_abort for test in tests)
-        names = [self._fresh("test_" + re.sub(r"[^A-Za-z0-9]+", "_", t.name)) for t in tests]
+    def text(self) -> str:
+        tests = self._suite
+        stems = (re.sub(r"[^A-Za-z0-9]+", "_", test.name) for test in tests)
+        names = [self._fresh(f"test_{stem}") for stem in stems]
         pairs = list(zip(names, tests, strict=True))
         table = "".join(f"{INDENT * 2}{{{string(test.name)}, {name}}},\n" for name, test in pairs)
         main = (
@@ -73,17 +78,21 @@ class Cases:
         return self._unused(f"{name}_") if name in self._taken else name
 
     def _fresh(self, name: str) -> str:
-        self._taken.add(name := self._unused(name))
+        name = self._unused(name)
+        self._taken.add(name)
         return name
 
     def _result_definition(self) -> Iterator[str]:
-        if (type := self._interface.observed.get("return")) and not self._interface.is_main:
-            given = self._interface.parameters.values()
-            zeros = (f"({each}){{0}}" if isinstance(each, Record) else "0" for each in given)
-            name = (
-                spell(type) if has_name(type) else f"__typeof__({self._entry}({', '.join(zeros)}))"
-            )
-            yield f"static {_declared(name, self._result)};\n"
+        """The variable that holds what the entry returned, if it returns anything."""
+        type = self._interface.observed.get("return")
+        if not type or self._interface.is_main:
+            return
+        if has_name(type):
+            name = spell(type)
+        else:
+            zeros = ", ".join(map(_zero, self._interface.parameters.values()))
+            name = f"__typeof__({self._entry}({zeros}))"
+        yield f"static {_declared(name, self._result)};\n"
 
     def _body(self, test: Test) -> str:
         calls = [_indented(self._inputs(test))]
@@ -101,7 +110,8 @@ class Cases:
         for name, contents in self._interface.files_of(test.calls).items():
             if contents is not None:
                 yield f"GIVE_FILE({string(name)}, {string(contents)});"
-        if not self._interface.is_main and (text := self._interface.stdin_of(test.calls)):
+        text = "" if self._interface.is_main else self._interface.stdin_of(test.calls)
+        if text:
             yield f"STDIN({string(text)});"
 
     # Calls
@@ -113,7 +123,8 @@ class Cases:
         yield f"char **{argv} = WORDS({len(words)}, {text});"
         if given["stdin"]:
             yield f"STDIN({string(given['stdin'])});"
-        function = next(each for each in self._interface.home.functions if each.name == "main")
+        functions = self._interface.home.functions
+        function = next(function for function in functions if function.name == "main")
         passed = [str(len(words)), f"(void *){argv}", f"(void *)({argv} + {len(words)})"]
         text = f"main({', '.join(passed[: len(function.parameters)])})"
         status = text if isinstance(function.result, Integer) else f"({text}, 0)"
@@ -216,10 +227,10 @@ class Cases:
         if variable and variable.is_through and value is not None:
             assert isinstance(variable.type, Pointer)
             items = value if isinstance(value, list) else [value]
-            for index, each in enumerate(items):
+            for index, item in enumerate(items):
                 label = f"{name}[{index}]" if len(items) > 1 else name
                 field = f"{actual}[{index}]{variable.path}"
-                yield from expect(label, field, each, variable.type.target, is_check=True)
+                yield from expect(label, field, item, variable.type.target, is_check=True)
             return
         if variable and isinstance(type, Record):
             actual, type = actual + variable.path, variable.type
@@ -242,6 +253,10 @@ def _expected_files(files: Any) -> Iterator[str]:
             yield f"EXPECT_FILE({string(name)}, {string(contents)});"
 
 
+def _zero(type: Type) -> str:
+    return f"({type}){{0}}" if isinstance(type, Record) else "0"
+
+
 def _declared(type: str, name: str) -> str:
     return f"{type}{name}" if type.endswith("*") else f"{type} {name}"
 
@@ -249,6 +264,7 @@ def _declared(type: str, name: str) -> str:
 def _looks_unset(value: Any, type: Type) -> bool:
     """Whether all its bytes are those by which an exported test tells an unset local."""
     if isinstance(type, Array) and isinstance(value, list):
-        return len(value) == type.length and all(_looks_unset(v, type.element) for v in value)
+        is_whole = len(value) == type.length
+        return is_whole and all(_looks_unset(item, type.element) for item in value)
     is_number = type.is_arithmetic and type.unqualified() != types.BOOL
     return value == UNSET or (is_number and is_fill(value, type))

@@ -25,8 +25,10 @@ def _lines(name: str, actual: str, value: Any, type: Type, is_check: bool) -> It
     if value is None:
         yield f"EXPECT_NULL({subject});"
     elif is_text(type):
-        kind = "TEXT" if "\0" not in value or is_check else "BYTES"
-        kind = "CHARS" if is_check and isinstance(type, Array) else kind
+        if is_check:
+            kind = "CHARS" if isinstance(type, Array) else "TEXT"
+        else:
+            kind = "BYTES" if "\0" in value else "TEXT"
         text = "" if value == UNSET and is_check else value.rstrip("\0")
         yield f"EXPECT_{kind}({subject}, {string(text)});"
     elif isinstance(type, Record):
@@ -76,4 +78,6 @@ def _kind(type: Type) -> str:
 def _number(value: Any, type: Type) -> str:
     if value == UNSET:
         return f"UNSET({type})"
-    return "(float)" * (isinstance(type, Real) and type.bits == 32) + number(value, type)
+    if isinstance(type, Real) and type.bits == 32:
+        return f"(float){number(value, type)}"
+    return number(value, type)

@@ -4,83 +4,95 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from testlab.c import tree, types
+from testlab.c.edits import Edit
 from testlab.c.reading.lexer import scan
 from testlab.c.source import File, Span
 from testlab.c.tree import Declaration, FunctionDefinition, Node
 from testlab.c.types import Integer, Pointer, Real, Record
 from testlab.c.unit import Unit
-from testlab.export.guards import Guards
+from testlab.export.guards import GuardWriter
 from testlab.running.native.instrumenter.instrumenter import without_register
 from testlab.suites.variables import written_name
 
-Edit = tuple[Span, str]
 
-
-def guarded(units: Sequence[Unit], guards: Guards) -> dict[str, str]:
+def guarded(units: Sequence[Unit], guards: GuardWriter) -> dict[str, str]:
     """The new text of each file that changes, by its name. Every line keeps its number."""
     # A macro may copy a node, and several units may include it, but its text is edited once.
-    edits: dict[File, dict[tuple[Span, str, Span], None]] = defaultdict(dict)
-    for function in (each for unit in units for each in unit.functions):
-        for node, (span, text) in _edits(function, guards):
-            edits[span.file][span, text, node.origin.extent] = None
-    texts = {}
-    for file, own in edits.items():
-        pieces, done = list[str](), 0
-        for span, text, _ in sorted(own, key=lambda edit: (edit[0].start, edit[0].end)):
-            pieces += file.text[done : span.start], text
-            done = span.end
-        texts[file.name] = "".join(pieces) + file.text[done:]
-    return texts
+    edits: dict[File, dict[tuple[Edit, Span], None]] = defaultdict(dict)
+    for unit in units:
+        for function in unit.functions:
+            for node, edit in _edits(function, guards):
+                edits[edit.span.file][edit, node.origin.extent] = None
+    return {file.name: _edited(file, [edit for edit, _ in own]) for file, own in edits.items()}
 
 
-def _edits(function: FunctionDefinition, guards: Guards) -> Iterator[tuple[Node, Edit]]:
-    if not (body := _typed(function.body)):
+def _edited(file: File, edits: list[Edit]) -> str:
+    pieces, done = list[str](), 0
+    for edit in sorted(edits, key=lambda edit: (edit.span.start, edit.span.end)):
+        pieces += file.text[done : edit.span.start], edit.text
+        done = edit.span.end
+    return "".join(pieces) + file.text[done:]
+
+
+def _edits(function: FunctionDefinition, guards: GuardWriter) -> Iterator[tuple[Node, Edit]]:
+    """Each edit of a function, with the node that it is for."""
+    body = _own_text(function.body)
+    if not body:
         return
     opening, *_, closing = _tokens(body)
-    if text := guards.after(function.parameters):
+    if watching := guards.after(function.parameters):
         header = Span(body.file, function.origin.extent.start, body.start)
-        if any(each.storage == "register" for each in function.parameters):
-            yield function, (header, without_register(header.text))
-        yield function, (_after(opening), text)
+        if any(parameter.storage == "register" for parameter in function.parameters):
+            yield function, Edit(header, without_register(header.text))
+        yield function, Edit(_after(opening), watching)
     nodes, result = list(function.body.walk()), _missing_result(function)
-    loops = {each.start: each for each in nodes if isinstance(each, tree.Loop)}
+    loops = {node.start: node for node in nodes if isinstance(node, tree.Loop)}
     for node in nodes:
         if isinstance(node, Declaration):
             yield from ((node, edit) for edit in _declaration(node, loops.get(node), guards))
-        elif isinstance(node, tree.Return) and not node.value and result and (span := _typed(node)):
-            yield node, (_after(_tokens(span)[0]), f" {result}")
-        elif (name := written_name(node)) and (text := guards.assigned(name.symbol)):
-            yield name, (name.origin.extent, text)
+        elif isinstance(node, tree.Return):
+            span = _own_text(node)
+            if span and result and not node.value:
+                yield node, Edit(_after(_tokens(span)[0]), f" {result}")
+        elif name := written_name(node):
+            text = guards.assigned(name.symbol)
+            if text:
+                yield name, Edit(name.origin.extent, text)
     last = function.body.statements[-1:]
     if result and not (last and isinstance(last[0], tree.Return)):
-        yield function, (Span(body.file, closing.start, closing.start), f"return {result}; ")
+        yield function, Edit(Span(body.file, closing.start, closing.start), f"return {result}; ")
 
 
-def _declaration(node: Declaration, loop: tree.Loop | None, guards: Guards) -> Iterator[Edit]:
-    watching = guards.after(each.symbol for each in node.declarators)
-    if not (span := node.origin.span if watching else _typed(node)):
+def _declaration(node: Declaration, loop: tree.Loop | None, guards: GuardWriter) -> Iterator[Edit]:
+    """Fill the locals that get no value, and watch those that are checked."""
+    watching = guards.after(declarator.symbol for declarator in node.declarators)
+    span = node.origin.span if watching else _own_text(node)
+    if not span:
         return
     tokens = _tokens(span)
-    unset = [each for each in node.declarators if each.symbol.is_automatic and not each.value]
-    if watching or any(not isinstance(each.symbol.type, Integer | Pointer) for each in unset):
-        yield from ((each, "auto") for each in tokens if each.text == "register")
-    for each in unset:
-        if end := _end_of(each, tokens):
-            yield end, _filling(each.symbol)
+    unset = [part for part in node.declarators if part.symbol.is_automatic and not part.value]
+    needs_address = any(not isinstance(part.symbol.type, Integer | Pointer) for part in unset)
+    if watching or needs_address:
+        yield from (Edit(token, "auto") for token in tokens if token.text == "register")
+    for declarator in unset:
+        if end := _end_of(declarator, tokens):
+            yield Edit(end, _filling(declarator.symbol))
     if watching and loop:  # `for (int i = 0; ...) ...` becomes `{ int i = 0; for (; ...) ... }`
         whole = loop.origin.extent
         head = Span(span.file, whole.start, span.start)
-        yield head, "{ "
-        yield _after(span), f"{watching} {head.text};"
-        yield _after(whole), " }"
+        yield Edit(head, "{ ")
+        yield Edit(_after(span), f"{watching} {head.text};")
+        yield Edit(_after(whole), " }")
     elif watching:
-        yield _after(span), watching
+        yield Edit(_after(span), watching)
 
 
 def _end_of(node: tree.Declarator, tokens: list[Span]) -> Span | None:
     """Where an initialiser would go, which is after any attributes."""
+    if not node.origin.span:
+        return None
     depth = 0
-    for token in tokens if node.origin.span else ():
+    for token in tokens:
         if token.start >= node.origin.extent.end:
             if depth == 0 and token.text in (",", ";"):
                 return Span(token.file, token.start, token.start)
@@ -96,7 +108,8 @@ def _filling(symbol: tree.Symbol) -> str:
 
 def _missing_result(function: FunctionDefinition) -> str:
     """What the function gives if it does not say."""
-    match result := function.result:
+    result = function.result
+    match result:
         case Integer():
             return "0" if function.name == "main" else f"TESTLAB_BLANK({result})"
         case Pointer():
@@ -106,13 +119,14 @@ def _missing_result(function: FunctionDefinition) -> str:
     return ""
 
 
-def _typed(node: Node) -> Span | None:
+def _own_text(node: Node) -> Span | None:
     """The node's text, unless it is the use of a macro."""
     return None if node.origin.is_macro else node.origin.span
 
 
 def _tokens(span: Span) -> list[Span]:
-    return [Span(span.file, span.start + a, span.start + b) for _, a, b in scan(span.text)]
+    file, offset = span.file, span.start
+    return [Span(file, offset + start, offset + end) for _, start, end in scan(span.text)]
 
 
 def _after(span: Span) -> Span:

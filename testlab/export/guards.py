@@ -12,23 +12,23 @@ from testlab.suites.variables import Variable
 _STATES = {"never": "TESTLAB_SET", "pattern": "TESTLAB_ASK", "flag": "TESTLAB_UNSET"}
 
 
-class Guards:
-    """The C around the watched locals."""
+class GuardWriter:
+    """Writes the C around the watched locals."""
 
     def __init__(self, variables: Iterable[tuple[int, Variable]]) -> None:
         self.copies = {
-            each: f"testlab_{re.sub(r'[^A-Za-z0-9]+', '_', each.name)}_{number}"
-            for number, each in variables
-            if each.function
+            variable: f"testlab_{re.sub(r'[^A-Za-z0-9]+', '_', variable.name)}_{number}"
+            for number, variable in variables
+            if variable.function
         }
         self._parts: dict[Symbol | None, list[Variable]] = defaultdict(list)
-        for each in self.copies:
-            self._parts[each.symbol].append(each)
+        for variable in self.copies:
+            self._parts[variable.symbol].append(variable)
 
     def definitions(self) -> str:
         lines = [Path(__file__).with_name("guards.h").read_text()]
-        for each, copy in self.copies.items():
-            type, lengths = each.type, ""
+        for variable, copy in self.copies.items():
+            type, lengths = variable.type, ""
             while isinstance(type, Array):
                 lengths += f"[{type.length}]"
                 type = type.element
@@ -38,18 +38,23 @@ class Guards:
 
     def after(self, symbols: Iterable[Symbol]) -> str:
         """What follows the declaration of these."""
-        return "".join(
-            f" TESTLAB_WATCH({v.root}{v.path}, {self.copies[v]}, {_STATES[v.unset]});"
-            for symbol in symbols
-            for v in self._parts.get(symbol, ())
-        )
+        text = ""
+        for symbol in symbols:
+            for part in self._parts.get(symbol, ()):
+                name, state = part.root + part.path, _STATES[part.unset]
+                text += f" TESTLAB_WATCH({name}, {self.copies[part]}, {state});"
+        return text
 
     def assigned(self, symbol: Symbol) -> str:
         """What stands for a variable where it is assigned to, if its guard must be told."""
-        flagged = [each for each in self._parts.get(symbol, ()) if each.unset == "flag"]
-        return "".join(f"TESTLAB_ASSIGNED({v.root}, {self.copies[v]})" for v in flagged)
+        flagged = [part for part in self._parts.get(symbol, ()) if part.unset == "flag"]
+        return "".join(f"TESTLAB_ASSIGNED({part.root}, {self.copies[part]})" for part in flagged)
 
     def forgetting(self) -> str:
         """What ends a call. A static keeps its value for the next."""
-        passing = (copy for v, copy in self.copies.items() if v.symbol and v.symbol.is_automatic)
+        passing = (
+            copy
+            for variable, copy in self.copies.items()
+            if variable.symbol and variable.symbol.is_automatic
+        )
         return "".join(f"    {copy}.testlab_is_set = 0;\n" for copy in passing)

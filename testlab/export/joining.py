@@ -40,7 +40,7 @@ class Joined:
             parts.append(self._expanded(unit.file, self._renamed[unit], (), is_certain=True))
             files = self._sources.files if unit is self._home else [unit.file]
             lines = (line for file in files for line in _directives(file.text))
-            macros = dict.fromkeys(match[1] for line in lines if (match := _DEFINE.match(line)))
+            macros = dict.fromkeys(match[1] for match in map(_DEFINE.match, lines) if match)
             parts.append("".join(f"#undef {name}\n" for name in macros))
         return "\n".join(parts)
 
@@ -48,17 +48,18 @@ class Joined:
 
     def _clashing(self, unit: Unit) -> dict[str, str]:
         """New names for those of the unit's own that another unit has too."""
-        others = [each for each in self._units if each is not unit]
+        others = [other for other in self._units if other is not unit]
         if not others:
             return {}
-        if unit is self._home:
-            shared = {n for u in others for n in {*u.scopes.globals, *u.external} - _private(u)}
-            names = {
-                n for n in _private(unit) & shared if unit.scopes.globals[n].storage == "static"
-            }
-        else:
-            names = _private(unit) & {n for u in others for n in (*u.scopes.globals, *u.external)}
-            names |= _tags(unit.file) & {n for u in others for n in _tags(u.file)}
+        own, names = _private(unit), set[str]()
+        for other in others:
+            used = {*other.scopes.globals, *other.external}
+            if unit is self._home:
+                # The other unit's private names are renamed there, so the entry's can stay.
+                shared = own & (used - _private(other))
+                names |= {name for name in shared if unit.scopes.globals[name].storage == "static"}
+            else:
+                names |= (own & used) | (_tags(unit.file) & _tags(other.file))
         return {name: f"{name}_in_file_{self._units.index(unit) + 1}" for name in names}
 
     def _with_names(self, text: str, names: Mapping[str, str]) -> str:
@@ -81,10 +82,13 @@ class Joined:
         text = self._edited.get(file.name, file.text).removeprefix(BYTE_ORDER_MARK)
         text = self._with_names(text, names)
         pieces, done = [f"#line 1 {string(file.name)}\n"], 0
-        conditions = -_has_guard(file)
+        conditions = -1 if _has_guard(file) else 0  # the `#if`s that are open, but for the guard
         for kind, start, end in scan(text):
             line = text[start:end] if kind == "directive" else ""
-            conditions += bool(re.match(r"#\s*if", line)) - bool(re.match(r"#\s*endif", line))
+            if re.match(r"#\s*if", line):
+                conditions += 1
+            elif re.match(r"#\s*endif", line):
+                conditions -= 1
             if _ONCE.match(line):
                 new = ""
             elif header := self._header(line, file):
@@ -120,16 +124,17 @@ class Joined:
         return False
 
     def _header(self, directive: str, file: File) -> File | None:
-        if not (match := _INCLUDE.match(directive)):
+        match = _INCLUDE.match(directive)
+        if not match:
             return None
-        folders = (posixpath.dirname(each.name) for each in (file, *self._sources.units))
-        paths = (posixpath.normpath(posixpath.join(each, match[1])) for each in folders)
+        folders = (posixpath.dirname(source.name) for source in (file, *self._sources.units))
+        paths = (posixpath.normpath(posixpath.join(folder, match[1])) for folder in folders)
         return next((self._files[path] for path in paths if path in self._files), None)
 
 
 def _private(unit: Unit) -> set[str]:
     """The statics, typedefs and enumerators that the unit's own file declares first."""
-    own = [each.place for each in unit.items if each.place and each.place.extent.file is unit.file]
+    own = [item.place for item in unit.items if item.place and item.place.extent.file is unit.file]
     return {
         name
         for name, symbol in unit.scopes.globals.items()

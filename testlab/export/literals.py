@@ -19,10 +19,16 @@ def string(text: str) -> str:
     >>> print(string('"é"??/ */\n'))
     "\"\303\251\"?\?/ *\057\n"
     """
-    characters = map(chr, encode(text))
-    body = "".join(_ESCAPES.get(c, c if " " <= c <= "~" else f"\\{ord(c):03o}") for c in characters)
+    body = "".join(map(_escaped, encode(text)))
     body = re.sub(r"(?<=\?)\?", r"\\?", body).replace("*/", r"*\057").replace("/*", r"\057*")
     return f'"{body}"'
+
+
+def _escaped(byte: int) -> str:
+    character = chr(byte)
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    return character if " " <= character <= "~" else f"\\{byte:03o}"
 
 
 def number(value: Any, type: Type) -> str:
@@ -35,7 +41,9 @@ def number(value: Any, type: Type) -> str:
         return f"'\\{value}'" if value in "'\\" else f"'{value}'"
     if value == types.LONG.min:
         return f"({value + 1}L - 1)"
-    return f"{int(value)}{('L' if type.signed else 'UL') * (type.bits == 64)}"
+    if type.bits == 64:
+        return f"{int(value)}{'L' if type.signed else 'UL'}"
+    return str(int(value))
 
 
 def spell(type: Type) -> str:
@@ -80,7 +88,8 @@ def initialiser(value: Any, type: Type, like: str) -> str:
         case Array() if is_text(type):
             return string(value)
         case Array():
-            return f"{{{', '.join(initialiser(v, type.element, f'{like}[0]') for v in value)}}}"
+            items = (initialiser(item, type.element, f"{like}[0]") for item in value)
+            return f"{{{', '.join(items)}}}"
         case Pointer():
             return block(value, type, like)
     return number(value, type)
@@ -95,5 +104,5 @@ def block(value: Any, type: Pointer, like: str, length: int | None = None) -> st
         return f"TEXT({string(value)}, {length or room})"
     items, first = value if isinstance(value, list) else [value], f"{like}[0]"
     name = spell(type.target) if has_name(type) else f"__typeof__({first})"
-    values = (initialiser(each, type.target, first) for each in items)
+    values = (initialiser(item, type.target, first) for item in items)
     return f"ARRAY({name}, {length or len(items)}, {', '.join(values)})"

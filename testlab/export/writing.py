@@ -14,7 +14,7 @@ from testlab.c.source import NEWLINE, decode, encode, printable
 from testlab.export.cases import Cases
 from testlab.export.containing import stand_ins
 from testlab.export.guarding import guarded
-from testlab.export.guards import Guards
+from testlab.export.guards import GuardWriter
 from testlab.export.joining import Joined
 from testlab.export.literals import string
 from testlab.mutation.engines.watching import counterparts
@@ -85,27 +85,28 @@ def exported(subject: Program | Mutant, suite: Suite, name: str) -> bytes:
 
 
 def _selected(suite: Suite, only: str | Iterable[str] | None) -> Suite:
-    if only is not None:
-        if not isinstance(only, Iterable):
-            raise LabError(f"Give the names of variables, and not {reprlib.repr(only)}.")
-        names = [only] if isinstance(only, str) else list(map(str, only))
-        variables, checked = suite.interface.variables, suite.checked_variables
-        for name in names:
-            if name in variables.unwatched:
-                raise LabError(f"testlab cannot check {name}: {variables.unwatched[name]}.")
-            look_up("variable", name, variables.watched)
-            if name not in checked:
-                raise LabError(f"No test checks {name}. Record it with ranking.record(variables).")
+    """The suite with just the checks of these variables. An expected abort stays."""
+    if only is None:
+        return suite
+    if not isinstance(only, Iterable):
+        raise LabError(f"Give the names of variables, and not {reprlib.repr(only)}.")
+    names = [only] if isinstance(only, str) else list(map(str, only))
+    variables, checked = suite.interface.variables, suite.checked_variables
+    for name in names:
+        if name in variables.unwatched:
+            raise LabError(f"testlab cannot check {name}: {variables.unwatched[name]}.")
+        look_up("variable", name, variables.watched)
+        if name not in checked:
+            raise LabError(f"No test checks {name}. Record it with ranking.record(variables).")
+    abort = suite.interface.abort
 
-        def narrowed(call: Call) -> Call:
-            ending = {n: v for n, v in call.expected.items() if n == suite.interface.abort}
-            return Call(
-                call.arguments, ending, {n: v for n, v in call.checks.items() if n in names}
-            )
+    def narrowed(call: Call) -> Call:
+        expected = {part: value for part, value in call.expected.items() if part == abort}
+        checks = {name: value for name, value in call.checks.items() if name in names}
+        return Call(call.arguments, expected, checks)
 
-        tests = (Test(test.name, tuple(map(narrowed, test.calls))) for test in suite)
-        suite = replace(suite, tests=tuple(tests))
-    return suite
+    tests = (Test(test.name, tuple(map(narrowed, test.calls))) for test in suite)
+    return replace(suite, tests=tuple(tests))
 
 
 def refuse_source(program: Program, target: Path) -> None:
@@ -124,7 +125,7 @@ def refuse_source(program: Program, target: Path) -> None:
 def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str) -> str:
     program = subject.as_program if isinstance(subject, Mutant) else subject
     variables = _checked(subject, suite)
-    guards = Guards(enumerate(variables.values(), 1))
+    guards = GuardWriter(enumerate(variables.values(), 1))
     joined = Joined(program, guarded(program.units, guards))
     has_files, code = _has_files(program, suite), joined.text()
     headers = ["support.h", "runner.h"]
@@ -147,7 +148,7 @@ def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str)
         guards.definitions(),
         support,
         "/* Old-style C is welcome. */",
-        "".join(f'#pragma GCC diagnostic ignored "{each}"\n' for each in warnings),
+        "".join(f'#pragma GCC diagnostic ignored "{warning}"\n' for warning in warnings),
         _redefinitions(program, support),
         _banner("2. The program"),
         code,
@@ -157,7 +158,7 @@ def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str)
         f"{front}#line {len(NEWLINE.findall(front)) + 2} {string(name)}\n",
         _banner("3. The tests"),
         (_HERE / "checks.h").read_text(),
-        Cases(program, variables, guards, joined, has_files=has_files).text(suite),
+        Cases(program, suite, variables, guards, joined, has_files=has_files).text(),
     ]
     return "\n".join(rest)
 
@@ -184,19 +185,22 @@ def _checked(subject: Program | Mutant, suite: Suite) -> dict[str, Variable]:
     if isinstance(subject, Mutant):
         names, own = list(found), subject.as_program.interface.variables.watched
         numbered = counterparts(subject, list(found.values()), list(own.values()))
-        found = {names[number]: each for number, each in numbered.items()}
+        found = {names[number]: variable for number, variable in numbered.items()}
     return {name: found[name] for name in suite.checked_variables if name in found}
 
 
 def _redefinitions(program: Program, support: str) -> str:
+    """Macros that send library calls to stand-ins, and keep the program's names out of the way."""
     units = program.units
     defined = libc.defined_names(units)
     used = _library_names(program)
     replaced = [name for name in _REPLACED.split() if name in used]
-    statics = {n for u in units for n, each in u.scopes.globals.items() if each.storage == "static"}
-    own = defined | statics & {"main", *re.findall(r"TESTLAB_LIBC\((\w+)\)", support)}
+    symbols = (symbol for unit in units for symbol in unit.scopes.globals.values())
+    statics = {symbol.name for symbol in symbols if symbol.storage == "static"}
+    taken = {"main", *re.findall(r"TESTLAB_LIBC\((\w+)\)", support)}
+    own = defined | (statics & taken)
     lines = ["/* The program calls the stand-ins above, and its names are not the C library's. */"]
-    lines += [f"#define {n} testlab_{n.lstrip('_').lower()}" for n in replaced]
+    lines += [f"#define {name} testlab_{name.lstrip('_').lower()}" for name in replaced]
     if "__assert_rtn" in used:
         lines.append("#define __assert_rtn testlab_assert_fail")
     lines += [f"#define {name} testlab_user_{name}" for name in sorted(own)]
@@ -210,7 +214,10 @@ def _try(data: bytes, *, must_pass: bool) -> None:
         done = execute([*find_compiler().command, "-w", "tests.c", "-lm", "-o", "tests"], folder)
         if done.returncode:
             raise UnsupportedError(f"The exported tests do not build.\n{_start(done.stderr)}")
-        if must_pass and (done := execute([folder / "tests"], folder)).returncode:
+        if not must_pass:
+            return
+        done = execute([folder / "tests"], folder)
+        if done.returncode:
             raise UnsupportedError(
                 "The program passes these tests in testlab, but not in the exported file."
                 f"\n{_start(done.stdout + done.stderr)}"

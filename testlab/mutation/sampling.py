@@ -1,4 +1,4 @@
-"""Do fewer: a random sample of the mutants, or those of some operators."""
+"""Do fewer: a random sample of the mutants."""
 
 import math
 import reprlib
@@ -8,16 +8,51 @@ from numbers import Real
 from random import Random
 
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
-from testlab.mutation.operators import OPERATORS, SETS
 from testlab.support.arguments import whole
 from testlab.support.errors import LabError, unknown
 
-Names = str | Iterable[str]
-STRATA: dict[str, Callable[[Mutant], Hashable]] = {
+Stratum = Callable[[Mutant], Hashable]  # says which stratum a mutant is in
+STRATA: dict[str, Stratum] = {
     "operator": lambda mutant: mutant.operator,
     "function": lambda mutant: (mutant.file, mutant.function),
     "line": lambda mutant: (mutant.file, mutant.line),
 }
+
+
+def random_sample(mutants: Mutants, rate: float, generator: Random) -> Mutants:
+    """Mutant sampling: keep a share of the mutants, and give each the same chance.
+
+    Tests that kill the sample are likely to kill most of the others too (Acree; Budd; Wong).
+
+    >>> import testlab as tl
+    >>> mutants = tl.mutate(tl.load("middle"), "ROR")
+    >>> len(mutants), random_sample(mutants, 0.1, Random(0)).ids
+    (21, ('ROR-12-6', 'ROR-12-7'))
+    """
+    size = sample_size(len(mutants), rate)
+    drawn = generator.sample(mutants.ids, size)
+    return mutants.only(set(drawn))
+
+
+def stratified_sample(
+    mutants: Mutants, rate: float, generator: Random, stratum_of: Stratum
+) -> Mutants:
+    """Each stratum gives its share: line them up, and take evenly spaced mutants.
+
+    The start is random, so every mutant has the same chance. To round each stratum's share by
+    itself would spoil that.
+    """
+    strata = defaultdict(list)
+    for mutant in generator.sample(mutants, len(mutants)):
+        strata[stratum_of(mutant)].append(mutant.id)
+    line = [id for stratum in strata.values() for id in stratum]
+    size, start = sample_size(len(line), rate), generator.randrange(len(line))
+    return mutants.only({line[(start + step * len(line)) // size] for step in range(size)})
+
+
+def sample_size(total: int, rate: float) -> int:
+    """The nearest whole number. A half is rounded up."""
+    return math.floor(rate * total + 0.5)
 
 
 def sample(
@@ -33,17 +68,16 @@ def sample(
     ({'ROR': 21, 'SAN': 7}, {'ROR': 3, 'SAN': 1})
     """
     mutants = as_mutants(mutants)
-    size, generator = _size(len(mutants), rate), Random(whole("seed", seed))
+    _check_rate(rate, len(mutants))
+    generator = Random(whole("seed", seed))
     if by is None:
-        chosen = generator.sample(range(len(mutants)), size)
-    elif isinstance(by, str) and by in STRATA:
-        chosen = _stratified(list(map(STRATA[by], mutants)), size, generator)
-    else:
+        return random_sample(mutants, rate, generator)
+    if not (isinstance(by, str) and by in STRATA):
         raise LabError(unknown("value of `by`", by, STRATA))
-    return Mutants(mutants.program, (mutants[index] for index in sorted(chosen)))
+    return stratified_sample(mutants, rate, generator, STRATA[by])
 
 
-def _size(total: int, rate: float) -> int:
+def _check_rate(rate: float, total: int) -> None:
     if isinstance(rate, bool) or not isinstance(rate, Real) or not 0 <= rate <= 1:
         raise LabError(
             f"The rate must be a number from 0 to 1, and {reprlib.repr(rate)} is not. "
@@ -51,63 +85,8 @@ def _size(total: int, rate: float) -> int:
         )
     if not total:
         raise LabError("There are no mutants to sample. Choose other operators, or another entry.")
-    if not (size := math.floor(rate * total + 0.5)):
+    if not sample_size(total, rate):
         raise LabError(
             f"A rate of {rate} gives an empty sample of these {total:,} mutants. "
             f"Raise it to {1 / total:.2g} or more."
         )
-    return size
-
-
-def _stratified(keys: list[Hashable], size: int, generator: Random) -> list[int]:
-    """Line the strata up, and take evenly spaced mutants from a random start.
-
-    Every mutant then has the same chance, which rounding each stratum by itself would spoil.
-    """
-    strata = defaultdict(list)
-    for index in generator.sample(range(len(keys)), len(keys)):
-        strata[keys[index]].append(index)
-    line = [index for stratum in strata.values() for index in stratum]
-    start = generator.randrange(len(line))
-    return [line[(start + step * len(line)) // size] for step in range(size)]
-
-
-def select(
-    mutants: Iterable[Mutant],
-    operators: Names | None = None,
-    *,
-    without: Names = (),
-    without_top: int = 0,
-) -> Mutants:
-    """The mutants of some operators or sets, by default all, but for those named in `without`.
-
-    `without_top=N` is N-selective mutation (Offutt and others) by this program's own counts: it
-    also drops the N remaining operators that make the most mutants. A tie goes by the alphabet.
-
-    >>> import testlab
-    >>> mutants = testlab.mutate(testlab.load("middle"))
-    >>> list(select(mutants, "sufficient", without="ABS", without_top=1).counts)
-    ['ROR']
-    """
-    mutants = as_mutants(mutants)
-    counts = mutants.counts
-    wanted = set(counts) if operators is None else _operators(operators, counts) & set(counts)
-    ranked = sorted(wanted - _operators(without, counts), key=lambda name: (-counts[name], name))
-    if not (kept := set(ranked[whole("without_top", without_top, least=0) :])):
-        raise LabError(
-            "That selection leaves no mutants. Keep at least one of the operators that made "
-            f"these: {', '.join(counts) or 'none'}."
-        )
-    return Mutants(mutants.program, (mutant for mutant in mutants if mutant.operator in kept))
-
-
-def _operators(names: Names, present: Iterable[str]) -> set[str]:
-    """The operators that names and sets stand for. A user's own are among those `present`."""
-    known, found = dict.fromkeys([*OPERATORS, *present]), set[str]()
-    items = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    words = " ".join(str(getattr(item, "__name__", item)) for item in items)
-    for word in words.replace(",", " ").split():
-        if word.lower() not in SETS and word.upper() not in known:
-            raise LabError(unknown("operator", word, [*known, *SETS]))
-        found.update(known if word.lower() == "all" else SETS.get(word.lower(), [word.upper()]))
-    return found

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class Difference(NamedTuple):
+    """A variable whose last value in a call is not the original's."""
+
     call: int
     variable: str
     original: Value
@@ -44,7 +46,7 @@ def watch(program: Program, tests: Any = None) -> "pandas.DataFrame":
         for test, record in zip(suite, records, strict=True)
         for number, values in enumerate(last_values(record, test, variables), 1)
     }
-    names = [each.name for each in variables if each.kind != "idle"]
+    names = [variable.name for variable in variables if variable.kind != "idle"]
     index = pandas.MultiIndex.from_tuples(list(rows), names=["test", "call"])
     return pandas.DataFrame(list(rows.values()), index, names, dtype=object)
 
@@ -69,6 +71,6 @@ def differences(
     return [
         Difference(number, name, old[name], new[name])
         for number, (old, new) in enumerate(zip(ours, theirs, strict=False), 1)
-        for name, each in variables.items()
-        if not agrees(old[name], new[name], each.type, tolerance)
+        for name, variable in variables.items()
+        if not agrees(old[name], new[name], variable.type, tolerance)
     ]

@@ -1,5 +1,6 @@
 """Set cover: the fewest columns of a table that between them kill all that any column kills."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
@@ -15,17 +16,20 @@ MAX_NODES = 10_000  # of the integer program's search
 def greedy_cover(
     kills: Mapping[Column, set[Row]], costs: Mapping[Column, float] | None = None
 ) -> list[Column]:
-    """Take the column that kills most of what is left, for its cost, until nothing is.
+    """Greedy set cover: take the column that kills most of what is left, until nothing is.
 
-    Ties go to the first.
+    With costs, take the one that kills most for its cost. A tie goes to the first. The cover is at
+    most ln m + 1 times the best, for m rows (Chvátal, 1979). Here `b` and `c` would do:
 
     >>> greedy_cover({"a": {1, 2, 3, 4}, "b": {1, 2, 5}, "c": {3, 4, 6}})
     ['a', 'b', 'c']
     """
-    left, chosen = {row for rows in kills.values() for row in rows}, []
-    price = costs or dict.fromkeys(kills, 1)
+    costs = costs or dict.fromkeys(kills, 1)
+    left: set[Row] = set().union(*kills.values())
+    chosen = []
     while left:
-        chosen.append(best := max(kills, key=lambda c: len(kills[c] & left) / price[c]))
+        best = max(kills, key=lambda column: len(kills[column] & left) / costs[column])
+        chosen.append(best)
         left -= kills[best]
     return chosen
 
@@ -40,11 +44,11 @@ def cheapest_cover(
     rows = numpy.unique(table[table.any(axis=1)], axis=0)
     if not len(rows):
         return [], True
-    each_is_killed = LinearConstraint(rows.astype(float), lb=1)
+    all_are_killed = LinearConstraint(rows.astype(float), lb=1)
     options = {"mip_rel_gap": 0, "node_limit": MAX_NODES}
     prices = numpy.divide(costs, min(costs))
     found = milp(
-        prices, constraints=each_is_killed, integrality=1, bounds=Bounds(0, 1), options=options
+        prices, constraints=all_are_killed, integrality=1, bounds=Bounds(0, 1), options=options
     )
     return numpy.flatnonzero(found.x > 0.5).tolist(), bool(found.success)
 
@@ -58,24 +62,27 @@ def smallest_cover(killers: Iterable[int]) -> tuple[list[int], bool]:
     ([1, 2], True)
     """
     rows = hardest(killers)
-    columns = sorted({column for row in rows for column in bits(row)})
-    kills = {c: {index for index, row in enumerate(rows) if row >> c & 1} for c in columns}
-    best, budget = greedy_cover(kills), SEARCH_BUDGET
+    kills: dict[int, set[int]] = defaultdict(set)
+    for index, row in enumerate(rows):
+        for column in bits(row):
+            kills[column].add(index)
+    best, budget = greedy_cover(dict(sorted(kills.items()))), SEARCH_BUDGET
 
-    def search(rows: list[int], chosen: list[int]) -> None:
+    def search(left: list[int], chosen: list[int]) -> None:
         nonlocal best, budget
-        if not rows:
+        if not left:
             best = min(best, chosen, key=len)
             return
-        if len(chosen) + _disjoint(rows) >= len(best):
+        if len(chosen) + _disjoint(left) >= len(best):
             return
+        # Some column must kill the first row that is left. Try those that kill most first.
+        options = {column: {row for row in left if row >> column & 1} for column in bits(left[0])}
+        budget -= len(options) * len(left)
         tried: list[set[int]] = []
-        options = {c: {row for row in rows if row >> c & 1} for c in bits(rows[0])}
-        budget -= len(options) * len(rows)
-        for column in sorted(options, key=lambda c: -len(options[c])):
-            if budget > 0 and not any(options[column] <= other for other in tried):
-                tried.append(options[column])
-                search([row for row in rows if row not in tried[-1]], [*chosen, column])
+        for column, killed in sorted(options.items(), key=lambda option: -len(option[1])):
+            if budget > 0 and not any(killed <= other for other in tried):
+                tried.append(killed)
+                search([row for row in left if row not in killed], [*chosen, column])
 
     search(rows, [])
     return sorted(best), budget > 0
@@ -109,11 +116,12 @@ def bitsets(table: "numpy.typing.NDArray[numpy.bool]") -> list[int]:
 
 def bitset(indices: Iterable[int], width: int) -> int:
     """The number that has just these bits set. It undoes `bits`."""
-    digits = bytearray(b"0" * (width + 1))
+    digits, one = bytearray(b"0" * (width + 1)), ord("1")
     for index in indices:
-        digits[width - index] = 49  # "1"
+        digits[width - index] = one
     return int(digits, 2)
 
 
 def bits(number: int) -> list[int]:
+    """The positions of the bits that are set."""
     return [index for index, digit in enumerate(f"{number:b}"[::-1]) if digit == "1"]

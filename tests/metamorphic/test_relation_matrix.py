@@ -92,7 +92,7 @@ def test_the_metamutant_agrees_with_each_mutant_alone(name):
     letters = matrix.to_pandas()
     alone = tl.run_relations(sample, engine="compile").to_pandas()
     assert letters.loc[alone.index].replace("-", ".").equals(alone.replace("-", "."))
-    for mutant in (each for each in sample if "T" not in matrix.rows[each.id]):
+    for mutant in (each for each in sample if "T" not in matrix.by_pair.rows[each.id]):
         for relation, finding in tl.check_relations(mutant).items():
             ended = (p for p in finding.pairs if all(r.is_normal for r in p.results))
             violated = tuple(pair.source.name for pair in ended if pair.is_violated)

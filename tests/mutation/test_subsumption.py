@@ -8,6 +8,7 @@ import networkx
 import pytest
 
 import testlab as tl
+from testlab.mutation.studies.subsumption import find_dominators
 
 ADULT = "int is_adult(int age) { return age >= 18; }"
 
@@ -52,6 +53,14 @@ def test_one_mutant_is_its_own_dominator():
     assert found.dominators == mutant
     assert (found.score([]), found.dominator_score([0])) == (0, 1)
     assert list(found.to_networkx().edges) == []
+
+
+@pytest.mark.parametrize("name", ["middle", "gcd", "sort"])
+def test_the_dominators_are_those_of_the_function_that_the_lesson_prints(name):
+    whole = tl.run(tl.mutate(tl.load(name), "sufficient"))
+    for part in (whole, whole[::2, ::2], whole[:, :3]):
+        sets = {mutant.id: set(part.killers(mutant).names) for mutant in part.mutants}
+        assert sorted(tl.subsumption(part).dominators.ids) == sorted(find_dominators(sets))
 
 
 def test_the_worked_value():

@@ -57,13 +57,14 @@ def _relate() -> Exercise:
     suite = program.suite([{"test": f"age {age}", "age": age} for age in (10, 16, 40, 80)])
 
     def judge(answer: object) -> Feedback:
-        found, wrong = subsumption(run(mutants, suite)), []
+        matrix = run(mutants, suite)
+        found, wrong = subsumption(matrix), []
         for wanted, pair in zip(RELATIONS, fields(answer, *RELATIONS), strict=True):
             if not (isinstance(pair, list | tuple) and len(pair) == 2 and pair[0] != pair[1]):
                 raise LabError(f'"{wanted}" takes the ids of two different mutants.')
             relation = found.relation(*pair)
             if relation != wanted:
-                sets = ", and ".join(_killers(found.matrix, mutant) for mutant in pair)
+                sets = ", and ".join(_killers(matrix, mutant) for mutant in pair)
                 wrong.append(f'{sets}. That is "{relation}", not "{wanted}".')
         return Feedback(not wrong, "\n".join(wrong) or "Each pair lies as you said.")
 

@@ -1,9 +1,11 @@
-"""Run pairs that hold on the original on every mutant, for a letter each."""
+"""Run pairs that hold on the original on every mutant, for a cell each."""
 
 import copy
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from testlab.generation.search.guessing import inputs_of
 from testlab.metamorphic.relations.pairs import Pair, bare
@@ -11,18 +13,34 @@ from testlab.metamorphic.relations.rule import Rule
 from testlab.mutation.engines import ENGINES
 from testlab.mutation.engines.replay import Replayer
 from testlab.mutation.mutant import Mutant, Mutants
-from testlab.mutation.table import check_size
+from testlab.mutation.table import Cell, check_size
 from testlab.programs.original import run_original
 from testlab.running.records import Input, RunRecord
 from testlab.running.result import Result
 from testlab.suites.suite import Suite, Test
 from testlab.support.system import Threads, batched, cores, progress
 
-Changes = dict[int, Result]  # a mutant's results, by column, where they are not the original's
+Changes = dict[int, Result]  # a mutant's results, by run, where they are not the original's
+Records = dict[Input, RunRecord]
+# A pair starts with the worst cell of its runs.
+_WORST_LAST = "".join(
+    [Cell.NOT_REACHED, Cell.SURVIVED, Cell.DIFFERENT, Cell.OVER_BUDGET, Cell.CRASHED]
+)
 
 
-class Judge:
-    """An engine finds the runs that differ at all. Only those are fetched and put to a relation."""
+class _OwnFollowUps(NamedTuple):
+    """Follow-ups that are made from a mutant's result, and so are not the original's."""
+
+    position: int  # of the pair
+    source_result: Result
+    tests: tuple[Test, ...]
+
+
+class PairJudge:
+    """An engine finds the runs that differ at all. Only those are fetched and put to a relation.
+
+    Pairs share many of their tests. Each distinct test is one *run*, and is known by its number.
+    """
 
     def __init__(
         self, mutants: Mutants, pairs: Sequence[Pair], rules: Mapping[str, Rule], engine: str
@@ -30,29 +48,32 @@ class Judge:
         self.mutants, self.program, self.rules = mutants, mutants.program, rules
         tests = {inputs_of(test): test for pair in pairs for test in pair.tests}
         check_size(len(mutants), max(len(tests), len(pairs)))
-        named = tuple(bare(test, str(n)) for n, test in enumerate(tests.values()))
-        original = run_original(
-            self.program, Suite(self.program.interface, named), skip_failing=True
-        )
-        column = {inputs_of(test): index for index, test in enumerate(original.suite)}
-        # A run that does not repeat can judge nothing.
-        self.pairs = [p for p in pairs if all(inputs_of(test) in column for test in p.tests)]
-        self._columns = [[column[inputs_of(test)] for test in p.tests] for p in self.pairs]
-        self._users: dict[int, list[int]] = defaultdict(list)
-        for index, columns in enumerate(self._columns):
-            for each in columns:
-                self._users[each].append(index)
+        named = tuple(bare(test, str(number)) for number, test in enumerate(tests.values()))
+        suite = Suite(self.program.interface, named)
+        original = run_original(self.program, suite, skip_failing=True)
+        run_of = {inputs_of(test): run for run, test in enumerate(original.suite)}
+        self.pairs: list[Pair] = []
+        self._runs: list[list[int]] = []  # of each pair, the source's first
+        self._users: dict[int, list[int]] = defaultdict(list)  # the pairs that each run is in
+        for pair in pairs:
+            keys = [inputs_of(test) for test in pair.tests]
+            if all(key in run_of for key in keys):  # a run that does not repeat can judge nothing
+                for key in keys:
+                    self._users[run_of[key]].append(len(self.pairs))
+                self.pairs.append(pair)
+                self._runs.append([run_of[key] for key in keys])
         exact = copy.copy(self.program)
         exact.tolerance = 0  # a relation may be stricter than the program's tolerance
         self._original, self._engine = replace(original, program=exact), engine
         self._replayer = Replayer(mutants, self._original, engine)
+        # Mutants of one batch that behave alike share a result, and so a verdict.
         self._results: dict[object, Result] = {}
-        self._verdicts: dict[object, bool] = {}
+        self._verdicts: dict[object, Cell] = {}
 
     def rows(self) -> dict[str, str]:
-        """For each mutant, a letter for each pair."""
-        cells = ENGINES[self._engine].fill(self.mutants, self._original)
-        batches = batched(list(zip(self.mutants, cells, strict=True)), 2 * cores(), 100)
+        """For each mutant, a cell for each pair."""
+        by_run = ENGINES[self._engine].fill(self.mutants, self._original)
+        batches = batched(list(zip(self.mutants, by_run, strict=True)), 2 * cores(), 100)
         rows: list[str] = []
         with Threads() as pool, progress("Judging", len(self.mutants), "mutants") as advance:
             for batch, records in zip(batches, pool.map(self._fetch, batches), strict=True):
@@ -60,60 +81,73 @@ class Judge:
                 advance(len(batch))
         return dict(zip(self.mutants.ids, rows, strict=True))
 
-    def _fetch(self, batch: list[tuple[Mutant, str]]) -> list[dict[Input, RunRecord]]:
-        inputs = self._original.inputs
-        return self._replayer.records([(m, [inputs[c] for c in _kills(row)]) for m, row in batch])
+    def _fetch(self, batch: list[tuple[Mutant, str]]) -> list[Records]:
+        inputs, wanted = self._original.inputs, []
+        for mutant, cells in batch:
+            wanted.append((mutant, [inputs[run] for run in _differing(cells)]))
+        return self._replayer.records(wanted)
 
-    def _judged(
-        self, batch: list[tuple[Mutant, str]], fetched: list[dict[Input, RunRecord]]
-    ) -> list[str]:
-        inputs, rows = self._original.inputs, []
+    def _judged(self, batch: list[tuple[Mutant, str]], fetched: list[Records]) -> list[str]:
         self._results.clear()
         self._verdicts.clear()
-        due: list[dict[int, tuple[Result, tuple[Test, ...]]]] = []  # follow-ups of a mutant's own
-        for (_, cells), records in zip(batch, fetched, strict=True):
-            changes = {c: self._result(c, records[inputs[c]]) for c in _kills(cells)}
-            row = [max([cells[c] for c in own], key="-.KTC".index) for own in self._columns]
-            due.append({})
-            for index in {user for column in changes for user in self._users[column]}:
-                pair, source = self.pairs[index], changes.get(self._columns[index][0])
-                if source and source.is_normal and self.rules[pair.relation].reads_result:
-                    due[-1][index] = (
-                        source,
-                        self.rules[pair.relation].follow_ups(pair.source, source),
-                    )
-                elif row[index] == "K":
-                    row[index] = self._letter(index, changes)
+        rows, waiting, wanted = [], [], []
+        for (mutant, cells), records in zip(batch, fetched, strict=True):
+            row, follow_ups = self._first_row(cells, records)
             rows.append(row)
-        pack = self.program.pack
-        wanted = [pack(test for _, tests in own.values() for test in tests) for own in due]
-        answers = self._replayer.records([(m, w) for (m, _), w in zip(batch, wanted, strict=True)])
-        for row, own, records in zip(rows, due, answers, strict=True):
-            for index, (source, tests) in own.items():
-                later = map(self.program.result, map(records.__getitem__, pack(tests)), tests)
-                pair, results = self.pairs[index], [source, *later]
-                holds = self.rules[pair.relation].holds([pair.source, *tests], results)
-                row[index] = _letter(results, holds)
+            waiting.append(follow_ups)
+            tests = (test for own in follow_ups for test in own.tests)
+            wanted.append((mutant, self.program.pack(tests)))
+        answers = self._replayer.records(wanted)
+        for row, follow_ups, records in zip(rows, waiting, answers, strict=True):
+            for own in follow_ups:
+                row[own.position] = self._cell_of_own(own, records)
         return ["".join(row) for row in rows]
 
-    def _result(self, column: int, record: RunRecord) -> Result:
-        """Mutants that behave alike share a result, and so a verdict."""
-        if (key := (column, record.behaviour)) not in self._results:
-            self._results[key] = self.program.result(record, self._original.suite[column])
+    def _first_row(self, cells: str, records: Records) -> tuple[list[str], list[_OwnFollowUps]]:
+        """A mutant's row as far as the shared runs decide it, and the pairs that need more runs."""
+        changes = {run: self._result(run, records) for run in _differing(cells)}
+        row = [max([cells[run] for run in runs], key=_WORST_LAST.index) for runs in self._runs]
+        follow_ups = []
+        for position in {user for run in changes for user in self._users[run]}:
+            pair, source = self.pairs[position], changes.get(self._runs[position][0])
+            rule = self.rules[pair.relation]
+            if source and source.is_normal and rule.reads_result:
+                tests = rule.follow_ups(pair.source, source)
+                follow_ups.append(_OwnFollowUps(position, source, tests))
+            elif row[position] == Cell.DIFFERENT:
+                row[position] = self._cell_of_shared(position, changes)
+        return row, follow_ups
+
+    def _result(self, run: int, records: Records) -> Result:
+        record = records[self._original.inputs[run]]
+        key = run, record.behaviour
+        if key not in self._results:
+            self._results[key] = self.program.result(record, self._original.suite[run])
         return self._results[key]
 
-    def _letter(self, index: int, changes: Changes) -> str:
-        pair = self.pairs[index]
-        results = list(map(changes.get, self._columns[index], pair.results))
-        if (key := (index, *map(id, results))) not in self._verdicts:
-            self._verdicts[key] = self.rules[pair.relation].holds(pair.tests, results)
-        return _letter(results, self._verdicts[key])
+    def _cell_of_shared(self, position: int, changes: Changes) -> Cell:
+        pair = self.pairs[position]
+        results = list(map(changes.get, self._runs[position], pair.results))
+        key = position, *map(id, results)
+        if key not in self._verdicts:
+            self._verdicts[key] = _cell(self.rules[pair.relation], pair.tests, results)
+        return self._verdicts[key]
+
+    def _cell_of_own(self, own: _OwnFollowUps, records: Records) -> Cell:
+        pair, results = self.pairs[own.position], [own.source_result]
+        for test, packed in zip(own.tests, self.program.pack(own.tests), strict=True):
+            results.append(self.program.result(records[packed], test))
+        return _cell(self.rules[pair.relation], [pair.source, *own.tests], results)
 
 
-def _kills(row: str) -> Iterator[int]:
-    return (column for column, cell in enumerate(row) if cell == "K")
+def _differing(cells: str) -> list[int]:
+    return [match.start() for match in re.finditer(Cell.DIFFERENT, cells)]
 
 
-def _letter(results: Sequence[Result], holds: bool) -> str:
-    endings = {each.ending for each in results}
-    return "C" if "crashed" in endings else "T" if "over budget" in endings else "K."[holds]
+def _cell(rule: Rule, tests: Sequence[Test], results: Sequence[Result]) -> Cell:
+    endings = {result.ending for result in results}
+    if "crashed" in endings:
+        return Cell.CRASHED
+    if "over budget" in endings:
+        return Cell.OVER_BUDGET
+    return Cell.SURVIVED if rule.holds(tests, results) else Cell.DIFFERENT

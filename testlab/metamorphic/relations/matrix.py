@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from testlab.metamorphic.paths.groups import THRESHOLD
 from testlab.metamorphic.relations.checking import Findings, check_relations
-from testlab.metamorphic.relations.judging import Judge
+from testlab.metamorphic.relations.judging import PairJudge
 from testlab.metamorphic.relations.pairs import Pair
 from testlab.metamorphic.relations.relation import Relation
 from testlab.metamorphic.relations.zones import ZoneMap, grid
@@ -235,7 +235,7 @@ def judge_relations(mutants: Mutants, findings: Findings, engine: str) -> Relati
     rows = dict.fromkeys(mutants.ids, "")
     if pairs:
         rules = {name: finding.rule.lenient() for name, finding in findings.items()}
-        judge = Judge(mutants, pairs, rules, engine)
+        judge = PairJudge(mutants, pairs, rules, engine)
         pairs, rows = judge.pairs, judge.rows()
     by_pair = KillTable(mutants, pairs, rows, noun="pair", own_legend=_LEGEND)
     return RelationMatrix(findings, by_pair, engine)

@@ -72,7 +72,8 @@ class Sites:
         if not isinstance(node, Expression):
             return False
         wanted: Type | None = self.target_type(node)
-        match parent := self.parents[node]:
+        parent = self.parents[node]
+        match parent:
             case Binary() if parent.operator in rules.COMPARISONS:
                 wanted = (parent.right if node is parent.left else parent.left).type
             case tree.Conditional() if node is not parent.condition:
@@ -84,7 +85,8 @@ class Sites:
 
     def target_type(self, node: Expression) -> Type | None:
         """The type to which this value is converted as if by assignment, if it is."""
-        match parent := self.parents[node]:
+        parent = self.parents[node]
+        match parent:
             case tree.Return() if self.function:
                 return self.function.result
             case tree.Declarator():
@@ -120,7 +122,8 @@ class Sites:
 
     def needs_object(self, node: Node) -> bool:
         """Whether this must be an lvalue, or may have to be."""
-        match parent := self.parents[node]:
+        parent = self.parents[node]
+        match parent:
             case Unary() | tree.Member():
                 return parent.operator in ("&", ".", *rules.INCREMENTS)
             case Binary():
@@ -129,7 +132,8 @@ class Sites:
 
     def is_discarded(self, node: Node) -> bool:
         """Whether this expression is evaluated only for its effects."""
-        match parent := self.parents[node]:
+        parent = self.parents[node]
+        match parent:
             case tree.Evaluate():
                 return not self.gives_value(parent)
             case tree.Loop():

@@ -90,7 +90,8 @@ class _ReplacementPrinter(Printer):
     """Writes the new nodes, and copies the user's text for the old ones among them."""
 
     def expression(self, node: Expression) -> str:
-        return span.text if (span := span_of(node)) else super().expression(node)
+        span = span_of(node)
+        return span.text if span else super().expression(node)
 
     def operand(self, parent: Node, child: Expression) -> str:
         text = self.expression(child)

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
-from testlab.mutation.sampling import sample, select
+from testlab.mutation.sampling import sample
+from testlab.mutation.selective import select
 from testlab.mutation.studies.subsumption import subsumption
 from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
@@ -34,7 +35,7 @@ SMALL_POOL = 100  # tests; below this, the result carries a warning
 
 
 def adequate_suite(subset: int, kills: list[int], order: Iterable[int]) -> list[int]:
-    """The mutation loop: try the tests in turn, and keep each that kills a survivor of the subset.
+    """Try the tests in turn, as a tester would, and keep each that kills a survivor of the subset.
 
     >>> adequate_suite(0b011, kills=[0b100, 0b001, 0b101, 0b111], order=range(4))
     [1, 3]
@@ -48,6 +49,8 @@ def adequate_suite(subset: int, kills: list[int], order: Iterable[int]) -> list[
 
 
 class Trial(NamedTuple):
+    """One strategy with one seed. `suite` holds the positions of the tests that it kept."""
+
     strategy: str
     seed: int
     suite: list[int]
@@ -73,10 +76,9 @@ def experiment(
     >>> print(table.score["5% sample"] < 1, table.score["all"])
     True 1.0
     """
-    judge = _Judge(matrix, faults)
-    pickers = {
-        name: _picker(name, each, judge) for name, each in named_strategies(strategies).items()
-    }
+    scorer = _Scorer(matrix, faults)
+    named = named_strategies(strategies)
+    pickers = {name: _picker(name, strategy, scorer) for name, strategy in named.items()}
     numbers, trials = _seeds(seeds), []
     with progress("Judging", len(numbers), "seeds") as advance:
         for seed in numbers:
@@ -85,21 +87,20 @@ def experiment(
             order = generator.sample(range(len(matrix.suite)), len(matrix.suite))
             shuffled = generator.sample(range(len(matrix)), len(matrix))
             for name, pick in pickers.items():
-                size = (subset := pick(seed)).bit_count()
-                suite = adequate_suite(subset, judge.kills, order)
-                rival = adequate_suite(bitset(shuffled[:size], len(matrix)), judge.kills, order)
-                figures = {
-                    "mutants": size,
-                    "saving": 1 - size / len(matrix),
-                    **judge.figures(suite),
-                }
-                figures |= {f"random_{key}": value for key, value in judge.figures(rival).items()}
+                subset = pick(seed)
+                size = subset.bit_count()
+                random_subset = bitset(shuffled[:size], len(matrix))
+                suite = adequate_suite(subset, scorer.kills, order)
+                rival = adequate_suite(random_subset, scorer.kills, order)
+                figures = {"mutants": size, "saving": 1 - size / len(matrix)}
+                figures |= scorer.figures(suite)
+                figures |= {f"random_{key}": value for key, value in scorer.figures(rival).items()}
                 trials.append(Trial(name, seed, suite, figures))
             advance(1)
-    return Experiment(matrix, judge.faults, tuple(trials))
+    return Experiment(matrix, scorer.faults, tuple(trials))
 
 
-class _Judge:
+class _Scorer:
     """What each test kills and finds, and from that the figures of any suite."""
 
     def __init__(self, matrix: KillMatrix, faults: Mutants | KillMatrix | None) -> None:
@@ -155,16 +156,18 @@ def _fault_matrix(matrix: KillMatrix, faults: object) -> KillMatrix | None:
 
 
 def named_strategies(strategies: Any) -> dict[str, Any]:
+    """One strategy, several or a dict of them, each under its name."""
     if isinstance(strategies, Mapping):
         named = {str(name): strategy for name, strategy in strategies.items()}
     else:
-        is_one = isinstance(strategies, str | Mutants | KillMatrix) or not isinstance(
-            strategies, Iterable
+        is_one = isinstance(strategies, str | Mutants | KillMatrix)
+        given = (
+            list(strategies) if isinstance(strategies, Iterable) and not is_one else [strategies]
         )
-        given = [strategies] if is_one else list(strategies)
-        if given and all(isinstance(each, Mutant) for each in given):
+        if given and all(isinstance(item, Mutant) for item in given):
             given = [as_mutants(given)]
-        if len(named := {_name(each): each for each in given}) < len(given):
+        named = {_name(strategy): strategy for strategy in given}
+        if len(named) < len(given):
             raise LabError('Two strategies have the same name. Name them: {"mine": ..., ...}.')
     if not named:
         raise LabError('There is no strategy to judge. Give some, such as [0.1, "sufficient"].')
@@ -179,21 +182,21 @@ def _name(strategy: object) -> str:
     return str(getattr(strategy, "__name__", strategy)).replace("<lambda>", "your own")
 
 
-def _picker(name: str, strategy: Any, judge: _Judge) -> Callable[[int], int]:
+def _picker(name: str, strategy: Any, scorer: _Scorer) -> Callable[[int], int]:
     """A function from a seed to the strategy's subset."""
-    mutants = judge.matrix.mutants
+    mutants = scorer.matrix.mutants
 
     def checked(picked: Any) -> int:
         items = list(picked) if isinstance(picked, Iterable) else [picked]
-        if strangers := [each for each in items if not judge.holds(each)]:
+        if strangers := [item for item in items if not scorer.holds(item)]:
             shown = reprlib.repr(strangers[0])
             raise LabError(f"The strategy {name!r} must pick the matrix's mutants, not {shown}.")
         if not items:
             raise LabError(f"The strategy {name!r} picked no mutants. It needs at least one.")
-        return judge.subset(items)
+        return scorer.subset(items)
 
     if isinstance(strategy, Real):
-        return lambda seed: judge.subset(sample(mutants, cast(float, strategy), seed=seed))
+        return lambda seed: scorer.subset(sample(mutants, cast(float, strategy), seed=seed))
     if callable(strategy) and not isinstance(strategy, Mutant):
         try:
             inspect.signature(strategy).bind(mutants, 0)
@@ -217,7 +220,8 @@ def _picker(name: str, strategy: Any, judge: _Judge) -> Callable[[int], int]:
 def _seeds(seeds: int | Iterable[int]) -> list[int]:
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         return list(range(whole("seeds", seeds, least=1)))
-    if not (numbers := list(dict.fromkeys(whole("seed", seed) for seed in seeds))):
+    numbers = list(dict.fromkeys(whole("seed", seed) for seed in seeds))
+    if not numbers:
         raise LabError("`seeds` is empty. Give how many to try, or the seeds themselves.")
     return numbers
 
@@ -235,7 +239,10 @@ class Experiment(Displayable):
         """A row for each strategy and seed. Columns that start `random_` are the sample's."""
         import pandas
 
-        rows = ({"strategy": t.strategy, "seed": t.seed, **t.figures} for t in self._trials)
+        rows = (
+            {"strategy": trial.strategy, "seed": trial.seed, **trial.figures}
+            for trial in self._trials
+        )
         return pandas.DataFrame(rows)
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -259,7 +266,8 @@ class Experiment(Displayable):
         """The tests that one trial kept."""
         trials = {trial.seed: trial for trial in self._trials if trial.strategy == strategy}
         if not trials:
-            raise LabError(unknown("strategy", strategy, {t.strategy: 0 for t in self._trials}))
+            known = dict.fromkeys(trial.strategy for trial in self._trials)
+            raise LabError(unknown("strategy", strategy, known))
         if whole("seed", seed) not in trials:
             raise LabError(unknown("seed", seed, map(str, trials)))
         return self.matrix.columns_at(trials[seed].suite)
@@ -276,12 +284,14 @@ class Experiment(Displayable):
         """What a reader of the figures must know."""
         matrix, faults, notes = self.matrix, self._faults, []
         if matrix.live:
-            notes.append(
+            note = (
                 f"The pool leaves {len(matrix.live):,} of the mutants alive without proof. The "
                 "score takes them all as equivalent, and `score_floor` in `to_pandas()` none."
-                + ' `generate(program, "mutation", mutants=matrix)` tries to kill or prove them.'
-                * (matrix.compare == "output")
             )
+            if not matrix.is_weak:
+                note += ' `generate(program, "mutation", mutants=matrix)`'
+                note += " tries to kill or prove them."
+            notes.append(note)
         if len(matrix.suite) < SMALL_POOL:
             notes.append("A small pool can flatter every strategy. `pool` makes a larger one.")
         if faults:
@@ -298,7 +308,8 @@ class Experiment(Displayable):
     def __repr__(self) -> str:
         table = self.to_pandas()
         keys = ["saving", "score", "score_min", "score_max", "random_score", "dominator_score"]
-        keys += ["faults_found", "random_faults_found"] * bool(self._faults)
+        if self._faults:
+            keys += ["faults_found", "random_faults_found"]
         text = table[keys].rename_axis(None).to_string(float_format=percent)
         return "\n".join([self.summary(), text, *self.notes()])
 

@@ -40,9 +40,11 @@ def faults(
         raise LabError(f"faults takes a program, such as testlab.load gives, and not {shown}.")
     found: dict[str, Mutant] = {}
     for name, texts in _versions(program, _own(program) if versions is None else versions):
-        id = stem = re.sub(r"[^-\w]", "_", name) or "fault"
+        id = re.sub(r"[^-\w]", "_", name) or "fault"
+        if id in found:
+            id += f"-{len(found) + 1}"
         while id in found:
-            id = f"{stem}-{len(found) + 1}" if id == stem else f"{id}_"
+            id += "_"
         if edit := _difference(program, id, texts):
             found[id] = Mutant(id, "FAULT", _function_at(program, edit.span), program, edit)
         else:
@@ -58,7 +60,8 @@ def _usable(versions: list[Mutant]) -> list[Mutant]:
     errors: dict[str, LabError] = {}
     with Threads() as pool, progress("Reading", len(versions), "versions") as advance:
         for version, error in zip(versions, pool.map(_objection, versions), strict=True):
-            errors |= {version.id: error} if error else {}
+            if error:
+                errors[version.id] = error
             advance(1)
     if errors:
         first = next(iter(errors.values()))
@@ -78,17 +81,28 @@ def _own(program: Program) -> Path:
 
 
 def _versions(program: Program, given: Any) -> list[tuple[str, Texts]]:
+    """Each version's name and text, from any of the forms that `faults` takes."""
     if isinstance(given, Mapping):
-        return [(str(name), _texts(program, each)) for name, each in given.items()]
-    if isinstance(given, str | os.PathLike) and (path := _path(given)).suffix.lower() == ".toml":
-        return _from_changes(program, path)
-    if isinstance(given, str | os.PathLike) and path.is_dir():
-        inside = (each for each in path.iterdir() if not each.name.startswith("."))
-        given = [each for each in inside if each.suffix in (".c", ".C") or _c_files(each)]
-        given.sort(key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(20), each.name))
-    elif isinstance(given, str) or not isinstance(given, Iterable):
+        return [(str(name), _texts(program, version)) for name, version in given.items()]
+    if isinstance(given, str | os.PathLike):
+        path = _path(given)
+        if path.suffix.lower() == ".toml":
+            return _from_changes(program, path)
+        given = _versions_in(path) if path.is_dir() else [given]
+    elif not isinstance(given, Iterable):
         given = [given]
-    return [(_name(program, each), _texts(program, each)) for each in given]
+    return [(_name(program, version), _texts(program, version)) for version in given]
+
+
+def _versions_in(folder: Path) -> list[Path]:
+    """Its C files, and its folders of C files, with `v2` before `v10`."""
+
+    def padded(path: Path) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name)
+
+    paths = (path for path in folder.iterdir() if not path.name.startswith("."))
+    versions = (path for path in paths if path.suffix in (".c", ".C") or _c_files(path))
+    return sorted(versions, key=padded)
 
 
 def _path(given: object) -> Path:
@@ -108,19 +122,25 @@ def _name(program: Program, version: object) -> str:
     if isinstance(version, Program):
         return version.name
     path = _path(version)
-    is_namesake = any(Path(file.name).name == path.name for file in program.sources.units)
-    return path.parent.name if is_namesake else path.name if path.is_dir() else path.stem
+    if any(Path(file.name).name == path.name for file in program.sources.units):
+        return path.parent.name
+    return path.name if path.is_dir() else path.stem
+
+
+def _read(program: Program, version: object) -> dict[str, str]:
+    """The text of each of a version's files, by the version's own name for it."""
+    if isinstance(version, Program):
+        return {file.name: file.text for file in version.sources.files}
+    place = _path(version)
+    if not place.is_dir():
+        return {place.name: read_file(place)}
+    namesakes = (place / file.name for file in program.sources.files)
+    paths = [*_c_files(place), *filter(Path.is_file, namesakes)]
+    return {path.relative_to(place).as_posix(): read_file(path) for path in paths}
 
 
 def _texts(program: Program, version: object) -> Texts:
-    if isinstance(version, Program):
-        texts = {file.name: file.text for file in version.sources.files}
-    elif (path := _path(version)).is_dir():
-        headers = (path / file.name for file in program.sources.files)
-        paths = [*_c_files(path), *filter(Path.is_file, headers)]
-        texts = {each.relative_to(path).as_posix(): read_file(each) for each in paths}
-    else:
-        texts = {path.name: read_file(path)}
+    texts = _read(program, version)
     known = {file: texts[file.name] for file in program.sources.files if file.name in texts}
     if known.keys() & set(program.sources.units):
         return known
@@ -129,7 +149,8 @@ def _texts(program: Program, version: object) -> Texts:
     if len(others) != 1:
         raise LabError(f"Cannot tell which file of {version} is the version of {program.name}.")
     lines = set(NEWLINE.split(others[0]))
-    return known | {max(program.sources.units, key=lambda f: len(lines & {*f.lines})): others[0]}
+    nearest = max(program.sources.units, key=lambda file: len(lines.intersection(file.lines)))
+    return known | {nearest: others[0]}
 
 
 def _from_changes(program: Program, path: Path) -> list[tuple[str, Texts]]:
@@ -148,21 +169,21 @@ def _from_changes(program: Program, path: Path) -> list[tuple[str, Texts]]:
         for change in changes if isinstance(changes, list) else [changes]:
             match change:
                 case {"old": str(old), "new": str(new)} if old:
-                    places = [f for f, text in texts.items() for _ in range(text.count(old))]
+                    counts = {file: text.count(old) for file, text in texts.items()}
                 case _:
                     raise LabError(f"In {path}, each [[{name}]] needs an `old` and a `new` text.")
-            if len(places) != 1:
+            if sum(counts.values()) != 1:
                 raise LabError(
-                    f"In {path}, {name} replaces {old!r}, which occurs {len(places)} times in "
-                    f"{program.name}. Quote enough of the program to find just one place."
+                    f"In {path}, {name} replaces {old!r}, which occurs {sum(counts.values())} "
+                    f"times in {program.name}. Quote enough of the program to find just one place."
                 )
-            texts[places[0]] = texts[places[0]].replace(old, new)
+            texts = {file: text.replace(old, new) for file, text in texts.items()}
         versions.append((name, texts))
     return versions
 
 
 def _difference(program: Program, id: str, texts: Texts) -> Edit | None:
-    edits = [edit for file, text in texts.items() if (edit := _edit(file, text))]
+    edits = list(filter(None, (_edit(file, text) for file, text in texts.items())))
     if len(edits) > 1 or any(edit.span.file in program.sources.headers for edit in edits):
         names = " and ".join(edit.span.file.name for edit in edits)
         raise LabError(
@@ -173,7 +194,7 @@ def _difference(program: Program, id: str, texts: Texts) -> Edit | None:
 
 
 def _edit(file: File, text: str) -> Edit | None:
-    """The whole lines from the first that differs to the last. The kind of line break is none."""
+    """The whole lines from the first that differs to the last. Line breaks are not compared."""
     heading = _CELL_HEADING.match(file.text)
     old = file.lines
     new = File("", (heading[0] if heading else "") + _CELL_HEADING.sub("", text)).lines
@@ -190,14 +211,17 @@ def _edit(file: File, text: str) -> Edit | None:
 
 def _function_at(program: Program, span: Span) -> str:
     """The function that the first changed line is part of."""
-    for function in (each for unit in program.units for each in unit.functions):
-        extent = function.origin.extent
-        if extent.file is span.file and extent.line <= span.line <= extent.last_line:
-            return function.name
+    for unit in program.units:
+        for function in unit.functions:
+            extent = function.origin.extent
+            if extent.file is span.file and extent.line <= span.line <= extent.last_line:
+                return function.name
     return ""
 
 
 def _objection(fault: Mutant) -> LabError | None:
+    """Why a version cannot be used, if it cannot."""
+
     def types(program: Program) -> list[str]:
         interface = program.interface
         return [*map(str, interface.parameters.values()), *map(str, interface.direct.values())]

@@ -1,19 +1,19 @@
 """Which mutants make others redundant.
 
-A mutant's killing set is the tests that kill it. A subsumes B if A's set is not empty and lies
-inside B's: every test that kills A kills B. Here a set is a number, with a bit for each test.
+`find_dominators` is the definition. `Subsumption` gives the same answer for large tables, where a
+killing set is a number with a bit for each test.
 """
 
 import reprlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.mutation.table import KillTable
 from testlab.suites.suite import Test
 from testlab.support.arguments import is_whole
 from testlab.support.displayable import Displayable
@@ -28,7 +28,29 @@ if TYPE_CHECKING:
 Tests = Iterable[Test | str | int]
 
 
-def subsumption(matrix: KillMatrix) -> "Subsumption":
+def find_dominators(killing_sets: Mapping[str, Set[str]]) -> list[str]:
+    """One mutant from each class that no other class subsumes. To kill these is to kill all.
+
+    A mutant's killing set is the tests that kill it. A subsumes B if A's set is not empty and lies
+    inside B's, so that every test that kills A kills B. Mutants with equal sets form a class
+    (Ammann, Delamaro and Offutt, 2014; Kurtz and others, 2016).
+
+    >>> find_dominators({"a": {"t1"}, "b": {"t1", "t2"}, "c": {"t3"}, "d": {"t3"}, "e": set()})
+    ['a', 'c']
+    """
+    classes: dict[frozenset[str], str] = {}  # the first mutant that has each killing set
+    for mutant, tests in killing_sets.items():
+        if tests:
+            classes.setdefault(frozenset(tests), mutant)
+    dominators = []
+    for tests, mutant in classes.items():
+        is_subsumed = any(other < tests for other in classes)  # `<` is "a proper subset of"
+        if not is_subsumed:
+            dominators.append(mutant)
+    return dominators
+
+
+def subsumption(matrix: KillTable[Any]) -> "Subsumption":
     """How the killed mutants relate, as far as the matrix's tests can tell.
 
     >>> import testlab
@@ -37,7 +59,7 @@ def subsumption(matrix: KillMatrix) -> "Subsumption":
     >>> sorted(mutant.replacement for mutant in subsumption(matrix).dominators)
     ['1', 'age == 18', 'age > 18']
     """
-    if not isinstance(matrix, KillMatrix):
+    if not isinstance(matrix, KillTable):
         shown = "mutants" if isinstance(matrix, Mutants) else reprlib.repr(matrix)
         raise LabError(f"Give a kill matrix, such as testlab.run gives, and not {shown}.")
     if not matrix.killed:
@@ -52,23 +74,20 @@ def subsumption(matrix: KillMatrix) -> "Subsumption":
 class Subsumption(Displayable):
     """Made by `testlab.subsumption`. More tests can part mutants that these ones do not."""
 
-    matrix: KillMatrix
-
-    @cached_property
-    def _killers(self) -> dict[str, int]:
-        return dict(zip(self.matrix.mutants.ids, bitsets(self.matrix.to_numpy()), strict=True))
+    matrix: KillTable[Any]
 
     @cached_property
     def by_killing_set(self) -> dict[int, Mutants]:
         """The mutants that have each killing set, with the smallest sets first."""
         members = defaultdict(list)
         for mutant in self.matrix.killed:
-            members[self._killers[mutant.id]].append(mutant)
+            members[self.matrix.killing_sets[mutant.id]].append(mutant)
         program = self.matrix.mutants.program
         return {key: Mutants(program, members[key]) for key in sorted(members, key=int.bit_count)}
 
     @cached_property
     def minimal_classes(self) -> frozenset[int]:
+        """The killing sets of the classes that no other subsumes."""
         return frozenset(hardest(self.by_killing_set))
 
     @property
@@ -93,8 +112,10 @@ class Subsumption(Displayable):
         shared = first & second
         if first == second:
             return "equal"
-        if shared in (first, second):
-            return "subsumes" if shared == first else "subsumed"
+        if shared == first:
+            return "subsumes"
+        if shared == second:
+            return "subsumed"
         return "overlapping" if shared else "disjoint"
 
     def chance(self, a: Mutant | str, b: Mutant | str) -> float:
@@ -105,13 +126,15 @@ class Subsumption(Displayable):
     def _killing_set(self, mutant: Mutant | str) -> int:
         if not isinstance(mutant, Mutant | str):
             raise LabError(f"Give a mutant or its id, and not {reprlib.repr(mutant)}.")
-        if not (killers := self._killers[id := self.matrix.id_of(mutant)]):
+        id = self.matrix.id_of(mutant)
+        killers = self.matrix.killing_sets[id]
+        if not killers:
             raise LabError(f"No test kills {id}, so it relates to no other. Choose a killed one.")
         return killers
 
     def score(self, tests: Tests) -> float:
         """The share of the matrix's killed mutants that some of its tests kill."""
-        return self._share(filter(None, self._killers.values()), tests)
+        return self._share(filter(None, self.matrix.killing_sets.values()), tests)
 
     def dominator_score(self, tests: Tests) -> float:
         """The share of the dominators that some of the matrix's tests kill."""
@@ -122,23 +145,23 @@ class Subsumption(Displayable):
         kills = [bool(killers & chosen) for killers in sets]
         return sum(kills) / len(kills)
 
-    @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.matrix.suite.names)}
-
     def _chosen(self, tests: Tests) -> int:
-        suite, names = self.matrix.suite, []
-        is_one = isinstance(tests, str) or not isinstance(tests, Iterable)
-        for test in cast(Tests, [tests]) if is_one else tests:
-            key = test.name if isinstance(test, Test) else test
-            is_known = isinstance(key, str) or (is_whole(key) and -len(suite) <= key < len(suite))
-            if not is_known or (isinstance(test, Test) and test != suite[key]):
-                raise LabError(
-                    f"{reprlib.repr(test)} is not one of the matrix's {len(suite):,} tests. Give "
-                    "their names or positions, or a part of matrix.suite; add_tests adds others."
-                )
-            names.append(suite[key].name)
-        return bitset((self._columns[name] for name in names), len(suite))
+        if isinstance(tests, str) or not isinstance(tests, Iterable):
+            tests = cast(Tests, [tests])
+        return bitset(map(self._position, tests), len(self.matrix.columns))
+
+    def _position(self, test: Test | str | int) -> int:
+        table, size = self.matrix, len(self.matrix.columns)
+        if isinstance(test, Test):
+            is_known = test == table.columns[table.position(test)]
+        else:
+            is_known = isinstance(test, str) or (is_whole(test) and -size <= test < size)
+        if not is_known:
+            raise LabError(
+                f"{reprlib.repr(test)} is not one of the matrix's {size:,} {table.noun}s. Give "
+                "their names or positions, or a part of matrix.suite; add_tests adds others."
+            )
+        return table.position(test)
 
     def edges(self) -> Iterator[tuple[int, int]]:
         """Each pair of sets with the first inside the second, and no other set between them."""
@@ -151,8 +174,8 @@ class Subsumption(Displayable):
             for place, inner in enumerate(sets)
         ]
         for inner, left in zip(sets, around, strict=True):
-            while left:
-                smallest = (left & -left).bit_length() - 1
+            while left:  # the smallest set around it is an edge, and hides all that are around that
+                smallest = (left & -left).bit_length() - 1  # the lowest bit
                 yield inner, sets[smallest]
                 left &= ~(around[smallest] | 1 << smallest)
 
@@ -182,14 +205,10 @@ class Subsumption(Displayable):
         return {"killers": key.bit_count(), "is_dominator": key in self.minimal_classes}
 
     def summary(self) -> str:
-        killed, classes, tops = map(
-            len, (self.matrix.killed, self.by_killing_set, self.minimal_classes)
-        )
-        return (
-            f"{count(killed, 'killed mutant')} in {classes:,} "
-            f"class{'es' * (classes != 1)}, with {count(tops, 'dominator')}"
-            f"{self.matrix.weakness}"
-        )
+        killed = count(len(self.matrix.killed), "killed mutant")
+        classes = "1 class" if len(self.classes) == 1 else f"{len(self.classes):,} classes"
+        dominators = count(len(self.minimal_classes), "dominator")
+        return f"{killed} in {classes}, with {dominators}{self.matrix.weakness}"
 
     def __repr__(self) -> str:
         return f"<Subsumption of {self.matrix.mutants.program.name}: {self.summary()}>"

@@ -24,7 +24,7 @@ from testlab.generation.search.finish import fewest
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run, run_for_score
 from testlab.mutation.records import mutant_record
-from testlab.mutation.sampling import select
+from testlab.mutation.selective import select
 from testlab.mutation.studies.faults import faults
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, LabWarning
