@@ -37,10 +37,11 @@ class Original:
     @cached_property
     def batch(self) -> Batch:
         """All of the tests, ready for a runner to judge mutants on."""
-        return Batch.to_judge(self.inputs, self.records)
+        return Batch.to_judge(self.inputs, self.records, tolerance=self.program.tolerance)
 
     def batch_of(self, index: int) -> Batch:
-        return Batch.to_judge([self.inputs[index]], [self.records[index]])
+        inputs, records = [self.inputs[index]], [self.records[index]]
+        return Batch.to_judge(inputs, records, tolerance=self.program.tolerance)
 
 
 def run_original(

@@ -27,8 +27,9 @@ class Job(NamedTuple):
 class Batch:
     """The file lasts as long as this object. `struct test` in the runtime is its other end."""
 
-    def __init__(self, size: int, parts: Sequence[bytes]) -> None:
+    def __init__(self, size: int, parts: Sequence[bytes], tolerance: float | None = None) -> None:
         self.size = size
+        self.tolerance = tolerance  # for reals, in place of the program's own
         self._folder = Scratch()
         self.path = self._folder.path / "tests"
         with self.path.open("wb") as file:
@@ -46,7 +47,12 @@ class Batch:
 
     @classmethod
     def to_judge(
-        cls, inputs: Sequence[Input], originals: Sequence[RunRecord], flags: Sequence[bytes] = ()
+        cls,
+        inputs: Sequence[Input],
+        originals: Sequence[RunRecord],
+        flags: Sequence[bytes] = (),
+        *,
+        tolerance: float | None = None,
     ) -> Self:
         """Tests with the original's runs, from which their limits follow.
 
@@ -57,7 +63,7 @@ class Batch:
             compared = flags[index] if flags else b""  # they travel in place of the probes' flags
             expected = original._replace(probes=compared, events=b"", states=b"", fault=b"")
             entries.append(_entry(input, original.limits(), pack_record(expected)))
-        return cls(len(inputs), entries)
+        return cls(len(inputs), entries, tolerance)
 
     @classmethod
     def of_numbers(cls, arguments: "NDArray[numpy.int64]", limits: Limits) -> Self:

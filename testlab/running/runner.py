@@ -158,7 +158,7 @@ class Runner:
             batch.path,
             mode,
             jobs,
-            tolerance=self.target.tolerance,
+            tolerance=self.target.tolerance if batch.tolerance is None else batch.tolerance,
             epoch=epoch,
             fill=fill,
             may_share=may_share,

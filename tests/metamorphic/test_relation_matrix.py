@@ -99,12 +99,13 @@ def test_the_metamutant_agrees_with_each_mutant_alone(name):
             assert matrix.violations(mutant, relation).names == violated
 
 
-def test_a_relation_may_be_stricter_than_the_program():
+@pytest.mark.parametrize("engine", ["schemata", "compile", "patch", "interpret"])
+def test_a_relation_may_be_stricter_than_the_program(engine):
     program = tl.from_source("double f(double x) { return x + 0; }", tolerance=0.5)
     mutants = tl.mutate(program, "CRP")
     relation = tl.Relation("odd", {"x": "-x"}, "result2 == -result")
     assert not tl.run(mutants, [100, -100]).killed
-    assert not tl.run_relations(mutants, relation, [100]).live
+    assert not tl.run_relations(mutants, relation, [100], engine=engine).live
 
 
 def test_a_result_that_breaks_the_relations_own_arithmetic_is_a_violation():
