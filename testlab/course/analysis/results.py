@@ -10,6 +10,7 @@ from testlab.mutation.matrix import KillMatrix
 from testlab.oracle.ranking import Ranking
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite, Test
+from testlab.support.wording import first_few
 from testlab.views.common.wording import describe
 
 _MAX_WARNINGS = 5  # under one heading
@@ -51,7 +52,7 @@ class StageResults:
                 repr(finding.counterexample) for finding in findings if finding.violated
             ],
         }
-        return {title: _first_few(lines) for title, lines in found.items() if lines}
+        return {title: first_few(lines, _MAX_WARNINGS) for title, lines in found.items() if lines}
 
     def __repr__(self) -> str:
         lines = [f"Analysis of {self.program.name}"]
@@ -62,9 +63,3 @@ class StageResults:
         for title, found in self._warnings().items():
             lines += [f"{title}:", indent("\n".join(found), "  ")]
         return "\n".join(lines)
-
-
-def _first_few(lines: list[str]) -> list[str]:
-    if len(lines) <= _MAX_WARNINGS:
-        return lines
-    return [*lines[:_MAX_WARNINGS], f"and {len(lines) - _MAX_WARNINGS:,} more"]

@@ -19,7 +19,7 @@ from testlab.course.assignments.answers import Answers
 from testlab.course.assignments.key import Key
 from testlab.course.assignments.marking import Marked
 from testlab.course.assignments.plan import COLUMNS
-from testlab.course.assignments.results import Result
+from testlab.course.assignments.results import StudentResult
 from testlab.course.assignments.submissions import UNKNOWN, Submission
 from testlab.course.assignments.tasks.task import TaskMark
 from testlab.suites.files.disk import read_text, write_bytes
@@ -41,7 +41,7 @@ class Details(BaseModel):
 
 
 @dataclass
-class Kept(Result):
+class Kept(StudentResult):
     """A result that is as its row in `grades.csv` says."""
 
     row: Row = field(default_factory=dict)
@@ -104,7 +104,9 @@ def submission_of(student: str) -> Submission:
     return Submission(student, UNKNOWN, number[1]) if number else Submission(student)
 
 
-def save_details(folder: Path, key: Key, column: str | None, results: Sequence[Result]) -> None:
+def save_details(
+    folder: Path, key: Key, column: str | None, results: Sequence[StudentResult]
+) -> None:
     students = {
         result.student: Detail(id=result.answers.id, marks=result.marks) for result in results
     }

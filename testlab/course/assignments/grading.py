@@ -20,8 +20,8 @@ from testlab.course.assignments.earlier import GRADES, Earlier, Kept, save_detai
 from testlab.course.assignments.key import Key, digest, key_for
 from testlab.course.assignments.marking import Marked, mark_all
 from testlab.course.assignments.plan import read_plan
-from testlab.course.assignments.results import Result, points
-from testlab.course.assignments.sheets import Sheet, as_csv, inert, read_sheet
+from testlab.course.assignments.results import StudentResult, points
+from testlab.course.assignments.sheets import GradeSheet, as_csv, inert, read_sheet
 from testlab.course.assignments.submissions import Submission, by_student, opened
 from testlab.course.executors import completed
 from testlab.suites.files.disk import write_bytes
@@ -88,11 +88,13 @@ def grade(
     return pandas.DataFrame(rows).set_index("student")
 
 
-def _by_name(result: Result) -> tuple[str, str]:
+def _by_name(result: StudentResult) -> tuple[str, str]:
     return result.student.casefold(), result.student
 
 
-def _not_replaced(earlier: Earlier, results: Sequence[Result], roll: Sheet | None) -> list[str]:
+def _not_replaced(
+    earlier: Earlier, results: Sequence[StudentResult], roll: GradeSheet | None
+) -> list[str]:
     """The students in the folder who have no new submission, under this name or another."""
     names = {result.student for result in results}
     numbers = {result.submission.id for result in results if result.submission.platform}
@@ -116,15 +118,17 @@ def _check_target(target: Path, handed: Path, sheet: PathLike | None) -> None:
         raise LabError(f"The results would replace {sheet}. Move it, or choose another folder.")
 
 
-def result_of(key: Key, submission: Submission) -> Result:
+def result_of(key: Key, submission: Submission) -> StudentResult:
     """With its answers, and as yet no marks."""
     answers = gather(key, submission.entries)
     if key.variants and answers.by_task and not answers.id:
         answers.note("no id", "There is no student.txt, so the name picks the variant.")
-    return Result(submission, answers, key.variant_of(answers.id or submission.student), [])
+    return StudentResult(submission, answers, key.variant_of(answers.id or submission.student), [])
 
 
-def _enrolled(roll: Sheet, results: list[Result], kept: Sequence[Result]) -> dict[str, Result]:
+def _enrolled(
+    roll: GradeSheet, results: list[StudentResult], kept: Sequence[StudentResult]
+) -> dict[str, StudentResult]:
     """Each row's result. Those who handed in nothing join the results."""
     ids = [roll.id_of(result.submission) for result in results]
     times, found = Counter(ids), {}
@@ -145,11 +149,13 @@ def _enrolled(roll: Sheet, results: list[Result], kept: Sequence[Result]) -> dic
     for id in roll.students:
         if id not in times:
             nothing = Answers(problems={"missing": ["Nothing was handed in."]})
-            results.append(Result(Submission(roll.label(id)), nothing, 0, []))
+            results.append(StudentResult(Submission(roll.label(id)), nothing, 0, []))
     return found
 
 
-def _mark(key: Key, results: Sequence[Result], kept: Path, executor: Executor | None) -> None:
+def _mark(
+    key: Key, results: Sequence[StudentResult], kept: Path, executor: Executor | None
+) -> None:
     """Equal answers are marked once, and each result is kept as soon as it is known."""
     text_of = cache(lambda variant: key.only(variant).as_json())
     jobs = [(text_of(result.variant), result.answers.by_task) for result in results]
@@ -176,7 +182,9 @@ def _parsed(text: str) -> list[Marked]:
     return [Marked.model_validate(marked) for marked in json.loads(text)]
 
 
-def _write_pages(key: Key, results: Sequence[Result], earlier: Earlier, target: Path) -> None:
+def _write_pages(
+    key: Key, results: Sequence[StudentResult], earlier: Earlier, target: Path
+) -> None:
     (target / "feedback").mkdir(exist_ok=True)
     taken = {result.page.casefold() for result in results}
     for result in results:
@@ -194,7 +202,7 @@ def _write_pages(key: Key, results: Sequence[Result], earlier: Earlier, target: 
     write_bytes(target / "class.html", pages.class_page(key, results).encode())
 
 
-def _row(key: Key, result: Result) -> dict[str, Any]:
+def _row(key: Key, result: StudentResult) -> dict[str, Any]:
     row: dict[str, Any] = {"student": result.student, "total": result.total, "max": key.points}
     row |= {marked.task: marked.points for marked in result.marks}
     if key.variants:

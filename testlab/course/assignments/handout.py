@@ -11,7 +11,7 @@ from typing import Any
 from testlab.course.assignments import pages
 from testlab.course.assignments.answers import STUDENT
 from testlab.course.assignments.key import Key, Part, read_key
-from testlab.course.assignments.marking import Answer, Marked, as_text, mark, subject_of
+from testlab.course.assignments.marking import Answer, as_text, mark, subject_of
 from testlab.course.assignments.tasks.suites import SuiteTask
 from testlab.mutation.mutant import Mutants
 from testlab.suites.suite import Suite
@@ -25,7 +25,9 @@ HANDOUT, ANSWERS = "handout.json", "answers"
 
 
 @dataclass(frozen=True, repr=False)
-class Shown:
+class Notice:
+    """What a hand-out says to a student, as text and as HTML."""
+
     text: str
     html: str
 
@@ -53,7 +55,7 @@ class Handout:
     def __init__(self, key: Key, home: Path, student: str) -> None:
         self._key, self._home, self._student = key, home, student
         self._subject = subject_of(key)
-        self._parts = {part.task.name: part for part in key.only(key.variant_of(student)).parts}
+        self._parts = key.parts_for(student)
         self.program = self._subject.program
 
     def __repr__(self) -> str:
@@ -72,7 +74,7 @@ class Handout:
         """The tests that a task provides."""
         return self.program.suite(self._shown(task).get("tests", []))
 
-    def question(self, task: str) -> Shown:
+    def question(self, task: str) -> Notice:
         part, shown = self._part(task), self._shown(task)
         text, exhibits = part.task.wording(shown), list[Listed]()
         if variables := shown.get("variables"):
@@ -82,11 +84,12 @@ class Handout:
         elif "tests" in shown:
             exhibits += [self.tests(task), self.mutants(task)]
         plain = "\n".join([text, *map(repr, exhibits)])
-        return Shown(plain, boxes.question(text, exhibits, [], ""))
+        return Notice(plain, boxes.question(text, exhibits, [], ""))
 
     def workbench(self, task: str) -> Any:
         """A workbench for a task's tests. It starts with those that were last saved."""
-        if not isinstance(own := self._part(task).task, SuiteTask):
+        own = self._part(task).task
+        if not isinstance(own, SuiteTask):
             raise LabError(f"The answer to {task} is not a suite, so it has no workbench.")
         saved = self._home / ANSWERS / own.file
         bench = display.workbench(
@@ -95,13 +98,13 @@ class Handout:
         bench.use_for_assignment("coverage" if own.kind == "cover" else "mutants")
         return bench
 
-    def check(self, task: str, answer: Any) -> Shown:
+    def check(self, task: str, answer: Any) -> Notice:
         """Save one answer, and say what can be said of it before it is handed in."""
         part, path = self._part(task), self._write(task, answer, self._home / ANSWERS)
         marked = mark(self._subject, part, Answer(path.name, path.read_bytes()), checks=True)
-        return Shown(as_text(marked), pages.self_check(part.task, marked))
+        return Notice(as_text(marked), pages.self_check(part.task, marked))
 
-    def save(self, answers: Mapping[str, Any]) -> Shown:
+    def save(self, answers: Mapping[str, Any]) -> Notice:
         """Save the answers as data files, and pack those in `answers.zip`, to be handed in."""
         for task, answer in answers.items():
             self._write(task, answer, self._home / ANSWERS)
@@ -115,20 +118,22 @@ class Handout:
                 packed.write(self._home / ANSWERS / name, name)
         text = f"Hand in {ANSWERS}.zip. It holds {', '.join(saved) or 'nothing yet'}."
         advice = "To download it, right-click it in the file browser and choose Download."
-        return Shown(text, boxes.verdict("Saved.", f"{text}\n{advice}", "passed"))
+        return Notice(text, boxes.verdict("Saved.", f"{text}\n{advice}", "passed"))
 
     def mark(self, task: str, answer: Any, key: str) -> float:
         """Print the feedback, and give the points. `key` is sought from this folder upwards."""
         paths = (folder / key for folder in (self._home, *self._home.parents))
-        if not (found := next((path for path in paths if path.is_file()), None)):
+        found = next((path for path in paths if path.is_file()), None)
+        if found is None:
             raise SetupError(f"There is no {key} in this folder, or in any above it.")
         whole = read_key(found)
-        parts = {p.task.name: p for p in whole.only(whole.variant_of(self._student)).parts}
+        parts = whole.parts_for(self._student)
         asked = whole.model_copy(update={"parts": [look_up("task", task, parts)]})
-        with Scratch() as folder, warnings.catch_warnings(action="ignore"):  # nbgrader would give 0
+        # nbgrader gives no points to a cell that prints a warning.
+        with Scratch() as folder, warnings.catch_warnings(action="ignore"):
             path = self._write(task, answer, folder)
             given = Answer(path.name, path.read_bytes())
-            marked: Marked = mark(subject_of(whole), asked.reviewed().parts[0], given)
+            marked = mark(subject_of(whole), asked.reviewed().parts[0], given)
         print(as_text(marked))
         return marked.points
 

@@ -59,6 +59,10 @@ class Key(BaseModel):
         parts = [part.asking(part.question(variant)) for part in self.parts]
         return self.model_copy(update={"parts": parts})
 
+    def parts_for(self, student: str) -> dict[str, Part]:
+        """By the task's name, each with just this student's question."""
+        return {part.task.name: part for part in self.only(self.variant_of(student)).parts}
+
     def reviewed(self) -> "Key":
         """Under today's rules. The questions stay, but what is no longer certain does not count."""
         if self.format == FORMAT:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from testlab.course.assignments.key import Key
 from testlab.course.assignments.marking import Marked
-from testlab.course.assignments.results import Result, points
+from testlab.course.assignments.results import StudentResult, points
 from testlab.course.assignments.tasks.task import Task
 from testlab.views.common.templates import Template
 
@@ -36,7 +36,7 @@ class _TaskSummary(NamedTuple):
     most_missed: list[tuple[str, str, _Share]]  # an item's id, what it is, and who missed it
 
 
-def student_page(key: Key, result: Result) -> str:
+def student_page(key: Key, result: StudentResult) -> str:
     tasks = [
         {
             "task": part.task,
@@ -79,7 +79,7 @@ def _verdict(task: Task, marked: Marked) -> Markup:
     return _HTML.verdict(heading, style, [mark.summary, *mark.notes], missed)
 
 
-def class_page(key: Key, results: Sequence[Result]) -> str:
+def class_page(key: Key, results: Sequence[StudentResult]) -> str:
     settled = [result for result in results if result.is_settled]
     spread = tasks = Markup()
     if settled:
@@ -121,7 +121,7 @@ def _summary(task: Task, marks: Sequence[Marked]) -> _TaskSummary:
     )
 
 
-def _shared_ids(results: Sequence[Result]) -> list[str]:
+def _shared_ids(results: Sequence[StudentResult]) -> list[str]:
     users = defaultdict(list)
     for result in results:
         if result.answers.id:

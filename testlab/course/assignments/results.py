@@ -8,7 +8,7 @@ from testlab.course.assignments.submissions import Submission
 
 
 @dataclass
-class Result:
+class StudentResult:
     submission: Submission
     answers: Answers
     variant: int

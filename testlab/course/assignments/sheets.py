@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from testlab.course.assignments import pages
-from testlab.course.assignments.results import Result, points
+from testlab.course.assignments.results import StudentResult, points
 from testlab.course.assignments.submissions import UNKNOWN, Submission
 from testlab.suites.files.disk import read_text
 from testlab.support.errors import LabError, unknown
@@ -21,7 +21,7 @@ _LEFT_ALONE = ("EX", "N/A")  # excused, and not assigned
 
 
 @dataclass
-class Sheet:
+class GradeSheet:
     platform: str
     delimiter: str
     rows: list[Row]  # the header first
@@ -32,8 +32,8 @@ class Sheet:
 
     def label(self, id: str) -> str:
         """As `by_student` would name this student's submission."""
-        first = int(self.platform == "moodle" and self.names > 1)
-        return f"{self.students[id][first].strip()}_{id}"
+        column = 1 if self.platform == "moodle" and self.names > 1 else 0
+        return f"{self.students[id][column].strip()}_{id}"
 
     def id_of(self, submission: Submission) -> str | None:
         """By the platform's number, or else by a name, login or address that just one row has."""
@@ -46,13 +46,13 @@ class Sheet:
         found = [id for id, row in self.students.items() if name in map(_folded, row[: self.names])]
         return found[0] if name and len(found) == 1 else None
 
-    def keep_marks_of(self, earlier: "Sheet") -> None:
+    def keep_marks_of(self, earlier: "GradeSheet") -> None:
         """Fill the empty cells from an earlier copy, where marks may have been typed in."""
         for id, row in self.students.items():
             if id in earlier.students and not row[self.grade].strip():
                 row[self.grade] = earlier.students[id][earlier.grade]
 
-    def fill(self, id: str, result: Result, full: float) -> None:
+    def fill(self, id: str, result: StudentResult, full: float) -> None:
         row, header = self.students[id], [*map(_folded, self.rows[0])]
         if row[self.grade].strip().upper() in _LEFT_ALONE:
             return
@@ -63,7 +63,10 @@ class Sheet:
             return
         column = header.index("feedbackcomments")
         if re.fullmatch(r"(<p>\w+: [\d.]+\. [^<]*</p>)*", row[column]):  # empty, or our own
-            lines = (f"{m.task}: {points(m.points)}. {m.mark.summary}" for m in result.marks)
+            lines = (
+                f"{marked.task}: {points(marked.points)}. {marked.mark.summary}"
+                for marked in result.marks
+            )
             row[column] = pages.comment(lines)
 
     def text(self) -> str:
@@ -86,7 +89,7 @@ def _folded(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
-def read_sheet(path: Path, title: str, column: str | None) -> Sheet:
+def read_sheet(path: Path, title: str, column: str | None) -> GradeSheet:
     """`column` is the heading to fill. By default it is the grade, or the one called `title`."""
     text = read_text(path)
     for delimiter in ",;\t":
@@ -101,8 +104,7 @@ def read_sheet(path: Path, title: str, column: str | None) -> Sheet:
             names = [*map(_folded, row)]
             if names[0] in ("student", "lastname") and "id" in names[1:3] and "section" in names:
                 return _canvas(path, delimiter, rows[top:], column or title, is_given=bool(column))
-            is_id, *below = (_MOODLE_ID.fullmatch(each[0]) for each in rows[top:])
-            if below and all(below) and all(row[:3]) and not is_id:
+            if _is_moodle(row, rows[top + 1 :]):
                 return _moodle(path, delimiter, rows[top:], column)
     raise LabError(
         f"{path} is neither a Canvas gradebook, which starts with Student and ID, nor a Moodle "
@@ -110,22 +112,35 @@ def read_sheet(path: Path, title: str, column: str | None) -> Sheet:
     )
 
 
-def _canvas(path: Path, delimiter: str, rows: list[Row], name: str, *, is_given: bool) -> Sheet:
+def _is_moodle(header: Row, body: list[Row]) -> bool:
+    """Below its header, each row starts with a participant's number."""
+    is_header = all(header[:3]) and not _MOODLE_ID.fullmatch(header[0])
+    return is_header and bool(body) and all(_MOODLE_ID.fullmatch(row[0]) for row in body)
+
+
+def _canvas(
+    path: Path, delimiter: str, rows: list[Row], name: str, *, is_given: bool
+) -> GradeSheet:
     header = [*map(_folded, rows[0])]
-    titles = {n: m[1] for n, h in enumerate(rows[0]) if (m := re.fullmatch(r"(.*)\(\d+\)\s*", h))}
-    found = [n for n in titles if _folded(name) in (header[n], _folded(titles[n]))]
-    if len(found := found or ([] if is_given else list(titles))) != 1:
-        raise _which(path, name if is_given else None, [rows[0][n] for n in titles])
+    titles = {}  # by column. An assignment's heading is its title and a number in brackets
+    for column, heading in enumerate(rows[0]):
+        if match := re.fullmatch(r"(.*)\(\d+\)\s*", heading):
+            titles[column] = _folded(match[1])
+    found = [column for column in titles if _folded(name) in (header[column], titles[column])]
+    if not found and not is_given:
+        found = list(titles)
+    if len(found) != 1:
+        raise _which(path, name if is_given else None, [rows[0][column] for column in titles])
     most = next((row[found[0]].strip() for row in rows if "pointspossible" in _folded(row[0])), "")
     if most and not re.fullmatch(_NUMBER, most):
         raise LabError(f"In {path}, the points possible are {most!r}, which is not a number.")
     ids = header.index("id")
     numbers = ((re.fullmatch(r"\s*(\d+)(?:[.,]0+)?\s*", row[ids]), row) for row in rows)
     students = _distinct(path, [(number[1], row) for number, row in numbers if number])
-    return Sheet("canvas", delimiter, rows, students, header.index("section"), found[0], most)
+    return GradeSheet("canvas", delimiter, rows, students, header.index("section"), found[0], most)
 
 
-def _moodle(path: Path, delimiter: str, rows: list[Row], name: str | None) -> Sheet:
+def _moodle(path: Path, delimiter: str, rows: list[Row], name: str | None) -> GradeSheet:
     """In any language, the grade stands before the one column with the same number in each row."""
     header, *body = rows
 
@@ -141,7 +156,7 @@ def _moodle(path: Path, delimiter: str, rows: list[Row], name: str | None) -> Sh
     if not (found[0] + 1 < len(header) and is_most(found[0] + 1)):
         raise LabError(f"In {path}, no maximum grade follows the grade. Scales are not supported.")
     students = _distinct(path, [(re.findall(r"\d+", row[0])[0], row) for row in body])
-    return Sheet(
+    return GradeSheet(
         "moodle", delimiter, rows, students, found[0], found[0], body[0][found[0] + 1].strip()
     )
 

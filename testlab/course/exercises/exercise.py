@@ -38,11 +38,8 @@ class _Unanswered(Feedback):
         return boxes.verdict(self._heading, self.message, "waiting")
 
 
-class _Undecided(Feedback):
+class _Undecided(_Unanswered):
     _heading = "? Cannot tell."
-
-    def _repr_html_(self) -> str:
-        return boxes.verdict(self._heading, self.message, "waiting")
 
 
 def undecided(message: str) -> Feedback:

@@ -4,16 +4,24 @@ from typing import Annotated
 
 from pydantic import Field
 
-from testlab.course.assignments.tasks.coverage import Cover
-from testlab.course.assignments.tasks.equivalence import Equivalent
-from testlab.course.assignments.tasks.killing import Faults, Kill
-from testlab.course.assignments.tasks.ltl import Drive
-from testlab.course.assignments.tasks.oracle import Oracle
-from testlab.course.assignments.tasks.relations import Relations
+from testlab.course.assignments.tasks.coverage import CoverTask
+from testlab.course.assignments.tasks.equivalence import EquivalenceTask
+from testlab.course.assignments.tasks.killing import FaultsTask, KillTask
+from testlab.course.assignments.tasks.ltl import LtlTask
+from testlab.course.assignments.tasks.oracle import OracleTask
+from testlab.course.assignments.tasks.relations import RelationsTask
 
-Kinds = Kill | Cover | Faults | Equivalent | Drive | Relations | Oracle
+Kinds = KillTask | CoverTask | FaultsTask | EquivalenceTask | LtlTask | RelationsTask | OracleTask
 AnyTask = Annotated[Kinds, Field(discriminator="kind")]
 KINDS: dict[str, type[Kinds]] = {
     kind.model_fields["kind"].default: kind
-    for kind in (Kill, Cover, Faults, Equivalent, Drive, Relations, Oracle)
+    for kind in (
+        KillTask,
+        CoverTask,
+        FaultsTask,
+        EquivalenceTask,
+        LtlTask,
+        RelationsTask,
+        OracleTask,
+    )
 }

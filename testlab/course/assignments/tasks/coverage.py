@@ -8,7 +8,7 @@ from pydantic import field_validator
 from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.suites import SuiteTask, model_suite
-from testlab.course.assignments.tasks.task import Item, Question, as_call
+from testlab.course.assignments.tasks.task import MarkedItem, Question, as_call
 from testlab.generation.generate import NAMES, generate, measure
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, unknown
@@ -17,7 +17,7 @@ from testlab.support.wording import count
 _CRITERIA = [name for name in NAMES if name not in ("mutation", "random")]
 
 
-class Cover(SuiteTask):
+class CoverTask(SuiteTask):
     kind: Literal["cover"] = "cover"
     criterion: str = "branch"
 
@@ -53,10 +53,12 @@ class Cover(SuiteTask):
             f"{count(len(shown['goals']), 'goal')} that tests are known to cover. {self.rules}"
         )
 
-    def items(self, subject: Subject, question: Question, suite: Suite) -> tuple[str, list[Item]]:
+    def items(
+        self, subject: Subject, question: Question, suite: Suite
+    ) -> tuple[str, list[MarkedItem]]:
         covered = {goal.id for goal in measure(subject.program, self.criterion, suite).covered}
         hints = question.hidden.get("hints", {})
         return "Your tests cover {} goals.", [
-            Item(id=id, what=what, is_met=id in covered, hint=hints.get(id, ""))
+            MarkedItem(id=id, what=what, is_met=id in covered, hint=hints.get(id, ""))
             for id, what in question.shown["goals"].items()
         ]

@@ -10,7 +10,7 @@ from pydantic import Field
 from testlab.course.assignments.study import Study, drawn, taking_turns
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.task import (
-    Item,
+    MarkedItem,
     Question,
     Task,
     TaskMark,
@@ -29,7 +29,7 @@ from testlab.support.system import Threads
 from testlab.support.wording import count
 
 
-class Equivalent(Task):
+class EquivalenceTask(Task):
     kind: Literal["equivalent"] = "equivalent"
     operators: str = "sufficient"
     count: int = Field(10, ge=2, le=100)
@@ -88,7 +88,7 @@ class Equivalent(Task):
             truth = "proved equivalent" if mutant.id in same else "killable"
             is_met = (mutant.id in listed) == (mutant.id in same)
             what, hint = f"{described(mutant)} ({truth})", hints.get(mutant.id, "")
-            items.append(Item(id=mutant.id, what=what, is_met=is_met, hint=hint))
+            items.append(MarkedItem(id=mutant.id, what=what, is_met=is_met, hint=hint))
         found = right / len(same) if same else 1
         share = max(0, found - wrong / max(len(mutants) - len(same), 1))
         summary = f"You list {right} of {len(same)} equivalent mutants, and {wrong} of the others."

@@ -12,7 +12,7 @@ from testlab.course.assignments.study import Study, Witnesses, drawn
 from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.suites import SuiteTask, model_suite
 from testlab.course.assignments.tasks.task import (
-    Item,
+    MarkedItem,
     Question,
     TaskMark,
     as_call,
@@ -31,7 +31,7 @@ from testlab.support.errors import LabError, LabWarning
 from testlab.support.wording import count
 
 
-class Kill(SuiteTask):
+class KillTask(SuiteTask):
     kind: Literal["kill"] = "kill"
     operators: str = "sufficient"
     count: int = Field(40, ge=1, le=500)
@@ -50,12 +50,14 @@ class Kill(SuiteTask):
         mutants = count(len(shown["mutants"]), "mutant")
         return f"Write tests that kill these {mutants}. Each can be killed. {self.rules}"
 
-    def items(self, subject: Subject, question: Question, suite: Suite) -> tuple[str, list[Item]]:
+    def items(
+        self, subject: Subject, question: Question, suite: Suite
+    ) -> tuple[str, list[MarkedItem]]:
         items = _kills(subject, question.shown["mutants"], question, suite)
         return "Your tests kill {} mutants.", items
 
 
-class Faults(SuiteTask):
+class FaultsTask(SuiteTask):
     kind: Literal["faults"] = "faults"
     versions: str = ""  # a file of changes or a folder; without it, mutants stand in
     count: int = Field(12, ge=1, le=500)
@@ -92,7 +94,9 @@ class Faults(SuiteTask):
             f"which you cannot see. Write tests that expose likely slips. {self.rules}"
         )
 
-    def items(self, subject: Subject, question: Question, suite: Suite) -> tuple[str, list[Item]]:
+    def items(
+        self, subject: Subject, question: Question, suite: Suite
+    ) -> tuple[str, list[MarkedItem]]:
         items = _kills(subject, question.hidden["mutants"], question, suite)
         return "Your tests expose {} faulty versions.", items
 
@@ -124,7 +128,7 @@ def _drawn(
 
 def _kills(
     subject: Subject, records: Sequence[Any], question: Question, suite: Suite
-) -> list[Item]:
+) -> list[MarkedItem]:
     mutants, hints = subject.mutants(records), question.hidden.get("hints", {})
     killed = run_for_score(mutants, suite, skip_failing=False).killed.ids if suite else ()
     return [mutant_item(mutant, mutant.id in killed, hints) for mutant in mutants]

@@ -8,7 +8,14 @@ from typing import Any, ClassVar, Literal
 
 from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
-from testlab.course.assignments.tasks.task import Item, Question, Task, TaskMark, as_call, lines_of
+from testlab.course.assignments.tasks.task import (
+    MarkedItem,
+    Question,
+    Task,
+    TaskMark,
+    as_call,
+    lines_of,
+)
 from testlab.flow.breakpoints import breakpoints
 from testlab.generation.coverage.measure import run_paths
 from testlab.generation.coverage.trees import describe
@@ -25,7 +32,7 @@ MAX_SIZE = 100  # operators and atoms in an answer
 Outcomes = tuple[str, ...]  # the names of breakpoints
 
 
-class Drive(Task):
+class LtlTask(Task):
     kind: Literal["ltl"] = "ltl"
     path: list[str] = []  # noqa: RUF012
 
@@ -84,7 +91,7 @@ class Drive(Task):
             f"take the path, and {len(strays)} of the {others} that do not."
         )
         what = "; then ".join(question.shown["path"])
-        item = Item(id="path", what=what, is_met=not notes, hint=question.answer)
+        item = MarkedItem(id="path", what=what, is_met=not notes, hint=question.answer)
         return TaskMark(share=share, summary=summary, notes=notes, items=[item])
 
     def check(self, subject: Subject, question: Question, path: Path) -> TaskMark:

@@ -26,7 +26,7 @@ from testlab.support.wording import count
 TESTS = 8  # so few that the outputs leave something to find
 
 
-class Oracle(Task):
+class OracleTask(Task):
     kind: Literal["oracle"] = "oracle"
     budget: int = Field(2, ge=1, le=50)
     operators: str = "sufficient"

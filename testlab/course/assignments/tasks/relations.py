@@ -49,7 +49,7 @@ _EXAMPLE = """\
 '''"""
 
 
-class Relations(Task):
+class RelationsTask(Task):
     kind: Literal["relations"] = "relations"
     budget: int = Field(3, ge=1, le=20)
     model: str = ""  # the instructor's relations; without them, guessed ones set the bar

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from testlab.course.assignments.subject import Subject
-from testlab.course.assignments.tasks.task import Item, Question, Task, TaskMark
+from testlab.course.assignments.tasks.task import MarkedItem, Question, Task, TaskMark
 from testlab.generation.search.finish import with_expected
 from testlab.programs.original import run_original
 from testlab.suites.suite import Call, Suite, Test, salvage, to_records
@@ -25,7 +25,9 @@ class SuiteTask(Task):
     suffixes = (".csv", ".tsv", ".xlsx", ".json")
 
     @abstractmethod
-    def items(self, subject: Subject, question: Question, suite: Suite) -> tuple[str, list[Item]]:
+    def items(
+        self, subject: Subject, question: Question, suite: Suite
+    ) -> tuple[str, list[MarkedItem]]:
         """A summary with `{}` for the tally, and what these sound tests achieve."""
 
     def mark(self, subject: Subject, question: Question, path: Path) -> TaskMark:

@@ -34,7 +34,7 @@ class Question(BaseModel):
         return list(self.hidden.get("excused", []))
 
 
-class Item(BaseModel):
+class MarkedItem(BaseModel):
     """A mutant or a goal, and whether an answer dealt with it."""
 
     id: str
@@ -47,7 +47,7 @@ class TaskMark(BaseModel):
     share: float | None  # from 0 to 1; None from a self-check that cannot tell
     summary: str
     notes: list[str] = []
-    items: list[Item] = []
+    items: list[MarkedItem] = []
 
 
 class Task(BaseModel):
@@ -139,8 +139,10 @@ def described(mutant: Mutant) -> str:
     return f"{place}: {mutant.change(60)}"
 
 
-def mutant_item(mutant: Mutant, is_met: bool, hints: Mapping[str, str]) -> Item:
-    return Item(id=mutant.id, what=described(mutant), is_met=is_met, hint=hints.get(mutant.id, ""))
+def mutant_item(mutant: Mutant, is_met: bool, hints: Mapping[str, str]) -> MarkedItem:
+    return MarkedItem(
+        id=mutant.id, what=described(mutant), is_met=is_met, hint=hints.get(mutant.id, "")
+    )
 
 
 def as_call(test: Test) -> str:
