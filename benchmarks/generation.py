@@ -15,7 +15,7 @@ from random import Random
 import testlab as tl
 from testlab.c.compiler import check
 from testlab.generation.coverage import measure
-from testlab.generation.search.guessing import nearby, random_tests
+from testlab.generation.search.random_tests import nearby, random_tests
 from testlab.support.system import Scratch
 
 CHALLENGES = 3000

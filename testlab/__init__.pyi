@@ -13,8 +13,7 @@ from .generation.coverage.trees import Breakpoints, BreakpointTree, breakpoints
 from .generation.generate import generate, measure
 from .generation.ltl.atoms import kripke
 from .generation.ltl.check import check
-from .generation.ltl.verdict import Verdict
-from .generation.outcome import Goal, Goals, TruthTable
+from .generation.outcome import Goal, Goals, TruthTable, Verdict
 from .generation.search.random_pool import pool
 from .generation.spin.promela import promela
 from .metamorphic.localisation import Localisation, localise
@@ -31,8 +30,8 @@ from .mutation.generate import mutate
 from .mutation.matrix import KillMatrix, load_matrix, run
 from .mutation.mutant import Mutant, Mutants
 from .mutation.sampling import sample
-from .mutation.selective import select
 from .mutation.schemata.listing import Listing, metamutant
+from .mutation.selective import select
 from .mutation.studies.experiment import Experiment, experiment
 from .mutation.studies.faults import faults
 from .mutation.studies.subsumption import Subsumption, subsumption

@@ -10,8 +10,7 @@ from testlab.mutation.table import Cell, furthest
 from testlab.support.wording import count, first_few
 
 if TYPE_CHECKING:
-    from testlab.generation.ltl.verdict import Verdict
-    from testlab.generation.outcome import Goals
+    from testlab.generation.outcome import Goals, Verdict
 
 _SHOWN = 30
 

@@ -1,6 +1,5 @@
 """`measure` a suite by a criterion, and `generate` one that satisfies it."""
 
-from testlab.generation.outcome import first_few
 import reprlib
 import warnings
 from collections import defaultdict
@@ -20,7 +19,7 @@ from testlab.generation.coverage.requirements import (
 )
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.coverage.witnesses import STRATEGIES, Combiner
-from testlab.generation.outcome import Goal, Goals, Status, TruthRow, TruthTable
+from testlab.generation.outcome import Goal, Goals, Status, TruthRow, TruthTable, few_names
 from testlab.generation.search.finish import extended
 from testlab.model.events import Conclusion
 from testlab.mutation.matrix import KillMatrix
@@ -161,7 +160,7 @@ def _check(program: object, criterion: object, seed: object) -> None:
 def _credits(meter: Meter, suite: Suite) -> list[frozenset[Pattern]]:
     credits, remarks = meter.read_all(suite)
     for remark, names in remarks.items():
-        warnings.warn(f"{remark}: {first_few(names, 10)}.", LabWarning, stacklevel=3)
+        warnings.warn(f"{remark}: {few_names(names, 10)}.", LabWarning, stacklevel=3)
     return credits
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from testlab.generation.coverage import measure
 from testlab.generation.outcome import Goal, Goals
 from testlab.generation.search.finish import extended, fewest, with_expected
-from testlab.generation.search.guessing import inputs_of, size
+from testlab.generation.search.random_tests import inputs_of, size
 from testlab.generation.search.stages import (
     ConfirmedTest,
     Guess,

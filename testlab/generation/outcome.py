@@ -1,18 +1,18 @@
-"""What `generate` and `measure` give: goals, each with how it ended, and their tests."""
+"""What `generate` and `measure` give, which is goals with their tests, and what `check` gives."""
 
-from collections.abc import Iterable
-from testlab.support.wording import count
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
 from testlab.mutation.matrix import KillMatrix
 from testlab.programs.program import Program
+from testlab.programs.trace import Trace
 from testlab.running.native.probes.tracer import PathMark
-from testlab.suites.suite import Suite
+from testlab.suites.suite import Suite, Test
 from testlab.support.displayable import Displayable
 from testlab.support.errors import look_up
+from testlab.support.wording import count
 
 if TYPE_CHECKING:
     import pandas
@@ -46,7 +46,7 @@ class TruthTable(Displayable):
 
     def __repr__(self) -> str:
         lines = (
-            f"{letters(r.values)} → {letters([r.outcome])}  {first_few(r.tests)}" for r in self.rows
+            f"{letters(r.values)} → {letters([r.outcome])}  {few_names(r.tests)}" for r in self.rows
         )
         title = f"TruthTable of {self.predicate} at {self.function}:{self.line}"
         return "\n  ".join([title, *map(str.rstrip, lines)])
@@ -78,7 +78,7 @@ class Goal:
     def __repr__(self) -> str:
         detail = ""
         if self.tests:
-            detail = f" by {first_few(self.tests)}"
+            detail = f" by {few_names(self.tests)}"
         elif self.reason:
             detail = f" ({self.reason})"
         return f"<Goal {self.id}: {self.description}: {self.status}{detail}>"
@@ -153,6 +153,30 @@ class Goals(Sequence[Goal], Displayable):
         return outline(title, sorted(self, key=lambda goal: goal.status == "covered"), _SHOWN)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdict(Displayable):
+    """Whether a formula holds on every run and, if it does not, a run that breaks it."""
+
+    program: Program
+    formula: str
+    verdict: Literal["holds", "violated", "unknown"]
+    reason: str  # how it was proved, how the test breaks it, or why it is unknown
+    test: Test | None = None  # with expected results, if it ends normally
+    trace: Trace | None = None  # of that test on the compiled program
+    step: int | None = None  # of the trace, at which the violation shows; `F p` fails at none
+    cycle: range | None = None  # the steps of the trace that an endless run repeats
+
+    def __bool__(self) -> bool:
+        """True only for a proof, so that `assert check(...)` means what it says."""
+        return self.verdict == "holds"
+
+    def __repr__(self) -> str:
+        lines = [f"Verdict on {self.formula}: {self.verdict}"]
+        if self.test:
+            lines.append("; ".join(f"{self.program.entry}{call!r}" for call in self.test.calls))
+        return "\n  ".join([*lines, self.reason])
+
+
 def letters(values: Sequence[bool | None]) -> str:
     """
     >>> letters([True, None, False])
@@ -161,9 +185,9 @@ def letters(values: Sequence[bool | None]) -> str:
     return "".join({True: "T", False: "F", None: "-"}[value] for value in values)
 
 
-def first_few(names: Sequence[str], most: int = 3) -> str:
+def few_names(names: Sequence[str], most: int = 3) -> str:
     """
-    >>> first_few(["t1", "t2", "t3"], 2)
+    >>> few_names(["t1", "t2", "t3"], 2)
     't1, t2 and 1 more'
     """
     shown = ", ".join(names[:most])

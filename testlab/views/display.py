@@ -7,8 +7,7 @@ from typing import Any
 
 from testlab import views
 from testlab.generation.coverage.trees import Breakpoints
-from testlab.generation.ltl.verdict import Verdict
-from testlab.generation.outcome import Goals, TruthTable
+from testlab.generation.outcome import Goals, TruthTable, Verdict
 from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import KillMatrix

@@ -16,8 +16,8 @@ from testlab.generation.coverage import measure
 from testlab.generation.generate import generate, model_of
 from testlab.generation.killing import kill
 from testlab.generation.search import finish
-from testlab.generation.search.guessing import random_tests, size
 from testlab.generation.search.hints import hints
+from testlab.generation.search.random_tests import random_tests, size
 from testlab.metamorphic.relations.checking import check_relations
 from testlab.metamorphic.relations.relation import as_relations
 from testlab.mutation.generate import mutate

@@ -14,8 +14,8 @@ from testlab.course.assignments.subject import Subject
 from testlab.generation.coverage import measure
 from testlab.generation.generate import generate
 from testlab.generation.search.finish import extended
-from testlab.generation.search.guessing import inputs_of, size
 from testlab.generation.search.random_pool import pool
+from testlab.generation.search.random_tests import inputs_of, size
 from testlab.generation.undefined import defined, strays
 from testlab.metamorphic.relations.pairs import bare
 from testlab.mutation.generate import mutate

@@ -8,7 +8,7 @@ from testlab.course.exercises.exercise import Exercise, Feedback, fields, undeci
 from testlab.course.exercises.judging import cover_or_rule_out, own_program
 from testlab.generation.ltl.check import check
 from testlab.generation.ltl.formulas import parse
-from testlab.generation.ltl.verdict import Verdict
+from testlab.generation.outcome import Verdict
 from testlab.mutation.generate import mutate
 from testlab.mutation.mutant import Mutants
 from testlab.programs.loading import from_source, load

@@ -11,7 +11,7 @@ from testlab.generation.coverage.measure import (
     path_of,
 )
 from testlab.generation.coverage.patterns import Pattern
-from testlab.generation.search.guessing import size
+from testlab.generation.search.random_tests import size
 from testlab.model.checker import Model
 from testlab.running.records import Input, Limits, RunRecord
 from testlab.suites.suite import Test
@@ -103,5 +103,7 @@ class Archive:
         is_hopeful = has_ended and not is_starved(record) and self.meter.may_hold(record, duty)
         return is_hopeful and duty <= self.meter.read(record) and self.model.allows(test)
 
-    def _run(self, tests: Sequence[Test], limits: Limits) -> Iterator[tuple[Test, tuple[Input, RunRecord]]]:
+    def _run(
+        self, tests: Sequence[Test], limits: Limits
+    ) -> Iterator[tuple[Test, tuple[Input, RunRecord]]]:
         return zip(tests, packed_records(self.program, tests, limits), strict=True)

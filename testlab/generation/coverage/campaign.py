@@ -10,7 +10,7 @@ from testlab.generation.coverage.archive import Archive
 from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.coverage.requirements import Option, Requirement, patterns_of
 from testlab.generation.coverage.structure import Structure
-from testlab.generation.search.guessing import inputs_of, size
+from testlab.generation.search.random_tests import inputs_of, size
 from testlab.generation.search.shrinking import shrink_sequence
 from testlab.generation.search.stages import ConfirmedTest, Guess, Hunt, Solve, fresh, neighbours
 from testlab.model.checker import BUDGET, Confirm

@@ -7,7 +7,7 @@ from testlab.generation.ltl.atoms import Atoms
 from testlab.generation.ltl.counterexamples import refute
 from testlab.generation.ltl.formulas import parse
 from testlab.generation.ltl.replay import Violation
-from testlab.generation.ltl.verdict import Verdict
+from testlab.generation.outcome import Verdict
 from testlab.generation.search.finish import extended
 from testlab.generation.search.hints import hints
 from testlab.model.checker import Model

@@ -8,7 +8,7 @@ from testlab.generation.ltl.formulas import Formula, parse
 from testlab.generation.ltl.replay import FormulaReplayer, Violation
 from testlab.generation.ltl.states import states
 from testlab.generation.ltl.temporal import truth
-from testlab.generation.search.guessing import inputs_of, size
+from testlab.generation.search.random_tests import inputs_of, size
 from testlab.generation.search.stages import (
     ConfirmedTest,
     Guess,

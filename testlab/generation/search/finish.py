@@ -1,15 +1,13 @@
 """The last steps of any generation: fewer tests, expected results and names."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from random import Random
+from collections.abc import Collection, Hashable, Iterable, Sequence
 
-from testlab.generation.search.guessing import simpler, size
+from testlab.generation.search.random_tests import size
 from testlab.programs.expected import filled
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite, Test
 from testlab.support.set_cover import smallest_cover
-
 
 
 def fewest(tests: Sequence[Test], credits: Sequence[Iterable[Hashable]]) -> list[int]:

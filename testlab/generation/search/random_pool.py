@@ -7,7 +7,7 @@ from typing import Any
 
 from testlab.generation.coverage import measure
 from testlab.generation.search import finish
-from testlab.generation.search.guessing import inputs_of, nearby, random_tests
+from testlab.generation.search.random_tests import inputs_of, nearby, random_tests
 from testlab.programs.conditions import assumption
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite, Test

@@ -1,13 +1,11 @@
 """Make a test simpler, for as long as it still does its job."""
 
-from typing import TypeVar
-from testlab.generation.search.guessing import simpler
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress, islice
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from testlab.generation.search.guessing import simpler_arguments
+from testlab.generation.search.random_tests import simpler, simpler_arguments
 from testlab.programs.program import Program
 from testlab.suites.suite import Call, Test
 from testlab.suites.values import Value

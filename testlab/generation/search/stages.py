@@ -22,7 +22,7 @@ from random import Random
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from testlab.generation.search.finish import fewest
-from testlab.generation.search.guessing import nearby, random_tests, size
+from testlab.generation.search.random_tests import nearby, random_tests, size
 from testlab.generation.search.shrinking import shrink
 from testlab.model.checker import SPENT, Confirm, Model
 from testlab.model.events import Conclusion

@@ -3,11 +3,9 @@
 A few bits for each input would not span its type, so an individual here is a whole test.
 """
 
-from testlab.model.checker import Model
-from testlab.running.native.probes.tracer import PathMark
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from random import Random
 
 import numpy
@@ -15,13 +13,14 @@ from numpy.random import Generator
 
 from testlab.c.arithmetic import rounded
 from testlab.c.types import Real, Type
-from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.search.fitness import Fitness
 from testlab.generation.search.genes import Gene, Number, genes, with_genes
 from testlab.generation.search.genetic import Individuals, Scores, Settings, genetic_algorithm
-from testlab.generation.search.guessing import nearby, random_tests
+from testlab.generation.search.random_tests import nearby, random_tests
+from testlab.model.checker import Model
 from testlab.programs.program import Program
 from testlab.running.native.probes.steering import steering
+from testlab.running.native.probes.tracer import PathMark
 from testlab.suites.suite import Test
 
 SETTINGS = Settings(population=60, generations=200)

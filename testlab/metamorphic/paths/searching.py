@@ -1,23 +1,20 @@
 """Look for inputs that take given paths or prefixes, and count what that costs."""
 
-from testlab.generation.generate import model_of
 import reprlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from testlab.generation.generate import model_of
 from testlab.generation.search.bit_strings import BYTE, BitStrings, Ranges
 from testlab.generation.search.genes import genes
 from testlab.generation.search.genetic import Settings
-from testlab.generation.search.guessing import inputs_of, random_tests
+from testlab.generation.search.random_tests import inputs_of, random_tests
 from testlab.metamorphic.paths.attempts import MAX_RUNS, Attempt, Population, evolve, solve
 from testlab.metamorphic.paths.groups import Group, Groups
 from testlab.metamorphic.paths.paths import Path, Paths
-from testlab.model.checker import Model
-from testlab.programs.conditions import assumption
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite, Test
 from testlab.support.arguments import whole

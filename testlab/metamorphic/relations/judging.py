@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from testlab.generation.search.guessing import inputs_of
+from testlab.generation.search.random_tests import inputs_of
 from testlab.metamorphic.relations.pairs import Pair, bare
 from testlab.metamorphic.relations.rule import Rule
 from testlab.mutation.engines import ENGINES

@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from testlab.generation.search.guessing import inputs_of
+from testlab.generation.search.random_tests import inputs_of
 from testlab.metamorphic.paths.groups import Group, Groups, group
 from testlab.metamorphic.paths.paths import Paths, of_runs
 from testlab.metamorphic.paths.walks import Walker

@@ -1,14 +1,14 @@
 """Make a violated pair small, so that a person can see what is wrong."""
 
-from typing import Any
-from operator import attrgetter
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from random import Random
+from typing import Any
 
+from testlab.generation.search.random_tests import size
 from testlab.generation.search.shrinking import shrink
-from testlab.generation.search.guessing import size
 from testlab.metamorphic.relations.pairs import Pair, PairRunner
 from testlab.metamorphic.relations.rule import Rule
 from testlab.suites.suite import Call, Suite, Test

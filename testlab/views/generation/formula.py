@@ -13,9 +13,9 @@ from testlab.generation.coverage.witnesses import witness
 from testlab.generation.ltl.atoms import Atoms
 from testlab.generation.ltl.check import check
 from testlab.generation.ltl.formulas import Formula, parse
-from testlab.generation.ltl.verdict import Verdict
+from testlab.generation.outcome import Verdict
 from testlab.generation.search import finish
-from testlab.generation.search.guessing import inputs_of
+from testlab.generation.search.random_tests import inputs_of
 from testlab.programs.graphs import graph
 from testlab.programs.program import Program
 from testlab.programs.trace import trace_test

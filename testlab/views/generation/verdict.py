@@ -6,7 +6,7 @@ import ipywidgets
 from markupsafe import Markup
 
 from testlab.flow.graph import FlowGraph
-from testlab.generation.ltl.verdict import Verdict
+from testlab.generation.outcome import Verdict
 from testlab.programs.graphs import graph
 from testlab.views.common.panel import Panel
 from testlab.views.common.templates import PARTS, Template

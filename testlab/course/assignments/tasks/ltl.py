@@ -22,7 +22,7 @@ from testlab.generation.coverage.trees import describe
 from testlab.generation.ltl.atoms import Atoms
 from testlab.generation.ltl.formulas import parse
 from testlab.generation.ltl.replay import FormulaReplayer
-from testlab.generation.search.guessing import size
+from testlab.generation.search.random_tests import size
 from testlab.running.native.probes.tracer import PathMark
 from testlab.suites.suite import Call, Test, to_records
 from testlab.support.errors import LabError, look_up
