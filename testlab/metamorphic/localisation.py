@@ -5,14 +5,12 @@ A source test fails if any of its pairs is violated, and then only those pairs c
 the fault may well have run twice, and cancelled out.
 """
 
-from itertools import chain
-from collections.abc import Collection, Mapping
 import math
 import reprlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from testlab.c.source import printable

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy
-from numpy.random import Generator
 from numpy.typing import NDArray
 
 from testlab.c.types import Integer, Real
