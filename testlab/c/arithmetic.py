@@ -176,7 +176,9 @@ def constant_as(node: Expression, type: types.Type) -> Value | None:
 
 def _constant_operation(node: Binary) -> Value | None:
     operator, right = node.operator, constant_value(node.right)
-    if right is None or (left := constant_value(node.left)) is None:
+    # The right side comes first, since in a long sum it is the short one.
+    left = None if right is None else constant_value(node.left)
+    if left is None or right is None:
         return None
     if operator in ("&&", "||"):
         return int(bool(left and right) if operator == "&&" else bool(left or right))

@@ -42,7 +42,8 @@ PASTED = {
     "\u2212": ("a typographic minus sign", "a plain -"),
 }
 # The same characters in a file saved as Windows-1252.
-PASTED |= {decode(byte): fix for c, fix in PASTED.items() if (byte := c.encode("cp1252", "ignore"))}
+_IN_WINDOWS = {decode(letter.encode("cp1252", "ignore")): fix for letter, fix in PASTED.items()}
+PASTED |= {letter: fix for letter, fix in _IN_WINDOWS.items() if letter}
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def _find_compiler(named: str, search_path: str) -> Compiler:
         raise SetupError("testlab needs Linux or macOS. On Windows, use WSL or Binder.")
     for command in _candidates(named, search_path):
         # macOS has a `cc` even where no compiler is installed.
-        if (compiler := Compiler(command)).version:
+        compiler = Compiler(command)
+        if compiler.version:
             return compiler
     if named:
         raise SetupError(f"CC is set to {named!r}, which does not run. Correct it or unset it.")
@@ -109,9 +111,8 @@ def check(sources: Sources, name: str, folder: Path) -> None:
             find_compiler().run(arguments, folder)
     except CompileError as error:
         message = str(error)
-        if (
-            clash := re.search(r"conflicting types for '(\w+)'", message)
-        ) and "/include/" in message:
+        clash = re.search(r"conflicting types for '(\w+)'", message)
+        if clash and "/include/" in message:
             message += f"\nThe C library has its own `{clash[1]}`. Give yours another name."
         raise CompileError(pasted_character(sources) or message) from None
 
@@ -121,7 +122,8 @@ def pasted_character(sources: Sources) -> str | None:
     pattern = re.compile("|".join(PASTED))
     for file in sources.files:
         for kind, start, end in scan(file.text):
-            if kind in ("name", "other") and (match := pattern.search(file.text, start, end)):
+            match = pattern.search(file.text, start, end) if kind in ("name", "other") else None
+            if match:
                 what, fix = PASTED[match.group()]
                 message = f"error: this is {what}, as pasted text often has. Replace it with {fix}"
                 return Span(file, *match.span()).point(message)

@@ -10,7 +10,7 @@ def has_effects(expression: tree.Node) -> bool:
 def is_effect(node: tree.Node) -> bool:
     match node:
         case tree.Binary() | tree.Unary():
-            return node.operator in rules.ASSIGNMENTS or node.operator in rules.INCREMENTS
+            return node.operator in rules.WRITES
         case tree.Call(callee=tree.Name(symbol=symbol)):
             # A program may define a function of its own with a library's name.
             is_own = symbol.start >= 0

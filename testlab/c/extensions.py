@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from testlab.c.reading.lexer import nesting
 from testlab.c.source import File
 
 # These only advise the compiler, or ask it for warnings.
@@ -38,7 +39,7 @@ def extensions(words: Sequence[str], files: Sequence[File]) -> Iterator[str]:
 def _attributes(words: Sequence[str], start: int) -> Iterator[str]:
     depth = 0
     for word in words[start + 1 :]:
-        depth += (word == "(") - (word == ")")
+        depth += nesting(word)
         if depth == 0:
             return
         if depth == 2 and word.isidentifier():

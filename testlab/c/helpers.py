@@ -26,7 +26,7 @@ def call(role: str, unit: Unit, *arguments: Expression) -> tree.Call:
     name = role
     while name in unit.names or name in unit.macros.bodies:
         name += "_"
-    parameters = tuple(types.promoted(each.type) for each in arguments)
+    parameters = tuple(types.promoted(argument.type) for argument in arguments)
     type = types.Function(parameters[0] if parameters else types.VOID, parameters)
     return rules.call(rules.name(Helper(name, type, "function", "static", role=role)), *arguments)
 
@@ -43,6 +43,7 @@ def helper_in(node: tree.Node) -> Helper | None:
     while True:
         if isinstance(node, tree.Name) and isinstance(node.symbol, Helper):
             return node.symbol
-        if node.place or (first := next(node.children(), None)) is None:
+        first = next(node.children(), None)
+        if node.place or first is None:
             return None
         node = first

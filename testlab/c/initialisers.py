@@ -19,7 +19,7 @@ class _Level:
     @property
     def fields(self) -> list[Field]:
         fields = self.type.layout.fields if isinstance(self.type, Record) else None
-        return [each for each in fields or [] if each.name or each.bits is None]
+        return [field for field in fields or [] if field.name or field.bits is None]
 
     @property
     def is_full(self) -> bool:
@@ -55,7 +55,7 @@ class Cursor:
             if depth and self.length is not None:
                 self._levels.append(_Level(*self._levels[-1].part()))
             level = self._levels[-1]
-            names = [each.name for each in level.fields]
+            names = [field.name for field in level.fields]
             if isinstance(step, int) and isinstance(level.type, Array):
                 level.index = step
             elif isinstance(step, str) and step in names:

@@ -84,14 +84,14 @@ def _integer(text: str, digits: str, suffix: str) -> Number:
 def string(text: str) -> String:
     """The node for one or more adjacent string literals."""
     literals = words(text)
-    if not all(each.startswith(('"', "u8")) for each in literals):
+    if not all(literal.startswith(('"', "u8")) for literal in literals):
         return String(types.Array(types.Unknown("wchar_t"), None), text)
     return String(types.Array(types.CHAR, len(string_bytes(text)) + 1), text)
 
 
 def string_bytes(text: str) -> bytes:
     """What adjacent plain string literals hold, without the NUL at the end."""
-    bodies = (each[each.index('"') + 1 : -1] for each in words(text))
+    bodies = (literal[literal.index('"') + 1 : -1] for literal in words(text))
     return bytes(code % 256 for body in bodies for code in _codes(body))
 
 

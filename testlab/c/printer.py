@@ -39,12 +39,17 @@ def needed_precedence(parent: Node, child: Node) -> int:
     match parent:
         case Binary() if parent.operator in rules.ASSIGNMENTS:
             return PREFIX if child is parent.left else ASSIGNMENT
-        case Binary():
-            return PRECEDENCE[parent.operator] + (child is not parent.left)
+        case Binary():  # `a - b - c` is `(a - b) - c`
+            level = PRECEDENCE[parent.operator]
+            return level if child is parent.left else level + 1
+        case Unary(postfix=True):
+            return POSTFIX
         case Unary():
-            return POSTFIX if parent.postfix else CAST + (parent.operator in rules.INCREMENTS)
+            return PREFIX if parent.operator in rules.INCREMENTS else CAST
+        case tree.Conditional() if child is parent.then:
+            return COMMA
         case tree.Conditional():
-            return COMMA if child is parent.then else CONDITIONAL + (child is parent.condition)
+            return CONDITIONAL + 1 if child is parent.condition else CONDITIONAL
         case tree.Cast():
             return CAST
         case tree.Call():
@@ -73,13 +78,17 @@ class Printer:
                 return node.text
             case Binary():
                 left, right = self.operand(node, node.left), self.operand(node, node.right)
-                return f"{left}{' ' * (node.operator != ',')}{node.operator} {right}"
+                if node.operator == ",":
+                    return f"{left}, {right}"
+                return f"{left} {node.operator} {right}"
             case Unary():
                 operand = self.operand(node, node.operand)
-                gap = " " * (node.operator in "+-&" and operand.startswith(node.operator))
-                return operand + node.operator if node.postfix else node.operator + gap + operand
+                if node.postfix:
+                    return operand + node.operator
+                would_join = node.operator in ("+", "-", "&") and operand.startswith(node.operator)
+                return f"{node.operator} {operand}" if would_join else node.operator + operand
             case tree.Call():
-                arguments = ", ".join([self.operand(node, each) for each in node.arguments])
+                arguments = ", ".join([self.operand(node, part) for part in node.arguments])
                 return f"{self.operand(node, node.callee)}({arguments})"
             case tree.Index():
                 return f"{self.operand(node, node.array)}[{self.operand(node, node.index)}]"
@@ -87,14 +96,15 @@ class Printer:
                 return self.operand(node, node.operand) + node.operator + node.name
             case tree.Conditional():
                 parts = (node.condition, node.then, node.otherwise)
-                return "{} ? {} : {}".format(*[self.operand(node, each) for each in parts])
+                return "{} ? {} : {}".format(*[self.operand(node, part) for part in parts])
             case tree.Cast():
                 return f"({node.type_name}){self.operand(node, node.operand)}"
             case tree.Element():
                 return f"{node.designator} {self.operand(node, node.value)}".lstrip()
             case tree.Braces():
-                elements = ", ".join([self.expression(each) for each in node.elements])
-                return f"({node.type_name})" * bool(node.type_name) + f"{{{elements}}}"
+                elements = ", ".join([self.expression(element) for element in node.elements])
+                braces = f"{{{elements}}}"
+                return f"({node.type_name}){braces}" if node.type_name else braces
         assert isinstance(node, tree.StatementExpression)
         return f"({self.block(node.body)})"
 
@@ -103,7 +113,7 @@ class Printer:
             case tree.Evaluate():
                 return f"{self._optional(node, node.expression)};"
             case tree.Declaration():
-                declarators = ", ".join([self.declarator(each) for each in node.declarators])
+                declarators = ", ".join([self.declarator(part) for part in node.declarators])
                 return f"{self.specifiers(node)} {declarators};"
             case tree.Block():
                 return self.block(node)
@@ -133,7 +143,7 @@ class Printer:
         return f"{node.text} = {self.operand(node, node.value)}" if node.value else node.text
 
     def block(self, node: tree.Block) -> str:
-        return "\n".join(["{", *[self.statement(each) for each in node.statements], "}"])
+        return "\n".join(["{", *[self.statement(inner) for inner in node.statements], "}"])
 
     def braced(self, node: Statement) -> str:
         return f"{{ {self.statement(node)} }}"

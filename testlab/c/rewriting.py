@@ -1,4 +1,4 @@
-"""Make a mutant's change in a copy of the tree."""
+"""Replace nodes in a copy of a tree, as a mutant does."""
 
 from dataclasses import replace
 from typing import Any
@@ -25,18 +25,14 @@ def placed(node: Node, place: tree.Place) -> Any:
     """New nodes stand where the old one did, since a graph needs a place for each."""
     if node.place:
         return node
-    return replace(
-        with_parts(node, {each: placed(each, place) for each in node.children()}), place=place
-    )
+    children = {child: placed(child, place) for child in node.children()}
+    return replace(with_parts(node, children), place=place)
 
 
 def with_parts(node: Any, new: dict[Node, Any]) -> Any:
     """A copy of a node, with the new child that is given for each old one."""
-    parts = {name: getattr(node, name) for name in node.parts}
-    return replace(
-        node,
-        **{
-            n: tuple(map(new.get, p)) if isinstance(p, tuple) else new.get(p)
-            for n, p in parts.items()
-        },
-    )
+    parts: dict[str, Any] = {}
+    for name in node.parts:
+        old = getattr(node, name)
+        parts[name] = tuple(map(new.get, old)) if isinstance(old, tuple) else new.get(old)
+    return replace(node, **parts)

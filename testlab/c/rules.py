@@ -63,8 +63,10 @@ def binary(operator: str, left: Expression, right: Expression) -> Binary:
         type = b
     elif operator in SHIFTS:
         type = types.promoted(a)
+    elif isinstance(a, Pointer) and isinstance(b, Pointer):
+        type = types.LONG
     elif isinstance(a, Pointer):
-        type = types.LONG if isinstance(b, Pointer) else a if isinstance(b, Integer) else UNKNOWN
+        type = a if isinstance(b, Integer) else UNKNOWN
     else:
         type = b if isinstance(b, Pointer) else types.common_type(a, b)
     return Binary(type, operator, left, right)
@@ -99,8 +101,8 @@ def call(callee: Expression, *arguments: Expression) -> Call:
 
 
 def index(array: Expression, subscript: Expression) -> Index:
-    pointers = (decayed(each.type) for each in (array, subscript))
-    type = next((each.target for each in pointers if isinstance(each, Pointer)), UNKNOWN)
+    sides = decayed(array.type), decayed(subscript.type)
+    type = next((side.target for side in sides if isinstance(side, Pointer)), UNKNOWN)
     return Index(type, array, subscript)
 
 
@@ -111,8 +113,10 @@ def member(operand: Expression, operator: str, field_name: str) -> Member:
             type = field.type
             if field.bits is not None and type.unqualified() != types.BOOL:
                 # A narrow bit-field is read as an int. Compilers disagree about a wide one.
-                exact = isinstance(type, Integer) and field.bits == type.bits
-                type = INT if 0 < field.bits < 32 else type if exact else UNKNOWN
+                if 0 < field.bits < INT.bits:
+                    type = INT
+                elif not (isinstance(type, Integer) and field.bits == type.bits):
+                    type = UNKNOWN
             type = type.qualified() if whole.const or field.type.const else type
             return Member(type, operand, operator, field_name, field.bits is not None)
     return Member(UNKNOWN, operand, operator, field_name)
@@ -182,10 +186,12 @@ def is_addressable(node: Expression) -> bool:
 def converts(value: Expression, target: Type) -> bool:
     """Whether the value can be assigned to the type, without even a warning."""
     source, target = decayed(value.type), decayed(target)
-    if target == types.BOOL or target.is_arithmetic:
-        return source.is_scalar if target == types.BOOL else source.is_arithmetic
+    if target == types.BOOL:
+        return source.is_scalar
+    if target.is_arithmetic:
+        return source.is_arithmetic
     if isinstance(source, Pointer) and isinstance(target, Pointer):
-        untyped = any(isinstance(each.target, types.Void) for each in (source, target))
+        untyped = any(isinstance(side.target, types.Void) for side in (source, target))
         keeps_const = types.innermost(target.target).const >= types.innermost(source.target).const
         return keeps_const and (untyped or same_target(source, target))
     return source == target and not isinstance(source, types.Unknown)
@@ -235,11 +241,11 @@ def is_well_typed(node: Expression) -> bool:
         case Binary():
             return operands_fit(node.operator, node.left, node.right)
         case Index():
-            whole = any(isinstance(each.type, Integer) for each in (node.array, node.index))
+            whole = any(isinstance(side.type, Integer) for side in (node.array, node.index))
             return whole and not isinstance(node.type, types.Unknown)
         case Cast():
             pair = (node.type, decayed(node.operand.type))
-            return not {Pointer, types.Real} <= {type(each) for each in pair}
+            return not {Pointer, types.Real} <= {type(side) for side in pair}
         case Call():
             return True
     return not isinstance(node.type, types.Unknown)

@@ -126,7 +126,7 @@ def read_sources(paths: Sequence[Path]) -> Sources:
     waiting = list(texts)
     while waiting:
         path = waiting.pop()
-        for header in _includes(texts[path], [path.parent, *(each.parent for each in given)]):
+        for header in _includes(texts[path], [path.parent, *(unit.parent for unit in given)]):
             included.add(header)
             if header not in texts:
                 texts[header] = read_file(header)

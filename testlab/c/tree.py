@@ -71,7 +71,8 @@ class Node:
         """This node and all beneath it, parents first."""
         waiting: list[Node] = [self]
         while waiting:
-            yield (node := waiting.pop())
+            node = waiting.pop()
+            yield node
             waiting += reversed([*node.children()])
 
     @property

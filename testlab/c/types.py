@@ -54,7 +54,7 @@ class Integer(Type):
 
     @property
     def max(self) -> int:
-        return (1 << self.bits - self.signed) - 1
+        return (1 << self.bits - 1) - 1 if self.signed else (1 << self.bits) - 1
 
     def wrap(self, value: int) -> int:
         """The value after conversion to this type."""
@@ -77,7 +77,8 @@ class Pointer(Type):
     target: Type
 
     def __str__(self) -> str:
-        return f"{'const ' * self.target.const}{self.target} *".replace("* *", "**")
+        target = f"const {self.target}" if self.target.const else str(self.target)
+        return f"{target} *".replace("* *", "**")
 
 
 @dataclass(frozen=True)
@@ -118,11 +119,11 @@ class Record(Type):
     def fields(self) -> list[Field]:
         """The named fields, with those of anonymous members among them."""
         found: list[Field] = []
-        for each in self.layout.fields or []:
-            if each.name:
-                found.append(each)
-            elif isinstance(each.type, Record):
-                found += each.type.fields()
+        for member in self.layout.fields or []:
+            if member.name:
+                found.append(member)
+            elif isinstance(member.type, Record):
+                found += member.type.fields()
         return found
 
 
@@ -207,7 +208,8 @@ def common_type(left: Type, right: Type) -> Type:
         return UNSIGNED_LONG_LONG if (low, high) == (UNSIGNED_LONG, LONG_LONG) else high
     if not (left.is_arithmetic and right.is_arithmetic):
         return UNKNOWN
-    return max((each for each in (left, right) if isinstance(each, Real)), key=lambda r: r.bits)
+    reals = [side for side in (left, right) if isinstance(side, Real)]
+    return max(reals, key=lambda real: real.bits)
 
 
 def innermost(type: Type) -> Type:
@@ -222,6 +224,7 @@ def size_of(type: Type) -> int | None:
             return max(1, bits // 8)
         case Pointer():
             return 8
-        case Array(element=element, length=int(length)) if size := size_of(element):
-            return size * length
+        case Array(element=element, length=int(length)):
+            size = size_of(element)
+            return size * length if size else None
     return None

@@ -53,10 +53,11 @@ def translate(sources: Sources) -> tuple[Unit, ...]:
             return tuple(read_unit(sources, file, folder, spans=True) for file in sources.units)
         finally:
             # We read while the compiler checks. Its complaint explains any failure of ours.
-            for each in checks:
-                if isinstance(error := each.exception(), CompileError):
+            for checking in checks:
+                error = checking.exception()
+                if isinstance(error, CompileError):
                     raise error from None
-                each.result()
+                checking.result()
 
 
 def read_unit(sources: Sources, file: File, folder: Path, *, spans: bool) -> Unit:
@@ -69,7 +70,9 @@ def read_unit(sources: Sources, file: File, folder: Path, *, spans: bool) -> Uni
     reader.expressions.tokens = tokens
     try:
         items: list[Node] = [
-            reader.read(node) if isinstance(node, parser.Declaration) else reader.function(node)
+            reader.read(node)
+            if isinstance(node, parser.WholeDeclaration)
+            else reader.function(node)
             for node in reader.parser.read(words)
         ]
     except parser.ParseError:

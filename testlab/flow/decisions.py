@@ -29,7 +29,7 @@ class Combination(NamedTuple):
 def predicates(graph: FlowGraph) -> list[Predicate]:
     """In source order. Statement expressions and code that never runs are left out."""
     statements = graph.function.body.walk()
-    tests = {each.condition for each in statements if isinstance(each, tree.If | tree.Loop)}
+    tests = {node.condition for node in statements if isinstance(node, tree.If | tree.Loop)}
     return [
         Predicate(node, expression, leaves(expression))
         for node in graph.nodes
@@ -40,7 +40,9 @@ def predicates(graph: FlowGraph) -> list[Predicate]:
 
 def conditions(graph: FlowGraph) -> dict[Expression, FlowNode]:
     """The conditions of all predicates, each with the node that it is part of."""
-    return {leaf: each.node for each in predicates(graph) for leaf in each.conditions}
+    return {
+        leaf: predicate.node for predicate in predicates(graph) for leaf in predicate.conditions
+    }
 
 
 def leaves(expression: Expression) -> tuple[Expression, ...]:
@@ -62,11 +64,13 @@ def _predicates_in(node: tree.Node, *, is_test: bool = False) -> Iterator[Expres
             yield from _predicates_in(node.condition, is_test=True)
             inside = node.then, node.otherwise
         case tree.Declaration():
-            inside = [each for each in node.declarators if each.symbol.is_automatic]
+            inside = [
+                declarator for declarator in node.declarators if declarator.symbol.is_automatic
+            ]
         case tree.Opaque() | tree.StatementExpression():
             inside = ()
-    for each in inside:
-        yield from _predicates_in(each)
+    for part in inside:
+        yield from _predicates_in(part)
 
 
 def combinations(expression: Expression) -> list[Combination]:

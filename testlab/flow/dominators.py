@@ -1,51 +1,55 @@
-"""Dominators and post-dominators.
+"""Dominators and post-dominators: the nodes that a run cannot avoid."""
 
-`a` dominates `b` if every path from the entry to `b` passes through `a`, and post-dominates it if
-every path from `b` to the exit does. networkx finds them, by the method of Cooper, Harvey and
-Kennedy, "A Simple, Fast Dominance Algorithm" (2001).
-"""
+from collections.abc import Sequence
 
 from testlab.flow.graph import FlowGraph, FlowNode
+from testlab.flow.paths import reachable
+
+Dominators = dict[FlowNode, tuple[FlowNode, ...]]
 
 
-def immediate_dominators(graph: FlowGraph) -> dict[FlowNode, FlowNode]:
-    """Each node's nearest dominator. The entry has none, nor has unreachable code."""
-    return _dominator_tree(graph, backwards=False)
+def dominators(graph: FlowGraph) -> Dominators:
+    """`a` dominates `b` if every path from the entry to `b` passes through `a`.
+
+    Each node that can be reached has its dominators, from the node itself back to the entry.
+
+    >>> import testlab as tl
+    >>> graph = tl.from_source("int f(int n) { if (n) n = 1; return n; }").graphs["f"]
+    >>> dominators(graph)[graph.exit]
+    (<4: exit>, <3: return n;>, <1: n>, <0: entry>)
+    """
+    return _dominators(graph.nodes, [(edge.source, edge.target) for edge in graph.edges])
 
 
-def immediate_post_dominators(graph: FlowGraph) -> dict[FlowNode, FlowNode]:
-    """Each node's nearest post-dominator. The exit has none, nor has code that cannot reach it."""
-    return _dominator_tree(graph, backwards=True)
+def post_dominators(graph: FlowGraph) -> Dominators:
+    """`a` post-dominates `b` if every path from `b` to the exit passes through `a`.
+
+    These are the dominators of the graph with its edges turned round.
+    """
+    found = _dominators(graph.nodes[::-1], [(edge.target, edge.source) for edge in graph.edges])
+    return dict(reversed(found.items()))
 
 
-def dominators(graph: FlowGraph) -> dict[FlowNode, tuple[FlowNode, ...]]:
-    """All of each reachable node's dominators, from the node itself back to the entry."""
-    return _ancestors(graph, graph.entry, immediate_dominators(graph))
+def _dominators(nodes: Sequence[FlowNode], edges: list[tuple[FlowNode, FlowNode]]) -> Dominators:
+    """Paths start at the first node.
 
-
-def post_dominators(graph: FlowGraph) -> dict[FlowNode, tuple[FlowNode, ...]]:
-    """All of each node's post-dominators, from the node itself on to the exit."""
-    return _ancestors(graph, graph.exit, immediate_post_dominators(graph))
-
-
-def _dominator_tree(graph: FlowGraph, *, backwards: bool) -> dict[FlowNode, FlowNode]:
-    import networkx as nx
-
-    network = graph.to_networkx()
-    root = graph.exit if backwards else graph.entry
-    parents = nx.immediate_dominators(network.reverse(copy=False) if backwards else network, root)
-    # Some versions of networkx make the root its own parent.
-    return {node: parents[node] for node in graph.nodes if node in parents and node is not root}
-
-
-def _ancestors(
-    graph: FlowGraph, root: FlowNode, parents: dict[FlowNode, FlowNode]
-) -> dict[FlowNode, tuple[FlowNode, ...]]:
-    chains = {}
-    for node in graph.nodes:
-        chain = [node]
-        while chain[-1] in parents:
-            chain.append(parents[chain[-1]])
-        if chain[-1] is root:
-            chains[node] = tuple(chain)
-    return chains
+    A node's dominators are the node itself, and those that dominate all of its predecessors. We
+    start by guessing "all nodes", and apply that rule until nothing changes.
+    """
+    start, reached = nodes[0], reachable(edges, [nodes[0]])
+    nodes = [node for node in nodes if node in reached]
+    predecessors: dict[FlowNode, list[FlowNode]] = {node: [] for node in nodes}
+    for source, target in edges:
+        if source in reached:
+            predecessors[target].append(source)
+    found = dict.fromkeys(nodes, reached) | {start: {start}}
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        for node in nodes[1:]:
+            new = {node} | set.intersection(*(found[before] for before in predecessors[node]))
+            if new != found[node]:
+                found[node], has_changed = new, True
+    # Of two dominators of a node, the nearer has more dominators of its own.
+    depth = {node: len(found[node]) for node in nodes}
+    return {node: tuple(sorted(found[node], key=depth.__getitem__, reverse=True)) for node in nodes}

@@ -129,7 +129,7 @@ def control_flow(function: tree.FunctionDefinition, *, declarations: bool = Fals
     <2: n--;> <1: n>
     <3: return n;> <4: exit>
     """
-    return _Builder(declarations).build(function)
+    return _GraphBuilder(declarations).build(function)
 
 
 @dataclass(eq=False)
@@ -159,7 +159,7 @@ class _Context:
     cases: dict[str, _Point] | None = None
 
 
-class _Builder:
+class _GraphBuilder:
     """Each method lays out the code that runs from the point `here` to the point `after`."""
 
     def __init__(self, declarations: bool) -> None:
@@ -175,7 +175,8 @@ class _Builder:
         self.links.append((self.add("entry", None, header), start, ""))
         self.statement(function.body, start, self.end, _Context())
         self.end.next = self.add("exit", None, closing_brace)
-        edges = [Edge(source, to, label) for source, at, label in self.links if (to := at.node())]
+        links = [(source, point.node(), label) for source, point, label in self.links]
+        edges = [Edge(source, target, label) for source, target, label in links if target]
         edges.sort(key=lambda edge: edge.source.number)
         return FlowGraph(function, tuple(self.nodes), tuple(dict.fromkeys(edges)))
 
@@ -201,9 +202,9 @@ class _Builder:
     def statement(self, syntax: tree.Node, here: _Point, after: _Point, context: _Context) -> None:
         match syntax:
             case tree.Block():
-                for each in syntax.statements:
+                for inner in syntax.statements:
                     between = _Point()
-                    self.statement(each, here, between, context)
+                    self.statement(inner, here, between, context)
                     here = between
                 here.next = after
             case tree.If():
@@ -277,7 +278,8 @@ def _ends(function: tree.FunctionDefinition) -> tuple[Span, Span]:
 
 def _does_nothing(syntax: tree.Node) -> bool:
     if isinstance(syntax, tree.Declaration):
-        initialises = any(each.value and each.symbol.is_automatic for each in syntax.declarators)
+        initialised = (declarator.symbol for declarator in syntax.declarators if declarator.value)
+        initialises = any(symbol.is_automatic for symbol in initialised)
         return not initialises and not syntax.sizes
     return isinstance(syntax, tree.Evaluate) and syntax.expression is None
 
@@ -294,7 +296,7 @@ def never_returns(syntax: tree.Node) -> bool:
 
 def _escapes(syntax: tree.Node) -> Iterator[tree.Jump | tree.Return]:
     """The jumps that leave this code: itself, or those in its statement expressions."""
-    own_labels = {each.name for each in syntax.walk() if isinstance(each, tree.Label)}
+    own_labels = {part.name for part in syntax.walk() if isinstance(part, tree.Label)}
 
     def search(node: tree.Node, caught: tuple[str, ...]) -> Iterator[tree.Jump | tree.Return]:
         if isinstance(node, tree.Loop):

@@ -40,41 +40,52 @@ class Callers:
     def _find_state(self, code: ModelCode) -> None:
         entry = code.entry.definition.name
         uses = Uses([item for unit in code.program.units for item in unit.items], entry).of
+        # A graph with an edge from each function to each name that it mentions.
         mentions = [(user, name) for user, names in uses.items() for name in names]
+
+        def written_by(users: set[str], edges: list[tuple[str, str]]) -> set[str]:
+            return {name for user, name in edges if user in users and uses[user][name] > Use.READ}
+
         escaping = {name for user, name in mentions if uses[user][name] is Use.ESCAPE}
-        lasting = {code.labels[key]: found.symbol for key, found in code.lasting.items()}
-        variables = {s.name for s in lasting.values() if not types.innermost(s.type).const}
+        lasting = {code.labels[key]: declarator.symbol for key, declarator in code.lasting.items()}
+        variables = {symbol.name for symbol in lasting.values() if not _is_constant(symbol)}
         inside = reachable(mentions, [entry])
         self._state = variables & (inside | escaping)
-        written_by_entry = {
-            n for user, n in mentions if user in inside and uses[user][n] > Use.READ
-        }
+        written_by_entry = written_by(inside, mentions)
+
         # What the entry itself leaves behind is for the induction over its calls.
-        has_namesake = sum(r.definition.name == entry for r in code.routines.values()) > 1
+        functions = [routine.definition.symbol for routine in code.routines.values()]
+        has_namesake = sum(function.name == entry for function in functions) > 1
         own_calls = () if has_namesake else (entry,)
         outside = [(user, name) for user, name in mentions if name not in own_calls]
-        written: set[str] = set()
-        for function in (routine.definition.symbol for routine in code.routines.values()):
+        written_by_others: set[str] = set()
+        for function in functions:
             is_callable = _is_public(function) or function.name in escaping
             if is_callable and function.name not in own_calls:
                 reached = reachable(outside, [function.name])
-                own = {n for user, n in outside if user in reached and uses[user][n] > Use.READ}
-                written |= own
+                written = written_by(reached, outside)
+                written_by_others |= written
                 self._callable |= reached
-                if own & self._state:
-                    self._setters |= {"", *reached}
+                if written & self._state:
+                    self._setters |= {"", *reached}  # "" is for the initialisers of globals
+
         for label, symbol in lasting.items():
             if _is_public(symbol) or symbol.name in escaping:
                 self.exposed.add(label)
-            is_constant = types.innermost(symbol.type).const
-            if not is_constant and (label in self.exposed or symbol.name in written):
+            if _is_constant(symbol):
+                continue
+            if label in self.exposed or symbol.name in written_by_others:
                 self.free.add(label)
-            elif not is_constant and symbol.name in written_by_entry:
+            elif symbol.name in written_by_entry:
                 self.keeps_state = True
 
 
 def owner_of(symbol: Symbol) -> str:
     return symbol.name if symbol.is_automatic else f"global {symbol.name}"
+
+
+def _is_constant(symbol: Symbol) -> bool:
+    return types.innermost(symbol.type).const
 
 
 def _is_public(symbol: Symbol) -> bool:

@@ -25,7 +25,7 @@ class Uses:
     def __init__(self, items: Sequence[Node], entry: str = "") -> None:
         self._entry = entry
         self._functions: dict[str, list[tree.FunctionDefinition]] = defaultdict(list)
-        self._readers: dict[Node, _Reader] = {}
+        self._readers: dict[Node, _UseReader] = {}
         self.of: dict[str, dict[str, Use]] = defaultdict(dict)
         for item in items:
             if isinstance(item, tree.FunctionDefinition):
@@ -36,9 +36,9 @@ class Uses:
                 if isinstance(name, str):
                     found[name] = max(use, found.get(name, use))
 
-    def _reader(self, item: Node) -> "_Reader":
+    def _reader(self, item: Node) -> "_UseReader":
         if item not in self._readers:
-            reader = self._readers[item] = _Reader(self)
+            reader = self._readers[item] = _UseReader(self)
             reader.value(item)
             reader.is_done = True
         return self._readers[item]
@@ -67,7 +67,7 @@ class Uses:
         return reader.found.get(function.parameters[position], Use.READ)
 
 
-class _Reader:
+class _UseReader:
     """Finds the uses of each lasting name, and of what each local pointer points to."""
 
     def __init__(self, uses: Uses) -> None:

@@ -53,6 +53,7 @@ CONSTANTS = {
     "shifts": ["1 << 31", "-8 >> 1", "1ul << 63", "(char)1 << 8"],
     "comparisons": ["-1 < 1u", "-1 < 1", "-1l < 1u", "0.1f == 0.1", "2 && 0.5", "0 || 0", "!0.5"],
     "conversions": ["(int)-2.9", "(float)16777217", "(bool)0.1", "1 ? -1 : 0u", "1 ? 2 : 0.5"],
+    "rounding once": ["(float)0x1000001000000001L", "0x1000001000000001L + 0.0f"],
     "too large": ["1e39f", "1e999", "0x1p9999", "(float)1e300"],
     "names": ["BLUE", "LOWEST_BUT_ONE", "LOWEST", "true", "INT64_MIN", "sizeof grid", "sizeof p"],
 }
@@ -124,6 +125,7 @@ def test_constant(values, text):
 
 def test_no_value_is_guessed():
     texts = ["i", "k", "1 / 0", "1 << 32", "sizeof s", "'ab'", "(int)1e999", "1e999L", "(1, 2)"]
+    texts += ["(int)1e30", "INT_MIN / -1", "0.1L == 0.1", "(long)(long double)9007199254740993"]
     assert {t: constant_value(node) for t, node in expressions(texts).items()} == dict.fromkeys(
         texts
     )

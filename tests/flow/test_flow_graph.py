@@ -11,8 +11,6 @@ from testlab.c.source import File, Sources
 from testlab.c.unit import translate
 from testlab.flow.dominators import (
     dominators,
-    immediate_dominators,
-    immediate_post_dominators,
     post_dominators,
 )
 from testlab.flow.graph import control_flow
@@ -166,22 +164,26 @@ def test_networkx_is_loaded_only_when_needed():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+def nearest(chains):
+    return {node: chain[1] for node, chain in chains.items() if len(chain) > 1}
+
+
 def test_dominators_of_a_diamond(graphs):
     graph = graphs["if (p) a; else b;"]
-    assert named(immediate_dominators(graph)) == {"p": "<", "a": "p", "b": "p", "$": "p"}
-    assert named(immediate_post_dominators(graph)) == {"<": "p", "p": "$", "a": "$", "b": "$"}
+    assert named(nearest(dominators(graph))) == {"p": "<", "a": "p", "b": "p", "$": "p"}
+    assert named(nearest(post_dominators(graph))) == {"<": "p", "p": "$", "a": "$", "b": "$"}
     assert [*map(name, dominators(graph)[graph.nodes[2]])] == ["a", "p", "<"]
     assert [*map(name, post_dominators(graph)[graph.entry])] == ["<", "p", "$"]
 
 
 def test_dominators_of_an_irreducible_graph(graphs):
-    parents = named(immediate_dominators(graphs[IRREDUCIBLE]))
+    parents = named(nearest(dominators(graphs[IRREDUCIBLE])))
     assert [parents[each] for each in "bcd$"] == ["p", "p", "p", "d"]
 
 
 def test_unreachable_code_has_no_dominator(graphs):
-    assert named(immediate_dominators(graphs["return; a;"])) == {"return": "<", "$": "return"}
+    assert named(nearest(dominators(graphs["return; a;"]))) == {"return": "<", "$": "return"}
 
 
 def test_an_endless_loop_has_no_post_dominator(graphs):
-    assert immediate_post_dominators(graphs["for (;;) a;"]) == {}
+    assert nearest(post_dominators(graphs["for (;;) a;"])) == {}

@@ -8,8 +8,11 @@ from pycparser import c_ast
 from testlab.c import types
 from testlab.c.arithmetic import constant_value
 from testlab.c.scopes import Scopes
-from testlab.c.tree import Expression, Symbol
+from testlab.c.tree import LIBRARY, Expression, Symbol
 from testlab.c.types import Array, Field, Function, Layout, Pointer, Record, Type
+
+# Where the scope of a prototype's parameters ends: before any position, so nothing sees them.
+_NOWHERE = LIBRARY - 1
 
 
 class TypeReader:
@@ -18,7 +21,7 @@ class TypeReader:
     def __init__(self, scopes: Scopes, constant: Callable[[Any], Expression]) -> None:
         self.scopes = scopes
         self.constant = constant  # converts an expression that a type holds
-        self.position = -1  # where new enumerators come into scope
+        self.position = LIBRARY  # where new enumerators come into scope
         self.sizes: list[Expression] = []  # array sizes met, if not constant
         self.operands: list[Expression] = []  # operands of `typeof` met
         self.doubts: list[str] = []  # what the types that we give may get wrong, or leave out
@@ -78,10 +81,10 @@ class TypeReader:
             return Function(result, None)
         sizes = len(self.sizes)
         self.scopes.enter()
-        parameters = [self.parameter(each).type for each in listed if hasattr(each, "type")]
-        self.scopes.leave(-2)
+        parameters = [self.parameter(item).type for item in listed if hasattr(item, "type")]
+        self.scopes.leave(_NOWHERE)
         del self.sizes[sizes:]
-        kept = tuple(each.unqualified() for each in parameters if each != types.VOID)
+        kept = tuple(type.unqualified() for type in parameters if type != types.VOID)
         return Function(result, kept, isinstance(listed[-1], c_ast.EllipsisParam))
 
     def parameter(self, node: Any) -> Symbol:
@@ -108,8 +111,8 @@ class TypeReader:
             if node.name:
                 self.scopes.declare_tag(node.name, type)
         if defines:
-            members = (each for each in node.decls if isinstance(each, c_ast.Decl))
-            type.layout.fields = [self._field(each) for each in members]
+            members = (part for part in node.decls if isinstance(part, c_ast.Decl))
+            type.layout.fields = [self._field(member) for member in members]
         return type
 
     def _field(self, node: Any) -> Field:
@@ -122,19 +125,22 @@ class TypeReader:
                 self.doubts.append(f"`enum {node.name}` before its definition")
             return known or types.UNSIGNED
         values: list[int | None] = []
-        value: int | float | None = 0
-        for each in node.values.enumerators:
-            value = constant_value(self.constant(each.value)) if each.value else value
-            values.append(None if value is None else int(value))
+        value: int | None = 0
+        for enumerator in node.values.enumerators:
+            if enumerator.value:
+                given = constant_value(self.constant(enumerator.value))
+                value = None if given is None else int(given)
+            values.append(value)
             own = types.INT if types.INT.min <= (value or 0) <= types.INT.max else types.UNKNOWN
-            symbol = Symbol(each.name, own, "enumerator", value=values[-1], start=self.position)
+            symbol = Symbol(enumerator.name, own, "enumerator", value=value, start=self.position)
             self.scopes.declare(symbol)
             value = None if value is None else value + 1
         if None in values:  # one may be negative, or wide
             self.doubts.append("an enum with a value that only the compiler knows")
-        narrow = types.INT if any((each or 0) < 0 for each in values) else types.UNSIGNED
+        numbers = [value or 0 for value in values]
+        narrow = types.INT if any(number < 0 for number in numbers) else types.UNSIGNED
         type: Type = narrow
-        if any(not narrow.min <= (each or 0) <= narrow.max for each in values):
+        if any(not narrow.min <= number <= narrow.max for number in numbers):
             type = types.Unknown("an enum wider than int")
         if node.name:
             self.scopes.declare_tag(node.name, type)

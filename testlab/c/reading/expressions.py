@@ -58,7 +58,8 @@ class ExpressionReader:
 
     def _operator_position(self, node: Any) -> int | None:
         if isinstance(node, c_ast.UnaryOp):
-            return self.parser.ranges(node)[0][node.op.startswith("p")]
+            first, last = self.parser.ranges(node)[0]
+            return last if node.op.startswith("p") else first  # pycparser calls `x++` "p++"
         if isinstance(node, c_ast.BinaryOp | c_ast.Assignment):
             left = node.left if isinstance(node, c_ast.BinaryOp) else node.lvalue
             return self.parser.outer(left)[1] + 1
@@ -155,8 +156,8 @@ class ExpressionReader:
     def _generic(self, node: Any) -> Opaque:
         control = self.read(node.expr)
         results = {
-            self.types.read(each.type) if each.type else None: self.read(each.expr).type
-            for each in node.associations
+            self.types.read(case.type) if case.type else None: self.read(case.expr).type
+            for case in node.associations
         }
         key = types.decayed(control.type)
         fallback = types.UNKNOWN if isinstance(key, types.Unknown) else results.get(None)
@@ -181,7 +182,7 @@ class ExpressionReader:
         position = self.parser.outer(node)[0] + 1
         for entry in node.exprs:
             if isinstance(entry, c_ast.NamedInitializer):
-                cursor.designate([self._designator(each) for each in entry.name])
+                cursor.designate([self._designator(step) for step in entry.name])
                 entry = entry.expr
             if isinstance(entry, c_ast.InitList):
                 part, part_path = cursor.take(None)

@@ -25,7 +25,8 @@ def needed_declarations(headers: str, names: Iterable[str]) -> list[list[str]]:
     waiting = [number for name in names for number in (*types[name], *objects[name])]
     found: dict[int, list[str]] = {}
     while waiting:
-        if (number := waiting.pop()) not in found:
+        number = waiting.pop()
+        if number not in found:
             found[number] = words(texts[number])
             waiting += (other for word in found[number] for other in types[word])
     return [found[number] for number in sorted(found)]

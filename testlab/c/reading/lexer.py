@@ -58,6 +58,11 @@ def spelling(token: str) -> str:
     return re.sub(_UNIVERSAL, lambda match: chr(int(match[0][2:], 16)), _SPLICE.sub("", token))
 
 
+def nesting(token: str, brackets: str = "()") -> int:
+    """What a token adds to the depth in one kind of brackets."""
+    return {brackets[0]: 1, brackets[1]: -1}.get(token, 0)
+
+
 def words(text: str) -> list[str]:
     """The tokens of text that has no comments or directives."""
     return [match.group() for match in TOKEN.finditer(text)]

@@ -7,7 +7,7 @@ use of a macro. The markers pass through the preprocessor, and show what each it
 import re
 from dataclasses import dataclass, field
 
-from testlab.c.reading.lexer import scan, spelling, words
+from testlab.c.reading.lexer import nesting, scan, spelling, words
 from testlab.c.source import File, Span
 
 MARKER = re.compile(r"__tl([be])(\d+)_")
@@ -15,7 +15,7 @@ _DEFINE = re.compile(r"^#define ([^\s(]+)(\([^)]*\))? ?(.*)", re.MULTILINE)
 
 
 @dataclass(eq=False, slots=True)
-class Item:
+class TypedItem:
     span: Span
     group: object  # shared by the items of one file, or of one argument of a macro
     is_macro: bool
@@ -51,7 +51,8 @@ class Macros:
             body = self.bodies.get(waiting.pop(), "")
             if "##" in re.sub(r",\s*##", ",", body):
                 return True
-            waiting += (new := set(words(body)) - seen)
+            new = set(words(body)) - seen
+            waiting += new
             seen |= new
         return "_Pragma" in seen
 
@@ -62,7 +63,7 @@ class Marker:
 
     macros: Macros
     in_arguments: bool
-    items: list[Item] = field(default_factory=list)
+    items: list[TypedItem] = field(default_factory=list)
 
     def mark(self, file: File) -> File:
         tokens = [Span(file, a, b) for kind, a, b in scan(file.text) if kind != "directive"]
@@ -83,10 +84,10 @@ class Marker:
             last = index
             if self.macros.takes_arguments(name):
                 arguments, last = _arguments(tokens, index)
-                while not self.in_arguments and (more := _arguments(tokens, last)[1]) != last:
-                    last = more
+                if not self.in_arguments:
+                    last = _end_of_calls(tokens, last)
             number = len(self.items)
-            self.items.append(Item(first.to(tokens[last]), group, name in self.macros.bodies))
+            self.items.append(TypedItem(first.to(tokens[last]), group, name in self.macros.bodies))
             inserts.append((first.start, f" __tlb{number}_ "))
             if arguments and self.in_arguments and not self.macros.pastes(name):
                 for argument in arguments:
@@ -97,13 +98,22 @@ class Marker:
             index = last + 1
 
 
+def _end_of_calls(tokens: list[Span], last: int) -> int:
+    """A macro may expand to the name of another, as in `F(a)(b)`."""
+    while True:
+        _, end = _arguments(tokens, last)
+        if end == last:
+            return last
+        last = end
+
+
 def _arguments(tokens: list[Span], name: int) -> tuple[list[list[Span]], int]:
     """The arguments that follow `tokens[name]`, and the index of their closing parenthesis."""
     arguments: list[list[Span]] = [[]]
     depth = 0
     for index in range(name + 1, len(tokens)):
         text = tokens[index].text
-        depth += (text == "(") - (text == ")")
+        depth += nesting(text)
         if depth <= 0:
             return (arguments, index) if index > name + 1 else ([], name)
         if depth == 1 and text == ",":

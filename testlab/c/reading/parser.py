@@ -7,7 +7,7 @@ from typing import Any
 
 from pycparser import c_ast, c_lexer, c_parser
 
-from testlab.c.reading.lexer import TOKEN
+from testlab.c.reading.lexer import TOKEN, nesting
 
 Range = tuple[int, int]  # the positions of a first and a last token
 ParseError = c_parser.ParseError
@@ -27,7 +27,7 @@ _KINDS = {
 
 
 @dataclass(eq=False)
-class Declaration:
+class WholeDeclaration:
     """A whole declaration, which pycparser gives as a list with a node for each name."""
 
     parts: list[Any]
@@ -39,7 +39,9 @@ class ExpressionStatement:
 
 
 @dataclass(eq=False)
-class Label:
+class BareLabel:
+    """A label without its statement, which pycparser would put inside it."""
+
     name: str | None  # None for `case` and `default`
     values: list[Any]
 
@@ -110,7 +112,7 @@ class Parser(c_parser.CParser):
 
     @property
     def position(self) -> int:
-        return self._mark()
+        return self._tokens._index
 
     def record(self, node: Any, first: int) -> None:
         found = (first, self._tokens._index - 1)
@@ -154,9 +156,9 @@ class Parser(c_parser.CParser):
         token = self._peek()
         if token and token.value in _KEPT_AS_TEXT:
             self._advance()
-            depth = 0
-            while depth := depth + {"LPAREN": 1, "RPAREN": -1}.get(self._advance().type, 0):
-                pass
+            depth = nesting(self._advance().value)
+            while depth:
+                depth += nesting(self._advance().value)
             return Builtin(token.value)
         if token and token.type == "INT_CONST_DEC":
             return c_ast.Constant("number", self._advance().value)
@@ -223,12 +225,12 @@ class Parser(c_parser.CParser):
         token = self._advance()
         values = self._parse_bounds() if token.type == "CASE" else []
         self._expect("COLON")
-        return Label(None if token.type in ("CASE", "DEFAULT") else token.value, values)
+        return BareLabel(None if token.type in ("CASE", "DEFAULT") else token.value, values)
 
     @_recorded
     def _parse_pragmacomp_or_statement(self) -> Any:
         items: list[Any] = [self._parse_statement()]
-        while isinstance(items[-1], Label):
+        while isinstance(items[-1], BareLabel):
             items.append(self._parse_statement())
         return Labelled(items) if len(items) > 1 else items[0]
 
@@ -269,7 +271,9 @@ class Parser(c_parser.CParser):
         return self._grouped(self._parse_declaration_end(parts), first)
 
     def _grouped(self, parts: list[Any], first: int) -> list[Any]:
-        node = parts[0] if parts and isinstance(parts[0], c_ast.FuncDef) else Declaration(parts)
+        node = (
+            parts[0] if parts and isinstance(parts[0], c_ast.FuncDef) else WholeDeclaration(parts)
+        )
         self.record(node, first)
         return [node]
 

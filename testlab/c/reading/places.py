@@ -1,6 +1,6 @@
 """From a range of preprocessed tokens to the user's text, and back to C."""
 
-from testlab.c.reading.markers import Item
+from testlab.c.reading.markers import TypedItem
 from testlab.c.reading.preprocess import Token
 from testlab.c.source import Span
 from testlab.c.tree import Place
@@ -25,11 +25,11 @@ def locate(tokens: list[Token], ranges: list[tuple[int, int]], operator: int | N
                 operator=None if operator is None else _typed_beside(tokens[operator], start),
             )
     first, last = ranges[0]
-    start_span, end_span = (tokens[each].outermost or tokens[each].where for each in ranges[0])
+    start_span, end_span = (tokens[end].outermost or tokens[end].where for end in ranges[0])
     return Place(first, last, extent=start_span.to(end_span))
 
 
-def _typed_as(first: Token, last: Token) -> tuple[Item, Item] | None:
+def _typed_as(first: Token, last: Token) -> tuple[TypedItem, TypedItem] | None:
     """The innermost run of items that expands to exactly these tokens."""
     for start, copy in reversed(first.opens):
         for end, end_copy in last.closes:
@@ -38,7 +38,7 @@ def _typed_as(first: Token, last: Token) -> tuple[Item, Item] | None:
     return None
 
 
-def _typed_beside(token: Token, neighbour: Item) -> Span | None:
+def _typed_beside(token: Token, neighbour: TypedItem) -> Span | None:
     for copy in token.opens:
         if copy.item.group is neighbour.group and copy in token.closes:
             return copy.item.span

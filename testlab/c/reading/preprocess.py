@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from testlab.c.compiler import find_compiler, source_arguments
 from testlab.c.extensions import extensions
-from testlab.c.reading.lexer import spelling, words
-from testlab.c.reading.markers import MARKER, Item, Macros, Marker
+from testlab.c.reading.lexer import nesting, spelling, words
+from testlab.c.reading.markers import MARKER, Macros, Marker, TypedItem
 from testlab.c.source import File, Sources, Span, decode, encode
 from testlab.support.errors import CompileError, SetupError, UnsupportedError
 from testlab.support.system import Scratch
 
 _LINE_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)" ?(\d?).*\n', re.MULTILINE)
+_INCLUDE_STARTS, _INCLUDE_ENDS = "1", "2"  # flags in a line marker
 _DEFINITION = re.compile(r"^#(?:define|undef) .*", re.MULTILINE)
 # Extensions that mean nothing to us. The parser never sees them, and the compiler still does.
 _ERASED = {"__extension__", "_Nullable", "_Nonnull", "_Null_unspecified", "__thread"}
@@ -25,7 +26,7 @@ _ERASED_WITH_ARGUMENTS = {"__attribute__", "__attribute", "__asm__", "__asm", "a
 class Copy(NamedTuple):
     """One appearance of an item in the preprocessor's output."""
 
-    item: Item
+    item: TypedItem
     number: int
 
 
@@ -80,9 +81,9 @@ def _read(output: str, sources: Sources, unit: File) -> tuple[list[Token], str]:
                 before += f"\n{line}\n"
                 continue
             start = file.line_starts[max(0, min(index, len(file.line_starts) - 1))]
-            for word in (spelling(each) for each in words(line) if not each.isspace()):
+            for word in (spelling(typed) for typed in words(line) if not typed.isspace()):
                 tokens.append(Token(word, Span(file, start, start), before=before))
-                depth += (word == "{") - (word == "}")
+                depth += nesting(word, "{}")
                 before = ""
     end = unit.line_starts[-1]
     tokens.append(Token("", Span(unit, end, end), before=before))
@@ -96,10 +97,10 @@ def _stretches(output: str, sources: Sources, unit: File) -> Iterator[tuple[File
     parts = _LINE_MARKER.split(output)
     for index in range(1, len(parts), 4):
         number, name, flag, text = parts[index : index + 4]
-        # The flag says that an #include starts or ends. The name alone may come from #line.
-        if flag == "1":
+        # The name alone may come from #line, so it is the flag that counts.
+        if flag == _INCLUDE_STARTS:
             inside.append(files.get(_file_name(name)))
-        elif flag == "2" and len(inside) > 1:
+        elif flag == _INCLUDE_ENDS and len(inside) > 1:
             inside.pop()
         yield inside[-1], int(number), text
 
@@ -143,7 +144,7 @@ def _is_quoted(old: Token, new: Token) -> bool:
     return old.text.endswith('"') and new.text.endswith('"')
 
 
-def _follow_markers(marked: list[Token], items: list[Item]) -> list[Token]:
+def _follow_markers(marked: list[Token], items: list[TypedItem]) -> list[Token]:
     tokens: list[Token] = []
     inside: list[Copy] = []
     fresh = 0  # how many of those have produced no token yet
@@ -182,9 +183,9 @@ def erase_extensions(tokens: list[Token]) -> list[Token]:
             index = end
         token = tokens[index]
         if erased := tokens[start:index]:
-            token.before = "".join(f"{each.before}{each.text} " for each in erased) + token.before
-            closed = {copy for each in erased for copy in each.closes}
-            opened = (copy for each in erased for copy in each.opens if copy not in closed)
+            token.before = "".join(f"{old.before}{old.text} " for old in erased) + token.before
+            closed = {copy for old in erased for copy in old.closes}
+            opened = (copy for old in erased for copy in old.opens if copy not in closed)
             token.opens = (*opened, *token.opens)
         kept.append(token)
         index += 1
@@ -201,7 +202,7 @@ def _extension_end(tokens: list[Token], index: int) -> int | None:
         return None  # a statement of inline assembly, which the parser reports
     depth = 0
     for end in range(index + 1, len(tokens)):
-        depth += (tokens[end].text == "(") - (tokens[end].text == ")")
+        depth += nesting(tokens[end].text)
         if depth == 0:
             return end + 1 if end > index + 1 else None
     return None
@@ -212,7 +213,7 @@ def _starts_statement(tokens: list[Token], index: int) -> bool:
         return True
     depth = 0
     for start in range(index - 1, 0, -1):
-        depth += (tokens[start].text == ")") - (tokens[start].text == "(")
+        depth -= nesting(tokens[start].text)
         if depth == 0:
             return tokens[start - 1].text in ("if", "while", "for", "switch")
     return False

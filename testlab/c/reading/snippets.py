@@ -100,7 +100,7 @@ def _expansion(
         yield from _expansion(inner, typed, units, open | {word})
 
 
-class _Scope(Scopes):
+class _SnippetScopes(Scopes):
     def __init__(self, unit: Unit, find: Callable[[str], Symbol | None]) -> None:
         super().__init__()
         self._unit, self._find = unit, find
@@ -112,7 +112,7 @@ class _Scope(Scopes):
         return None if innermost_only else self._unit.scopes.find_tag(tag)
 
 
-class _Reader(ExpressionReader):
+class _SnippetReader(ExpressionReader):
     def name(self, node: Any, *, called: bool = False) -> Expression:
         missing = Symbol(node.name, types.UNKNOWN, "function" if called else "variable")
         return rules.name(self.scopes.find(node.name) or missing)
@@ -123,8 +123,9 @@ def read(
 ) -> Expression:
     """The typed tree of an expression. A name that `find` lacks gets an unknown type."""
     texts = [token.text for token in tokens]
-    typedefs = [text for text in texts if (found := find(text)) and found.kind == "typedef"]
-    reader = _Reader(_Scope(unit, find), lambda _: tree.Block(()))
+    symbols = zip(texts, map(find, texts), strict=True)
+    typedefs = [text for text, symbol in symbols if symbol and symbol.kind == "typedef"]
+    reader = _SnippetReader(_SnippetScopes(unit, find), lambda _: tree.Block(()))
     reader.parser = parser.Parser(typedefs)
     reader.tokens = [*tokens, Token(";", end), Token("", end)]
     for token in tokens:
@@ -140,9 +141,8 @@ def read(
     except parser.ParseError:
         raise _malformed(reader.tokens[: reader.parser.position + 1], end) from None
     except ValueError:
-        octal = next(
-            (each for each in tokens if each.text.isdigit() and each.text < "1"), tokens[0]
-        )
+        octals = (token for token in tokens if token.text.isdigit() and token.text.startswith("0"))
+        octal = next(octals, tokens[0])
         raise LabError(octal.where.point("this is not a number that C can read")) from None
     except RecursionError:
         raise LabError(tokens[0].where.point("this condition nests too deeply")) from None

@@ -34,11 +34,11 @@ class StatementReader:
         match node:
             case parser.ExpressionStatement():
                 return tree.Evaluate(self._optional(node.expression))
-            case parser.Declaration():
+            case parser.WholeDeclaration():
                 return self._declaration(node)
-            case parser.Label(name=str(name)):
+            case parser.BareLabel(name=str(name)):
                 return tree.Label(name)
-            case parser.Label():
+            case parser.BareLabel():
                 values = (constant_value(self.expressions.constant(v)) for v in node.values)
                 return tree.Case(self.expressions.text(node).removesuffix(" :"), tuple(values))
             case parser.Labelled():
@@ -82,14 +82,14 @@ class StatementReader:
         self.scopes.leave(self.parser.outer(node)[1])
         return loop
 
-    def declare_from_header(self, node: parser.Declaration) -> None:
+    def declare_from_header(self, node: parser.WholeDeclaration) -> None:
         for part in node.parts:
             if not isinstance(part, c_ast.StaticAssert):
                 type = self.types.read(part)
                 if part.name:
-                    self._declare(part, type, -1)
+                    self._declare(part, type, tree.LIBRARY)
 
-    def _declaration(self, node: parser.Declaration) -> Declaration:
+    def _declaration(self, node: parser.WholeDeclaration) -> Declaration:
         tokens = self.expressions.tokens
         first, last = self.parser.outer(node)
         self.types.position = first
@@ -175,11 +175,11 @@ class StatementReader:
 
     def _parameters(self, node: Any) -> tuple[Symbol, ...]:
         listed = node.decl.type.args.params if node.decl.type.args else []
-        old_style = [part for each in node.param_decls or [] for part in each.parts]
-        for each in (*listed, *old_style):
-            if isinstance(each, c_ast.Decl):
-                self.types.parameter(each)
-        names = [each.name for each in listed if isinstance(each, c_ast.Decl | c_ast.ID)]
+        old_style = [part for line in node.param_decls or [] for part in line.parts]
+        for parameter in (*listed, *old_style):
+            if isinstance(parameter, c_ast.Decl):
+                self.types.parameter(parameter)
+        names = [item.name for item in listed if isinstance(item, c_ast.Decl | c_ast.ID)]
         start = self.types.position
         return tuple(
             self.scopes.declare(Symbol(name, types.INT, "variable", "automatic", start=start))
@@ -191,7 +191,7 @@ def _is_variable(size: Expression) -> bool:
     if isinstance(size, tree.Name):
         return size.symbol.kind != "enumerator"
     operands = () if isinstance(size, tree.Opaque) else size.children()
-    return any(_is_variable(each) for each in operands if isinstance(each, Expression))
+    return any(_is_variable(operand) for operand in operands if isinstance(operand, Expression))
 
 
 def _says_less(new: Type, old: Type) -> bool:
