@@ -195,6 +195,8 @@ class Cases:
             return
         else:
             actual = self._observed(root) + path
+        if not variable.function:
+            actual = _field(actual, variable, value)
         yield from expect(name, actual, value, variable.type, is_check=True)
 
     def _observed(self, part: str) -> str:
@@ -229,7 +231,7 @@ class Cases:
             items = value if isinstance(value, list) else [value]
             for index, item in enumerate(items):
                 label = f"{name}[{index}]" if len(items) > 1 else name
-                field = f"{actual}[{index}]{variable.path}"
+                field = _field(f"{actual}[{index}]{variable.path}", variable, item)
                 yield from expect(label, field, item, variable.type.target, is_check=True)
             return
         if variable and isinstance(type, Record):
@@ -251,6 +253,11 @@ def _expected_files(files: Any) -> Iterator[str]:
             yield f"EXPECT_NO_FILE({string(name)});"
         else:
             yield f"EXPECT_FILE({string(name)}, {string(contents)});"
+
+
+def _field(actual: str, variable: Variable, value: Any) -> str:
+    """A field that has no guard shows that it is unset only by its bytes."""
+    return f"FIELD({actual})" if variable.is_field and value == UNSET else actual
 
 
 def _zero(type: Type) -> str:

@@ -26,11 +26,16 @@
     (void)(testlab_has_aborted || testlab_fail("ending", -1, "an abort", "a normal end"))
 
 /* Values that may be unset: a local's last value, what a call that returned left, and the status
-   of a call that exited. UNSET(type) is an element that was never set. */
+   of a call that exited. A FIELD is unset if it holds the fill pattern. UNSET(type) is an element
+   that was never set. */
 #define TESTLAB_IF(is_set, object) (*(testlab_is_missing = !(is_set), &(object)))
 #define LAST(local) TESTLAB_IF(local.testlab_is_set, local.testlab_value)
 #define RETURNED(object) TESTLAB_IF(!testlab_has_exited, object)
 #define STATUS() TESTLAB_IF(testlab_has_exited && !testlab_has_aborted, testlab_status)
+#define FIELD(object) (*__extension__({ \
+    __typeof__(&(object)) testlab_field = &(object); \
+    testlab_is_missing |= testlab_is_blank(testlab_field, sizeof *testlab_field); \
+    testlab_field; }))
 #define UNSET(type) TESTLAB_BLANK_BYTES(type)
 
 #define EXPECT_INT(name, actual, expected) testlab_int(name, -1, actual, expected)

@@ -288,3 +288,22 @@ def test_the_programs_own_file_is_never_replaced(tmp_path):
     with pytest.raises(LabError, match=r"program's own count\.c"):
         export_tests(program, [{"n": 1, "expected": 12}], own)
     assert own.read_text().endswith("edited since */")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_an_unset_field_that_leaves_the_call_is_checked_as_unset(compiler, path):
+    source = """struct lamp { _Bool on; int watts; double volts; int id; } kept;
+        struct lamp f(int n, struct lamp *out) {
+            struct lamp lamp;
+            lamp.id = n;
+            if (n > 0) { lamp.on = 1; lamp.watts = 40; lamp.volts = 1.5; }
+            return *out = kept = lamp;
+        }"""
+    program, blank = tl.from_source(source), [{"on": 0, "watts": 0, "volts": 0, "id": 0}]
+    suite = recorded(program, [(0, blank), (1, blank)])
+    export_tests(program, suite, path)
+    assert built_and_run(path, compiler=[compiler]).stdout == "2 passed, 0 failed\n"
+    export_tests(changed(program, "n > 0", "n >= 0"), suite, path)
+    printed = built_and_run(path, compiler=[compiler]).stdout
+    for name in ("f.return", "f.out", "kept"):
+        assert f"{name}.watts: expected <unset>, but got 40" in printed

@@ -37,7 +37,7 @@ class Explanation(Displayable):
     mutated: Trace  # on the original's graphs
     differences: Differences  # at the first infection: the original's and the mutant's of each
     infected_at: tuple[int, int] | None  # the first step of each trace after that
-    _suite: Suite
+    suite: Suite
     equivalence: str = ""  # how its matrix knows the mutant to be equivalent, if it does
     compare: str = "output"  # at a point of weak mutation, `differences` are those found there
 

@@ -40,7 +40,7 @@ def explain_at(point: str, mutant: Mutant, suite: Suite, row: str, name: str | N
     original = original_on(mutant.program, one_test)
     (strong_row,) = schemata.fill(alone(mutant), original)
     strong = explain(mutant, one_test, strong_row, None)
-    found = replace(strong, cell=row[index], row=row, compare=point, _suite=suite)
+    found = replace(strong, cell=row[index], row=row, compare=point, suite=suite)
     differences, steps = _divergence(found, original)
     found = replace(found, differences=differences, infected_at=steps)
     return replace(found, summary=_summary(found, strong))

@@ -54,11 +54,11 @@ class WhyView(View):
         turn = found.index(position) + 1 if position in found else 0
         with self.reporting():
             if found:
-                self.on_pick(self.explanation._suite.names[found[turn % len(found)]])
+                self.on_pick(self.explanation.suite.names[found[turn % len(found)]])
 
     def _explain(self, test: str) -> None:
         if shown := self.explanation:
-            found = explain_at(shown.compare, shown.mutant, shown._suite, shown.row, test)
+            found = explain_at(shown.compare, shown.mutant, shown.suite, shown.row, test)
             self.show(replace(found, equivalence=shown.equivalence))
 
     def picture(self) -> Bundle:

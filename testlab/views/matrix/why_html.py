@@ -182,4 +182,4 @@ def _stops(explanation: Explanation) -> list[_Stop]:
 
 def position_of(explanation: Explanation) -> int:
     """Where the explained test is in its suite."""
-    return explanation._suite.names.index(explanation.test.name)
+    return explanation.suite.names.index(explanation.test.name)
