@@ -10,7 +10,7 @@ from testlab.model.interpreter import memory, text
 from testlab.model.interpreter.access import STRAY
 from testlab.model.interpreter.loops import START
 from testlab.model.interpreter.memory import Cells, MemoryBlock, MemoryState
-from testlab.model.interpreter.outcomes import Ending
+from testlab.model.interpreter.outcomes import CallEnding
 from testlab.model.interpreter.streams import INPUT, OUTPUT, reading_history
 from testlab.model.terms import Truth, all_of, any_of, negation
 from testlab.model.unrolling import Unrolling
@@ -65,7 +65,7 @@ def _has_history(original: Unrolling, mutant: Unrolling) -> bool:
     return len(original.run.streams.directives | mutant.run.streams.directives) > 1
 
 
-def _unlike(original: Unrolling, mutant: Unrolling, ours: Ending, theirs: Ending) -> Truth:
+def _unlike(original: Unrolling, mutant: Unrolling, ours: CallEnding, theirs: CallEnding) -> Truth:
     """Whether one call of the entry ends otherwise in the mutant."""
     interface, unlike = original.run.code.interface, []
     lasting = original.run.objects.lasting
@@ -96,7 +96,7 @@ def _left_for_the_caller(original: Unrolling) -> Iterator[str]:
 
 
 def _same_return(
-    original: Unrolling, mutant: Unrolling, ours: Ending, theirs: Ending, names: list[str]
+    original: Unrolling, mutant: Unrolling, ours: CallEnding, theirs: CallEnding, names: list[str]
 ) -> Truth:
     type = original.run.code.interface.observed.get("return")
     if type is None:

@@ -13,7 +13,7 @@ from testlab.model.interpreter import expressions, interpreter
 from testlab.model.interpreter.code import ModelCode
 from testlab.model.interpreter.inputs import KnownArguments
 from testlab.model.interpreter.machine import TooLargeError
-from testlab.model.interpreter.memory import Target
+from testlab.model.interpreter.memory import Pointee
 from testlab.model.interpreter.run import Monitor
 from testlab.model.interpreter.streams import INPUT, standard_output
 
@@ -23,7 +23,7 @@ BUDGET = 5_000
 
 def plain(value):
     """A value in a form that two runs can share. 2.0 is 2, but -0.0 is not 0."""
-    if isinstance(value, Target):
+    if isinstance(value, Pointee):
         return value.block.name, value.offset
     if isinstance(value, tuple):
         return tuple(map(plain, value))

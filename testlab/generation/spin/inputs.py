@@ -18,7 +18,7 @@ MAX_WORDS = 100
 _PADDED_NUMBERS = re.compile(r'"(?:%d|\s|\\[nt])*"')
 
 
-class Input(NamedTuple):
+class PromelaInput(NamedTuple):
     label: str  # as C writes it
     type: Integer
     code: PromelaExpression
@@ -34,18 +34,18 @@ class Inputs:
         self._program, self._memory = program, memory
         self._function = program.graphs[program.entry].function
         self._is_main = program.interface.is_main
-        self.all: list[Input] = []
+        self.all: list[PromelaInput] = []
         self.set_up: list[str] = []
-        self.count: Input | None = None  # argc, which `main` may change
-        self.words: dict[int, Input] = {}
-        self.numbers: list[Input] = []  # on standard input
+        self.count: PromelaInput | None = None  # argc, which `main` may change
+        self.words: dict[int, PromelaInput] = {}
+        self.numbers: list[PromelaInput] = []  # on standard input
         parameters = self._function.parameters
         if not self._is_main:
             for symbol in (*parameters, *chosen):
                 self.all += _inputs(memory.variable(symbol, self._function), symbol.name)
         elif parameters:
             argc = memory.variable(parameters[0], self._function).code
-            self.count = Input(parameters[0].name, INT, argc)
+            self.count = PromelaInput(parameters[0].name, INT, argc)
             self.all.append(self.count)
             self._given = memory.place("given", "words_given", INT).code
             self.set_up.append(f"{self._given} = {argc}")
@@ -64,7 +64,7 @@ class Inputs:
             raise refusal(f"an index of {argv.name} but a constant from 1 to {MAX_WORDS}", call)
         if number not in self.words:
             code = self._memory.place(("word", number), f"{argv.name}_{number}", INT).code
-            self.words[number] = Input(f"atoi({argv.name}[{number}])", INT, code)
+            self.words[number] = PromelaInput(f"atoi({argv.name}[{number}])", INT, code)
             self.all.append(self.words[number])
         return pml.infix(self._given, "<=", pml.literal(number)), self.words[number].code
 
@@ -109,8 +109,8 @@ class Inputs:
         return Test("counterexample", (make_call(self._program.interface, (), arguments),))
 
 
-def _inputs(place: Location, name: str) -> list[Input]:
-    return [Input(cell.path, cell.type, cell.code) for cell in place.cells(name)]
+def _inputs(place: Location, name: str) -> list[PromelaInput]:
+    return [PromelaInput(cell.path, cell.type, cell.code) for cell in place.cells(name)]
 
 
 def _take(type: Type, values: list[int]) -> Any:

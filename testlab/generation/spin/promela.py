@@ -12,7 +12,7 @@ from testlab.generation.ltl.formulas import Formula
 from testlab.generation.spin import expressions, never
 from testlab.generation.spin.arithmetic import MACROS, literal
 from testlab.generation.spin.atoms import AtomFlags, open_variables
-from testlab.generation.spin.inputs import Input
+from testlab.generation.spin.inputs import PromelaInput
 from testlab.generation.spin.memory import identity, refusal
 from testlab.generation.spin.ranges import domains
 from testlab.generation.spin.steps import Steps, comment
@@ -150,7 +150,7 @@ class Export:
         yield from (f"  {line}" for line in self._steps)
         yield "  :: at == STOP  /* the last state repeats */\n  od\n}"
 
-    def _input(self, node: Expression) -> Input | None:
+    def _input(self, node: Expression) -> PromelaInput | None:
         if not isinstance(node, tree.Name | tree.Member | tree.Index | tree.Call):
             return None
         text = expressions.value(self._atoms.builder(), node).text
@@ -194,7 +194,7 @@ def _bracketed(value: int) -> str:
     return f"({literal(value)})" if value < 0 else str(value)
 
 
-def _choice(input: Input, values: Sequence[int]) -> str:
+def _choice(input: PromelaInput, values: Sequence[int]) -> str:
     if len(values) == 1:
         return f"{input.code} = {literal(values[0])}"
     if not isinstance(values, range):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from testlab.c import rules, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.tree import Binary, Expression, Unary
-from testlab.generation.spin.inputs import MAX_WORDS, Input, Inputs
+from testlab.generation.spin.inputs import MAX_WORDS, Inputs, PromelaInput
 from testlab.generation.spin.memory import refusal
 from testlab.model.events import UNSATISFIABLE
 from testlab.support.errors import LabError
@@ -20,12 +20,12 @@ MAX_SAMPLES = 50_000  # combinations, where some inputs have no bounds
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
-Box = dict[Input, range]  # the values that each input may still have
+Box = dict[PromelaInput, range]  # the values that each input may still have
 
 
 class Domains(NamedTuple):
-    values: dict[Input, Sequence[int]]
-    sampled: list[Input]  # those for which these are only some of the values allowed
+    values: dict[PromelaInput, Sequence[int]]
+    sampled: list[PromelaInput]  # those for which these are only some of the values allowed
 
     @property
     def size(self) -> int:
@@ -35,7 +35,7 @@ class Domains(NamedTuple):
 def domains(
     inputs: Inputs,
     assumption: Expression | None,
-    find: Callable[[Expression], Input | None],
+    find: Callable[[Expression], PromelaInput | None],
     code: Iterable[tree.Node],
 ) -> Domains:
     """`find` gives the input that an expression is. Samples come from the constants in `code`."""
@@ -44,7 +44,7 @@ def domains(
         box[inputs.count] = range(1, types.INT.max + 1)
     if assumption:
         box = _Narrowing(find).bounds(box, assumption)
-    values: dict[Input, Sequence[int]] = {**box}
+    values: dict[PromelaInput, Sequence[int]] = {**box}
     sampled = [input for input in box if _is_open(input, box[input])]
     if inputs.count:  # a word that is never there needs only one value
         missing = [input for n, input in inputs.words.items() if n >= box[inputs.count][-1]]
@@ -67,7 +67,7 @@ def domains(
     return Domains(values | samples, sampled)
 
 
-def _is_open(input: Input, values: range) -> bool:
+def _is_open(input: PromelaInput, values: range) -> bool:
     """Whether nothing but a wide type bounds it."""
     is_lowest = input.type.signed and values[0] == input.type.min
     return len(values) > 256 and (is_lowest or values[-1] == input.type.max)
@@ -92,7 +92,7 @@ def _samples(allowed: range, near: list[int]) -> list[int]:
 
 
 class _Narrowing(NamedTuple):
-    find: Callable[[Expression], Input | None]
+    find: Callable[[Expression], PromelaInput | None]
 
     def bounds(self, box: Box, assumption: Expression) -> Box:
         for _ in range(len(box)):  # each round passes bounds along one more `a < b`

@@ -32,7 +32,7 @@ from testlab.support.errors import LabError
 
 Scope = Mapping[str, Any]
 Shape = types.Type | Mapping[str, types.Type]  # the latter for a dict of named parts
-Evaluator = Callable[[Scope], Any]
+Computation = Callable[[Scope], Any]
 MAX_WORK = 5_000_000  # operations and elements in one evaluation
 _LOOPS = ("map", "all", "any")  # as in `map(x, items, 2 * x)`
 _UNARY: dict[str, Callable[[Any], Any]] = {
@@ -93,8 +93,8 @@ class CExpression:
         self._work, shapes = 0, self._variables
         return self._code({n: _with_codes(scope[n], shapes[n]) for n in self.reads if n in scope})
 
-    def _compile(self, node: Expression, bound: frozenset[str]) -> Evaluator:
-        def of(*parts: Expression) -> list[Evaluator]:
+    def _compile(self, node: Expression, bound: frozenset[str]) -> Computation:
+        def of(*parts: Expression) -> list[Computation]:
             return [self._compile(part, bound) for part in parts]
 
         if problem := slip(node):
@@ -140,7 +140,7 @@ class CExpression:
                 return self._apply(node, self._functions[name], of(*node.arguments))
         raise _error(node, "a relation cannot use this. It computes with values only")
 
-    def _name(self, node: tree.Name, bound: frozenset[str]) -> Evaluator:
+    def _name(self, node: tree.Name, bound: frozenset[str]) -> Computation:
         name = node.symbol.name
         if name not in bound and name not in self._variables:
             if (value := node.symbol.value) is not None:  # an enumerator
@@ -149,7 +149,7 @@ class CExpression:
         self.reads |= {name} - bound
         return self._apply(node, lambda scope: scope[name], [lambda scope: scope])
 
-    def _loop(self, node: tree.Call, name: str, bound: frozenset[str]) -> Evaluator:
+    def _loop(self, node: tree.Call, name: str, bound: frozenset[str]) -> Computation:
         if len(node.arguments) != 3 or not isinstance(node.arguments[0], tree.Name):
             raise _error(node, f"write {name}(x, array, an expression of x)")
         variable = node.arguments[0].symbol.name
@@ -166,8 +166,8 @@ class CExpression:
         return run
 
     def _apply(
-        self, node: Expression, function: Callable[..., Any], parts: list[Evaluator]
-    ) -> Evaluator:
+        self, node: Expression, function: Callable[..., Any], parts: list[Computation]
+    ) -> Computation:
         def run(scope: Scope) -> Any:
             operands = [part(scope) for part in parts]
             try:

@@ -7,7 +7,7 @@ from testlab.c.types import LONG, Integer, Real, Type
 from testlab.model import terms
 from testlab.model.interpreter import memory
 from testlab.model.interpreter.machine import Machine, StoppedError
-from testlab.model.interpreter.memory import NULL, UNSET, Address, Cells, MemoryBlock, Target
+from testlab.model.interpreter.memory import NULL, UNSET, Address, Cells, MemoryBlock, Pointee
 from testlab.model.interpreter.overlap import Sharing
 from testlab.model.terms import Number, Truth, all_of, any_of, compare, compute, negation
 
@@ -38,7 +38,7 @@ def store(machine: Machine, pointer: Address, type: Type, values: Sequence[Any])
         machine.put(block, cells)
 
 
-def checked(machine: Machine, pointer: Address, size: int, *, is_write: bool) -> list[Target]:
+def checked(machine: Machine, pointer: Address, size: int, *, is_write: bool) -> list[Pointee]:
     """The targets that an access of so many cells can have, once the bad ones have left."""
     good = []
     for target in pointer:
@@ -75,7 +75,7 @@ def check_index(machine: Machine, base: Address, index: Number, size: int) -> No
                 machine.crash(is_outside)
 
 
-def _check_bounds(machine: Machine, target: Target, size: int, *, is_write: bool) -> None:
+def _check_bounds(machine: Machine, target: Pointee, size: int, *, is_write: bool) -> None:
     guard, block, offset = target
     is_outside = all_of(guard, negation(block.holds(offset, size)))
     if block.rest:  # a caller's array, of any length
@@ -96,7 +96,7 @@ def _check_bounds(machine: Machine, target: Target, size: int, *, is_write: bool
     machine.cut(all_of(guard, is_past), reason, is_bound=True)
 
 
-def _check_fields(machine: Machine, target: Target) -> None:
+def _check_fields(machine: Machine, target: Pointee) -> None:
     """The library must not write past the end of a field, even if the struct goes on."""
     guard, block, offset = target
     inside = [
@@ -109,7 +109,7 @@ def _check_fields(machine: Machine, target: Target) -> None:
         machine.lapse(is_past, f"a write past the end of a field{machine.where}")
 
 
-def _starts(machine: Machine, target: Target, wanted: tuple[Type, ...]) -> list[tuple[Truth, int]]:
+def _starts(machine: Machine, target: Pointee, wanted: tuple[Type, ...]) -> list[tuple[Truth, int]]:
     """Each cell at which an object of these types may start, and when it does."""
     guard, block, offset = target
     low, high = terms.bounds(offset)
@@ -127,7 +127,7 @@ def _starts(machine: Machine, target: Target, wanted: tuple[Type, ...]) -> list[
     return starts
 
 
-def _cells_at(machine: Machine, targets: list[Target], wanted: tuple[Type, ...]) -> Cells:
+def _cells_at(machine: Machine, targets: list[Pointee], wanted: tuple[Type, ...]) -> Cells:
     """Where the place depends on the input, each cell is a choice among all that it may be."""
     found: Cells | None = None
     for target in targets:
@@ -166,7 +166,7 @@ def _beyond(machine: Machine, block: MemoryBlock, offset: Number, wanted: Sequen
 def _store_elsewhere(
     machine: Machine,
     sharing: Sharing,
-    target: Target,
+    target: Pointee,
     given: tuple[Type, ...],
     values: Sequence[Any],
 ) -> None:

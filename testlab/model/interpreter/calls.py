@@ -13,7 +13,7 @@ from testlab.model.interpreter.code import Routine
 from testlab.model.interpreter.ctype import class_macro
 from testlab.model.interpreter.library import functions, pure
 from testlab.model.interpreter.machine import Machine
-from testlab.model.interpreter.memory import Address, OutsideError, Target
+from testlab.model.interpreter.memory import Address, OutsideError, Pointee
 from testlab.model.interpreter.operators import Typed, convert
 from testlab.model.interpreter.run import ModelRun
 from testlab.model.terms import negation
@@ -95,7 +95,7 @@ def _call_helper(machine: Machine, role: str, arguments: list[Typed], type: Type
     return memory.either(is_negative, operators.negate(value, type), value, type)
 
 
-def _fields(call: tree.Call, arguments: list[Typed]) -> Iterator[tuple[Target, int]]:
+def _fields(call: tree.Call, arguments: list[Typed]) -> Iterator[tuple[Pointee, int]]:
     """Where each argument that is an array inside a struct starts, and its length."""
     for node, (pointer, type) in zip(call.arguments, arguments, strict=True):
         if isinstance(node, tree.Member) and isinstance(type, types.Array):

@@ -8,7 +8,7 @@ from testlab.c.source import decode, encode
 from testlab.c.types import CHAR, INT, LONG, Array, Integer, Pointer, Real, Record, Type
 from testlab.model import terms
 from testlab.model.interpreter import memory
-from testlab.model.interpreter.memory import NULL, Address, MemoryBlock, OutsideError, Target
+from testlab.model.interpreter.memory import NULL, Address, MemoryBlock, OutsideError, Pointee
 from testlab.model.interpreter.overlap import history
 from testlab.model.terms import ValueOf, choose, negation
 from testlab.programs.program import Program
@@ -147,7 +147,7 @@ class AnyArguments:
                 return decode(bytes(code % 256 for code in items).rstrip(b"\0"))
             return items[0] if len(items) == 1 and isinstance(element, Record) else items  # type: ignore[no-any-return]
 
-        return [(Target(negation(is_null), block, 0), Target(is_null, NULL, 0))], read
+        return [(Pointee(negation(is_null), block, 0), Pointee(is_null, NULL, 0))], read
 
     def _count(self, element: Type, fixed: int | None, depth: int) -> int:
         """How many elements are modelled."""
@@ -177,7 +177,7 @@ class AnyArguments:
         pointers = [memory.address(self._program_name(program))]
         for index in range(1, MAX_WORDS):
             word, is_there = self._any_word(index), terms.compare("<", INT, index, argc)
-            pointers.append((Target(is_there, word, 0), Target(negation(is_there), NULL, 0)))
+            pointers.append((Pointee(is_there, word, 0), Pointee(negation(is_there), NULL, 0)))
         length = terms.compute("+", LONG, terms.convert(argc, INT, LONG), 1)
         self.blocks.append(_vector(pointers, length))
         return argc, memory.address(self.blocks[-1])
@@ -230,7 +230,7 @@ class CallersArguments(AnyArguments):
         block.start = terms.compute("*", LONG, _any_length(f"extent before {name}"), -len(own))
         self.blocks.append(block)
         is_null = terms.variable(f"null {name}", None)
-        return [(Target(negation(is_null), block, 0), Target(is_null, NULL, 0))], _no_test
+        return [(Pointee(negation(is_null), block, 0), Pointee(is_null, NULL, 0))], _no_test
 
     def _program_name(self, program: str) -> MemoryBlock:
         return self._any_word(0)

@@ -15,7 +15,7 @@ from testlab.model.interpreter.library import functions, printing
 from testlab.model.interpreter.machine import Machine, StoppedError, TooLargeError
 from testlab.model.interpreter.memory import MemoryBlock, MemoryState, OutsideError
 from testlab.model.interpreter.objects import Objects
-from testlab.model.interpreter.outcomes import Cut, Ending, Outcomes
+from testlab.model.interpreter.outcomes import CallEnding, Cut, Outcomes
 from testlab.model.interpreter.recording import EventRecorder, Watch, evaluate_aside
 from testlab.model.interpreter.run import ModelRun
 from testlab.model.interpreter.streams import AnyInput, KnownInput, Streams
@@ -125,7 +125,7 @@ def call_entry(
 
     machine.exits = MemoryState(False), 0
     result = machine.attempt(call)
-    machine.outcomes.endings.append(Ending(machine.state.given(True), result, *machine.exits))
+    machine.outcomes.endings.append(CallEnding(machine.state.given(True), result, *machine.exits))
 
 
 def _run_entry(run: ModelRun, arguments: list[Any]) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 from testlab.c import tree
 from testlab.c.types import INT, Type
 from testlab.model.interpreter import memory
-from testlab.model.interpreter.memory import MemoryBlock, MemoryState, OutsideError, Target
+from testlab.model.interpreter.memory import MemoryBlock, MemoryState, OutsideError, Pointee
 from testlab.model.interpreter.outcomes import ENDLESS, Cut, Outcomes
 from testlab.model.interpreter.overlap import Sharing
 from testlab.model.terms import Number, Truth, all_of, any_of, choose, negation
@@ -56,7 +56,7 @@ class Machine:
         # `writes` also by the whole run, which comes first, and by each loop.
         self.reads: list[set[MemoryBlock]] = []
         self.writes: list[set[MemoryBlock]] = [set()]
-        self.fields: list[tuple[Target, int]] = []  # arrays in structs that the library was given
+        self.fields: list[tuple[Pointee, int]] = []  # arrays in structs that the library was given
         self.sharing: Sharing | None = None  # only where the runs are those of every caller
         self.is_abstract = False  # whether loops forget what they change
         self.cuts_at_lapses = False

@@ -85,17 +85,19 @@ def is_unset(cell: Any) -> Truth:
     return isinstance(cell, Unset) and cell.when
 
 
-class Target(NamedTuple):
+class Pointee(NamedTuple):
+    """Where a pointer points, for the inputs that satisfy the guard."""
+
     guard: Truth
     block: MemoryBlock
     offset: Number  # in cells
 
 
-Address = tuple[Target, ...]  # exactly one of the guards holds
+Address = tuple[Pointee, ...]  # exactly one of the guards holds
 
 
 def address(block: MemoryBlock) -> Address:
-    return (Target(True, block, 0),)
+    return (Pointee(True, block, 0),)
 
 
 def moved(pointer: Address, cells: Number) -> Address:
@@ -224,7 +226,7 @@ def _either_pointer(condition: Truth, a: Address, b: Address) -> Address:
         one, other = (side.get(block, known._replace(guard=False)) for side in (ours, theirs))
         guard = one.guard if one.guard is other.guard else choose(condition, one.guard, other.guard)
         first = ours.get(block, known).offset
-        merged.append(Target(guard, block, choose(condition, first, other.offset, LONG)))
+        merged.append(Pointee(guard, block, choose(condition, first, other.offset, LONG)))
     return tuple(merged)
 
 
@@ -266,7 +268,7 @@ class MemoryState:
             if not isinstance(cell, tuple) or not any(t.block in blocks for t in cell):
                 return cell
             good = [t for t in cell if t.block not in blocks and t.block is not ENDED]
-            return *good, Target(negation(any_of(*(t.guard for t in good))), ENDED, 0)
+            return *good, Pointee(negation(any_of(*(t.guard for t in good))), ENDED, 0)
 
         for block, cells in self.changed.items():
             if block.has_pointers:

@@ -8,7 +8,7 @@ from testlab.model import terms
 from testlab.model.interpreter import memory
 from testlab.model.interpreter.access import ANOTHER_TYPE, STRAY
 from testlab.model.interpreter.machine import Machine
-from testlab.model.interpreter.memory import NULL, UNSET, Address, OutsideError, Target
+from testlab.model.interpreter.memory import NULL, UNSET, Address, OutsideError, Pointee
 from testlab.model.terms import Truth, all_of, any_of, compare, compute, negation
 
 Typed = tuple[Any, Type]  # a value with its type
@@ -155,7 +155,7 @@ def _on_pointers(machine: Machine, operator: str, a: Any, left: Type, b: Any, ri
 
 
 def _check_comparable(
-    machine: Machine, operator: str, guard: Truth, a: Target, b: Target, type: Pointer
+    machine: Machine, operator: str, guard: Truth, a: Pointee, b: Pointee, type: Pointer
 ) -> None:
     """Give up where the answer depends on how the compiler lays out memory."""
     if a.block is not b.block:
@@ -169,7 +169,7 @@ def _check_comparable(
         machine.cut(is_tie, "the model does not cover the padding between fields")
 
 
-def _are_apart(a: Target, b: Target) -> Truth:
+def _are_apart(a: Pointee, b: Pointee) -> Truth:
     """Whether pointers into two objects surely differ. One object may end where another starts."""
     if NULL in (a.block, b.block):
         return True
@@ -187,7 +187,7 @@ def _are_apart(a: Target, b: Target) -> Truth:
     return all_of(*inside)
 
 
-def _may_touch(a: Target, b: Target) -> Truth:
+def _may_touch(a: Pointee, b: Pointee) -> Truth:
     """Whether one is at the end of an argument's object, where the other's may start."""
     if "special" in (a.block.kind, b.block.kind):
         return False

@@ -19,7 +19,7 @@ class Cut(NamedTuple):
     is_bound: bool = False  # whether a larger bound would follow them
 
 
-class Ending(NamedTuple):
+class CallEnding(NamedTuple):
     """How one call of the entry ends: some inputs return a value, and some exit with a status."""
 
     returned: MemoryState
@@ -30,7 +30,7 @@ class Ending(NamedTuple):
 
 @dataclass
 class Outcomes:
-    endings: list[Ending] = field(default_factory=list)  # one for each call of the entry
+    endings: list[CallEnding] = field(default_factory=list)  # one for each call of the entry
     crashes: list[Truth] = field(default_factory=list)  # runs that crash, or plainly never end
     aborts: list[Truth] = field(default_factory=list)
     cuts: list[Cut] = field(default_factory=list)

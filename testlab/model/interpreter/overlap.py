@@ -12,7 +12,7 @@ from typing import Any
 from testlab.c.types import BOOL, LONG, Integer, Pointer, Real, Type
 from testlab.model import terms
 from testlab.model.interpreter import memory
-from testlab.model.interpreter.memory import LOST, Cells, MemoryBlock, MemoryState, Target
+from testlab.model.interpreter.memory import LOST, Cells, MemoryBlock, MemoryState, Pointee
 from testlab.model.terms import Number, Truth, all_of, negation
 
 
@@ -33,7 +33,7 @@ class Sharing:
             return False
         return terms.variable(f"overlap of {_pair(a, b)}", None)
 
-    def are_equal(self, a: Target, b: Target) -> Truth:
+    def are_equal(self, a: Pointee, b: Pointee) -> Truth:
         """Whether pointers into two blocks hold one address."""
         overlap = self.overlap(a.block, b.block)
         if overlap is False:
@@ -49,7 +49,7 @@ class Sharing:
         return all_of(overlap, terms.compare("==", LONG, distance, shift))
 
     def changes(
-        self, state: MemoryState, place: Target, type: Type, old: Any, new: Any
+        self, state: MemoryState, place: Pointee, type: Type, old: Any, new: Any
     ) -> Iterator[tuple[MemoryBlock, Cells]]:
         """What else changes when one cell goes from `old` to `new`."""
         guard, block, offset = place
@@ -74,7 +74,7 @@ class Sharing:
             cells = list(state[other])
             for index, own in enumerate(other.cell_types):
                 if _may_be_one(place, type, other, index):
-                    is_hit = self.are_equal(place, Target(True, other, index))
+                    is_hit = self.are_equal(place, Pointee(True, other, index))
                     self._agree(all_of(state.guard, guard, is_hit), old, type, cells[index], own)
                     value = memory.viewed(new, type, own)
                 elif _may_share_bytes(block, type, other, own):
@@ -130,7 +130,7 @@ def _have_one_type(a: MemoryBlock, b: MemoryBlock) -> bool:
     return bool(a.element and b.element and memory.are_alike(a.element, b.element))
 
 
-def _may_be_one(place: Target, type: Type, other: MemoryBlock, index: int) -> bool:
+def _may_be_one(place: Pointee, type: Type, other: MemoryBlock, index: int) -> bool:
     """Whether a cell of the other block may be the very cell that is written."""
     if other.element and _have_one_type(place.block, other) and isinstance(place.offset, int):
         return (place.offset - index) % len(memory.cells_of(other.element)) == 0

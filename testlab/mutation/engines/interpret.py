@@ -1,6 +1,6 @@
 """The `interpret` engine, as in Mothra: nothing is compiled, and Python walks each mutant's graph.
 
-The interpreter is the model's own, with a count of steps added.
+The interpreter is the model's own, with a monitor that counts steps.
 """
 
 import math
@@ -22,6 +22,7 @@ from testlab.model.interpreter.rows import FlatArguments, with_known_rows
 from testlab.model.interpreter.run import ModelRun, Monitor
 from testlab.mutation.engines.refusal import completed
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.mutation.table import Cell
 from testlab.mutation.variants import variant_of
 from testlab.programs.original import Original
 from testlab.programs.program import Program
@@ -51,7 +52,9 @@ def fill(mutants: Mutants, original: Original) -> list[str]:
             code = _counting(mutant, dict(counted))
             tests = zip(original.suite, original.records, strict=True)
             try:
-                cells = [Trial(code, test, record, tolerance).cell() for test, record in tests]
+                cells = [
+                    InterpretedTest(code, test, record, tolerance).cell() for test, record in tests
+                ]
                 rows[mutant.id] = "".join(cells)
             except CutError as error:
                 refused[mutant.id] = str(error)
@@ -65,8 +68,8 @@ def _check_original(code: ModelCode, original: Original) -> None:
         try:
             if record.steps > MAX_STEPS:
                 raise CutError(f"it takes more than {MAX_STEPS:,} steps")
-            trial = Trial(code, test, record, original.program.tolerance)
-            if (trial.cell(), trial.counter.steps) != (".", record.steps):
+            trial = InterpretedTest(code, test, record, original.program.tolerance)
+            if (trial.cell(), trial.counter.steps) != (Cell.SURVIVED, record.steps):
                 raise CutError("it ends otherwise than when it is compiled")
         except CutError as error:
             raise UnsupportedError(
@@ -130,7 +133,7 @@ class StepCounter(Monitor):
             stay.earlier = [(machine.state.given(True), 0)]
 
 
-class Trial:
+class InterpretedTest:
     """One run of one test, to be compared with the original's record."""
 
     def __init__(self, code: ModelCode, test: Test, expected: RunRecord, tolerance: float) -> None:
@@ -144,8 +147,8 @@ class Trial:
         # Only the compiled mutant knows whether its checks stop a lapse.
         run.machine.cuts_at_lapses = not code.is_original
 
-    def cell(self) -> str:
-        """The letter for the kill matrix, by the rules of `verdict` in `runtime/run.c`."""
+    def cell(self) -> Cell:
+        """The cell of the kill matrix, by the rules of `verdict` in `runtime/run.c`."""
         try:
             for call in self.test.calls:
                 ending = self._call(call)
@@ -156,10 +159,11 @@ class Trial:
         except RecursionError:
             raise CutError("its calls or its results nest too deeply") from None
         if self.counter.is_endless or len(self._output) > self.expected.limits().output:
-            return "T"
+            return Cell.OVER_BUDGET
         if ending == "crashed" or (ending == "aborted" and not self.expected.is_abort):
-            return "C"
-        return "." if self._ends_as_expected(ending) and self._shows_what_is_expected() else "K"
+            return Cell.CRASHED
+        is_same = self._ends_as_expected(ending) and self._shows_what_is_expected()
+        return Cell.SURVIVED if is_same else Cell.DIFFERENT
 
     def _ends_as_expected(self, ending: str) -> bool:
         expected = self.expected

@@ -10,7 +10,7 @@ from testlab.model import terms
 from testlab.model.interpreter import control
 from testlab.model.interpreter.code import Routine
 from testlab.model.interpreter.machine import Machine
-from testlab.model.interpreter.memory import OutsideError, Target
+from testlab.model.interpreter.memory import OutsideError, Pointee
 from testlab.model.interpreter.operators import Typed, convert
 from testlab.model.interpreter.run import ModelRun
 from testlab.model.terms import Term
@@ -45,13 +45,13 @@ def any_result(run: ModelRun) -> Term:
     return terms.variable(f"library's result {run.code.is_original} {run.calls}", INT)
 
 
-def is_any_word(target: Target) -> bool:
+def is_any_word(target: Pointee) -> bool:
     """Whether it is the start of a word of the command line that the solver chooses."""
     _, block, offset = target
     return block.kind == "word" and block.length is not None and terms.is_same(offset, 0)
 
 
-def known_string(machine: Machine, target: Target) -> str | None:
+def known_string(machine: Machine, target: Pointee) -> str | None:
     """The text that starts here, if it is the same for all inputs."""
     _, block, offset = target
     if isinstance(offset, Term) or offset < 0 or set(block.cell_types) != {CHAR}:
