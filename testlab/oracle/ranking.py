@@ -20,6 +20,7 @@ from testlab.oracle.greedy import Kills, greedy_oracle, killed_by_first, ranked
 from testlab.oracle.observations import CRASHES, Observations
 from testlab.suites.suite import Suite, Test
 from testlab.suites.variables import Variable
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, unknown
 from testlab.support.set_cover import cheapest_cover
 from testlab.support.wording import count
@@ -97,7 +98,7 @@ class FollowedMutant(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ranking:
+class Ranking(Displayable):
     """A mutant that crashes or does not end is killed by any oracle, and credits no variable."""
 
     threshold: float

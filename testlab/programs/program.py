@@ -19,6 +19,7 @@ from testlab.suites.data_files import Files, Finder
 from testlab.suites.interface import describe
 from testlab.suites.suite import Suite, Test, make_call, make_suite
 from testlab.suites.values import TOLERANCE, Value
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, RunError
 
 __all__ = ["TOLERANCE", "Program"]
@@ -31,7 +32,7 @@ class Traced(NamedTuple):
     runner: Runner
 
 
-class Program(Target):
+class Program(Target, Displayable):
     """Made by `testlab.load` or `testlab.from_source`. It is a snapshot of its files."""
 
     def __init__(

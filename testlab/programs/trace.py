@@ -16,6 +16,7 @@ from testlab.running.records import RunRecord
 from testlab.running.result import Result
 from testlab.suites.suite import Suite, Test
 from testlab.suites.values import Value
+from testlab.support.displayable import Displayable
 
 if TYPE_CHECKING:
     import pandas
@@ -114,7 +115,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Trace(Sequence[Step]):
+class Trace(Sequence[Step], Displayable):
     """The steps of one test. A very long run keeps only its first ones, and is not complete."""
 
     program: Program

@@ -82,7 +82,7 @@ def view_for(value: object) -> MakeView | None:
     return None
 
 
-def view(value: Displayable | Program | Trace, /, **options: Any) -> Any:
+def view(value: Displayable, /, **options: Any) -> Any:
     """The widget that shows a value. Keep it in a variable to read or set its state."""
     if isinstance(value, Program):
         value = graph(value)

@@ -4,19 +4,15 @@ import inspect
 import sys
 from typing import Any
 
-from testlab.programs.program import Program
-from testlab.programs.trace import Trace
 from testlab.support.displayable import Displayable
 
 
 def register() -> None:
     """Do nothing unless IPython is running."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if shell is None:
-        return
-    for kind in (Displayable, Program, Trace):
-        shell.display_formatter.mimebundle_formatter.for_type(kind, _as_widget)
-        shell.display_formatter.formatters["text/html"].for_type(kind, _as_html)
+    if shell is not None:
+        shell.display_formatter.mimebundle_formatter.for_type(Displayable, _as_widget)
+        shell.display_formatter.formatters["text/html"].for_type(Displayable, _as_html)
 
 
 def _as_widget(value: Displayable) -> tuple[dict[str, Any], dict[str, Any]] | None:

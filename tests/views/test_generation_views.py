@@ -79,7 +79,7 @@ def test_the_builder_finds_tests_and_proves_that_there_are_none(three_way):
     test = builder.find_test().test
     assert {9, 19} <= {step.line for step in tl.trace(three_way, **test.arguments)}
     builder.find_test()
-    assert [each.calls[0].expected for each in builder.suite] == [{"return": 40}]
+    assert [test.calls[0].expected for test in builder.suite] == [{"return": 40}]
 
     builder.assume = "c != 3"
     assert (builder.verdict, builder._graph.trace) == (None, None)
@@ -265,11 +265,11 @@ def test_every_view_of_a_matrix_follows_the_rules_for_proofs(row, assumed, words
     assert view.score == matrix.score
     assert (f"{id} is {words}" in text(view.why._html).replace("&lt;", "<")) == bool(words)
     (file,) = json.loads(as_json(matrix))["files"].values()
-    (entry,) = (each for each in file["mutants"] if each["id"] == id)
+    (entry,) = (item for item in file["mutants"] if item["id"] == id)
     assert (entry["status"] == "Ignored") == (entry["killedBy"] == []) == bool(words)
     assert (entry["statusReason"] == words) == bool(words)
     assert (f"<strong>{words.replace('<', '&lt;')}</strong>" in as_page(matrix)) == bool(words)
     titles = [axes.get_title("left") for axes in heatmap.draw(matrix).axes]
     assert ("proved equivalent: 1" in titles) == bool(words)
-    (sent,) = (each for each in table_data(matrix)["rows"] if each["id"] == id)
+    (sent,) = (item for item in table_data(matrix)["rows"] if item["id"] == id)
     assert sent["excused"] == "T" * (not assumed)

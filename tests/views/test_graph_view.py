@@ -58,7 +58,7 @@ def marked(view, style):
 
 
 def texts(svg):
-    return [each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")]
+    return [node.text for node in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
 @pytest.mark.parametrize("blocks", [False, True])

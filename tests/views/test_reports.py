@@ -54,7 +54,7 @@ def validated(text):
 
 def test_json_has_each_status_and_the_same_score(matrix, tmp_path):
     report = validated(written(matrix, tmp_path / "r.json"))
-    found = {each["id"]: each for each in report["files"]["program.c"]["mutants"]}
+    found = {entry["id"]: entry for entry in report["files"]["program.c"]["mutants"]}
     assert tuple(found) == matrix.mutants.ids
     both, first = ["</script>", "zero"], ["</script>"]
     for line, replacement, *expected in [
@@ -70,7 +70,7 @@ def test_json_has_each_status_and_the_same_score(matrix, tmp_path):
         "Killed",
         "crash or trap",
     )
-    counted = [each["status"] for each in found.values() if each["status"] != "Ignored"]
+    counted = [entry["status"] for entry in found.values() if entry["status"] != "Ignored"]
     assert (counted.count("Killed") + counted.count("Timeout")) / len(counted) == matrix.score
     assert [test["id"] for test in report["testFiles"]["suite"]["tests"]] == both
     assert list(report["config"]["skipped"]) == ["<i>wrong"]

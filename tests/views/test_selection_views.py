@@ -18,7 +18,7 @@ def matrix():
 
 def texts(figure):
     figure.savefig(io.BytesIO(), dpi=20)
-    return [text.get_text() for text in figure.findobj(lambda each: hasattr(each, "get_text"))]
+    return [text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))]
 
 
 @pytest.mark.parametrize("seeds", [1, 6])

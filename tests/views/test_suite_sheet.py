@@ -52,7 +52,7 @@ def test_only_new_and_changed_tests_run(triangle, monkeypatch):
     sheet.undo()
     assert sheet.matrix.suite.names == ("right", "t2", "t3")
     assert ran == [("t3",), ("t2",)]
-    assert [each.kills for each in sheet.outcomes.values()] == [
+    assert [outcome.kills for outcome in sheet.outcomes.values()] == [
         len(sheet.matrix[:, [name]].killed) for name in sheet.outcomes
     ]
     assert_fresh(sheet)
@@ -87,7 +87,7 @@ def test_rows_that_share_a_name_are_one_test():
     assert [row.name for row in sheet.rows] == ["twice", "twice"]
     assert_fresh(sheet)
     sheet.edit(second.key, "twice", ["-2", ""])
-    assert [each.reason for each in sheet.problems.values()] == [
+    assert [problem.reason for problem in sheet.problems.values()] == [
         "The original divided by zero at program.c:1."
     ]
     assert not sheet.matrix.suite

@@ -18,6 +18,7 @@ from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.mutation.table import Cell, Column, KillTable, furthest, legend_with
 from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
+from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, unknown
 from testlab.support.set_cover import greedy_cover
 
@@ -30,7 +31,7 @@ _LEGEND = legend_with(survived="held", different="violated")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RelationMatrix:
+class RelationMatrix(Displayable):
     """A row for each mutant and a column for each relation. A capital letter is a kill.
 
     A crash kills whatever the relation says, so only a violation counts towards a region.

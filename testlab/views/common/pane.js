@@ -47,7 +47,8 @@ export function pane(model, name, pick = (what) => model.send({ pick: what })) {
       const focused = node.querySelector(":focus")?.dataset.pick;
       node.innerHTML = shown = html;
       node.hidden = !html;
-      picksIn(node).find((each) => each.dataset.pick === focused)?.focus({ preventScroll: true });
+      const again = picksIn(node).find((button) => button.dataset.pick === focused);
+      again?.focus({ preventScroll: true });
     }
     showPicked();
   });

@@ -181,7 +181,7 @@ export function graphCanvas(choose, press) {
     select,
     // Each of `pointers` has a `node`, a `pointer` to stand beside it, and a `name`.
     point(pointers) {
-      for (const each of sheet.querySelectorAll("[data-run]")) each.remove();
+      for (const pointer of sheet.querySelectorAll("[data-run]")) pointer.remove();
       for (const { node, pointer, name } of pointers) {
         const group = nodeAt(node);
         if (!group) continue;

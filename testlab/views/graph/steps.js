@@ -121,9 +121,9 @@ function valueTable(runs) {
     return element("p", { class: "tl-hint" }, "Values are not kept this far into a run.");
   }
   const values = runs.map((run) => new Map(run.values ?? []));
-  const names = new Set(values.flatMap((each) => [...each.keys()]));
+  const names = new Set(values.flatMap((byName) => [...byName.keys()]));
   const row = (name) => {
-    const texts = values.map((each) => each.get(name));
+    const texts = values.map((byName) => byName.get(name));
     const differs = !texts.includes(undefined) && new Set(texts).size > 1;
     const cells = runs.map((run, index) => {
       const about = { class: run.changed.includes(name) && "tl-changed" };

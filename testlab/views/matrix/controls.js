@@ -66,7 +66,7 @@ export class Controls {
 
   show(rows, items) {
     const { state, table } = this;
-    const [total, on] = [table.columns.length, table.isOn.reduce((sum, each) => sum + each, 0)];
+    const [total, on] = [table.columns.length, table.isOn.reduce((sum, isOn) => sum + isOn, 0)];
     const shown = rows.length < table.rows.length ? `; ${formatted(rows.length)} shown` : "";
     const score = table.point ? `Weak score at ${table.point}` : "Score";
     retitle(this.score, `${score} ${scoreOf(table.rows)}`);

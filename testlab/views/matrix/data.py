@@ -36,6 +36,7 @@ PAINTS = {
 def table_data(table: AnyTable) -> dict[str, Any]:
     """JSON, but for `cells`: a byte for each letter, row after row, compressed."""
     rows = [_row(mutant, table) for mutant in table.mutants]
+    cells = "".join(table)
     return {
         "rows": rows,
         "attributes": _attributes(rows),
@@ -49,7 +50,8 @@ def table_data(table: AnyTable) -> dict[str, Any]:
             {"letter": cell, "meaning": meaning, "kills": cell.is_kill} | PAINTS[cell]._asdict()
             for cell, meaning in table.legend.items()
         ],
-        "cells": zlib.compress("".join(table).encode(), level=1),
+        "canRefine": Cell.SURVIVED in cells,
+        "cells": zlib.compress(cells.encode(), level=1),
     }
 
 

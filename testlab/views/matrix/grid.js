@@ -6,7 +6,7 @@ import { CHARACTER, READABLE, STATUS_WIDTH, paint } from "./paint.js";
 export const ZOOMS = [[23, 18], [2, 2], [5, 5], [12, 12], [23, 18], [34, 26]];
 export const USUAL_ZOOM = 4;
 
-const longest = (list, length) => list.reduce((most, each) => Math.max(most, length(each)), 0);
+const longest = (list, length) => list.reduce((most, item) => Math.max(most, length(item)), 0);
 
 export class Grid {
   #frame = 0; // of a draw that is due

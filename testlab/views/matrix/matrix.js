@@ -33,7 +33,7 @@ function render({ model, el }) {
   follow(model, ["_table"], async () => {
     await view.load(model.get("_table"));
     explain.hidden = Boolean(view.table?.point) || view.table?.noun !== "test";
-    explain.disabled = !view.table?.cells.includes(".".charCodeAt(0));
+    explain.disabled = !model.get("_table").canRefine;
   });
   return () => view.grid.close();
 }

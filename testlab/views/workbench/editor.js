@@ -202,7 +202,7 @@ class SuiteTable {
     const after = box.value.slice(box.selectionEnd);
     if (event.shiftKey) breakLine(box); // JupyterLab keeps the browser from doing it
     else if (event.key === "Enter" && rows[index]) move(1); // leaving a row sends it
-    else if (event.key === "Enter") this.entry.some((each) => each.value) && this.add();
+    else if (event.key === "Enter") this.entry.some((box) => box.value) && this.add();
     else if (event.key === "ArrowUp" && !before.includes("\n")) move(-1);
     else if (event.key === "ArrowDown" && !after.includes("\n")) move(1);
     else if (event.key === "Escape" && rows[index]) rows[index].revert();
