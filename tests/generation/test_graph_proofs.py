@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import testlab as tl
-from testlab.generation.coverage.criteria import FunctionGoals
+from testlab.generation.coverage.criteria import FunctionGoals, statements
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.generate import requirements_of
 
@@ -14,7 +14,7 @@ MAIN = "int main(void) { set(); return f(1); }"
 
 
 def reasons(program, function):
-    goals = FunctionGoals(function, program.graphs[function]).statements()
+    goals = statements(FunctionGoals(function, program.graphs[function]))
     return {Structure(program).rules_out(goal.options[0][0]) for goal in goals}
 
 
