@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy
-from numpy.typing import NDArray
 
 from testlab.mutation.engines.watching import Watcher
 from testlab.mutation.matrix import KillMatrix
-from testlab.mutation.table import Cell, Column, KillTable, legend_with, rows_from
+from testlab.mutation.table import Cell, Column, KillTable, Letters, legend_with, rows_from
 from testlab.suites.variables import Variable
 from testlab.support.errors import LabError, LabWarning
 
@@ -40,6 +40,7 @@ class Observations:
         """A table for each part of the suite. The parts follow each other, and leave no gap."""
         matrix, width = self.matrix, self.watcher.width
         row_of = {id: row for row, id in enumerate(matrix.mutants.ids)}
+        letters = replace(matrix, rows=matrix.counted_rows).letters()
         waiting = list(reversed(parts))
         differs = numpy.zeros((len(matrix), width), numpy.uint8)  # a bit for each variable
         # The watcher runs the tests in blocks, which need not end where the parts do.
@@ -53,24 +54,25 @@ class Observations:
                 differs[rows] |= numpy.bitwise_or.reduce(shared, axis=1)
                 if part.stop > block.stop:
                     break
-                yield self._table(differs, waiting.pop())
+                yield self._table(differs, letters[:, part.start : part.stop])
+                waiting.pop()
                 differs[:] = 0
 
-    def _table(self, differs: NDArray[numpy.uint8], part: range) -> KillTable[Column]:
+    def _table(
+        self, differs: "numpy.typing.NDArray[numpy.uint8]", letters: Letters
+    ) -> KillTable[Column]:
+        """From the variables' bits, and the matrix's cells for the same tests."""
         bits = numpy.unpackbits(differs, axis=1, bitorder="little")
         bits[:, list(self.watcher.unsteady)] = 0
-        codes = numpy.array([ord(Cell.SURVIVED), ord(Cell.DIFFERENT)], numpy.uint8)
+        cells = numpy.full((len(bits), len(self._columns)), ord(Cell.SURVIVED), numpy.uint8)
+        cells[:, 0] = ord(Cell.NOT_REACHED)
+        cells[:, 1:][bits[:, list(self._numbered)] == 1] = ord(Cell.DIFFERENT)
+        for ending in (Cell.OVER_BUDGET, Cell.CRASHED):  # if a mutant has both, show the crash
+            ends_so = (letters == ord(ending)).any(axis=1)
+            cells[ends_so] = ord(Cell.NOT_REACHED)
+            cells[ends_so, 0] = ord(ending)
         mutants = self.matrix.mutants
-        rows = rows_from(mutants.ids, codes[bits[:, list(self._numbered)]])
-        not_compared = Cell.NOT_REACHED * len(self.variables)
-        for id, row in self.matrix.counted_rows.items():
-            cells = row[part.start : part.stop]
-            if Cell.CRASHED in cells:
-                rows[id] = Cell.CRASHED + not_compared
-            elif Cell.OVER_BUDGET in cells:
-                rows[id] = Cell.OVER_BUDGET + not_compared
-            else:
-                rows[id] = Cell.NOT_REACHED + rows[id]
+        rows = rows_from(mutants.ids, cells)
         return KillTable(mutants, self._columns, rows, noun="variable", own_legend=_LEGEND)
 
     def steady(self) -> dict[str, Variable]:
