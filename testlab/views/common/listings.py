@@ -23,12 +23,11 @@ CONTEXT = 2  # lines on each side of a change
 _HTML = Template("views/common/listings.html")
 
 
-class _DiffLine(NamedTuple):
+class _ChangedLine(NamedTuple):
     number: int
     before: str
-    tag: str = ""  # "del" or "ins", if the line has a changed part
-    changed: str = ""
-    after: str = ""
+    changed: str
+    after: str
 
 
 def listing_html(value: Listed) -> Markup:
@@ -76,33 +75,39 @@ def _program(program: Program) -> Markup:
     lines = NEWLINE.split(program.source.rstrip())
     shown = highlighted("\n".join(lines[:MAX_LINES]) + "\n", "c")
     title = repr(program).removeprefix("<Program ").removesuffix(">")
-    return _HTML.program(title, shown, left_out=len(lines) - MAX_LINES)
+    return _HTML.program(title, enumerate(shown, 1), left_out=len(lines) - MAX_LINES)
 
 
 def _mutant(mutant: Mutant) -> Markup:
     span = mutant.edit.span
     lines = lines_in(span.file)
-    before = lines[span.line - 1][: span.column - 1]
+
+    def context(first: int, last: int) -> list[tuple[int, str]]:
+        numbers = range(max(first, 1), min(last, len(lines)) + 1)
+        return [(number, lines[number - 1]) for number in numbers]
+
+    return _HTML.mutant(
+        f"Mutant {mutant.id} of {mutant.file}",
+        above=context(span.line - CONTEXT, span.line - 1),
+        change=changed_lines(mutant),
+        below=context(span.last_line + 1, span.last_line + CONTEXT),
+    )
+
+
+def changed_lines(mutant: Mutant) -> Markup:
+    """The lines as they were and as they are, for a `pre` of the class `tl-listing`."""
+    span = mutant.edit.span
+    before = span.file.lines[span.line - 1][: span.column - 1]
     after = NEWLINE.split(span.file.text[span.end :], maxsplit=1)[0]
 
-    def changed(tag: str, text: str) -> list[_DiffLine]:
+    def lines_with(text: str) -> list[_ChangedLine]:
         parts = enumerate(NEWLINE.split(text), span.line)
-        found = [_DiffLine(number, "", tag, part) for number, part in parts]
-        found[0] = found[0]._replace(before=before)
-        found[-1] = found[-1]._replace(after=after)
-        return found
+        lines = [_ChangedLine(number, "", part, "") for number, part in parts]
+        lines[0] = lines[0]._replace(before=before)
+        lines[-1] = lines[-1]._replace(after=after)
+        return lines
 
-    def context(first: int, last: int) -> list[_DiffLine]:
-        numbers = range(max(first, 1), min(last, len(lines)) + 1)
-        return [_DiffLine(number, lines[number - 1]) for number in numbers]
-
-    diff = [
-        *context(span.line - CONTEXT, span.line - 1),
-        *changed("del", span.text),
-        *changed("ins", mutant.edit.text),
-        *context(span.last_line + 1, span.last_line + CONTEXT),
-    ]
-    return _HTML.mutant(f"Mutant {mutant.id} of {mutant.file}", diff)
+    return _HTML.changed_lines(lines_with(span.text), lines_with(mutant.edit.text))
 
 
 def _mutants(mutants: Mutants) -> Markup:

@@ -11,7 +11,7 @@ MAX_CALLS = 5
 
 def describe(test: Test) -> str:
     """A test's arguments and what it expects, on one line."""
-    texts = [_call(call) for call in test.calls[:MAX_CALLS]]
+    texts = [_call(call) for call in test.calls[:MAX_CALLS]]  # a test may have thousands
     if len(test.calls) > MAX_CALLS:
         texts.append(f"and {len(test.calls) - MAX_CALLS:,} more")
     return "; ".join(texts)

@@ -12,7 +12,7 @@ from testlab.flow.dominators import dominators, post_dominators
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
 from testlab.mutation.matrix import KillMatrix
 from testlab.suites.suite import Suite
-from testlab.support.wording import count
+from testlab.support.wording import count, first_few
 from testlab.views.graph.breakpoints import Places
 from testlab.views.graph.marks import Highlight, Layer, Style
 
@@ -123,8 +123,7 @@ def mutants_overlay(scene: Scene) -> Layer:
     if not scene.selected:
         return Layer(marks, summary, {"Select a node to list its live mutants": []})
     listed = [text for node in scene.selected for text in live.get(node, ())]
-    more = [f"and {len(listed) - MAX_NOTES:,} more"] if len(listed) > MAX_NOTES else []
-    notes = {f"{count(len(listed), 'live mutant')} here": listed[:MAX_NOTES] + more}
+    notes = {f"{count(len(listed), 'live mutant')} here": first_few(listed, MAX_NOTES)}
     return Layer(marks, summary, notes)
 
 

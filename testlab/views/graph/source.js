@@ -64,14 +64,14 @@ export function sourcePane(choose) {
     // The lines of the function that is shown.
     focusOn(first, last) {
       home = first;
-      for (const [line, row] of rows) {
-        row.classList.toggle("tl-outside", line < first || line > last);
+      for (const [line, node] of rows) {
+        node.classList.toggle("tl-outside", line < first || line > last);
       }
       reveal(first, true);
     },
     select(lines) {
       const wanted = new Set((selected = lines));
-      for (const [line, row] of rows) row.setAttribute("aria-selected", wanted.has(line));
+      for (const [line, node] of rows) node.setAttribute("aria-selected", wanted.has(line));
       if (!wanted.has(cursor)) anchor = cursor = lines[0] ?? null;
       pane.setAttribute("aria-activedescendant", rows.get(cursor)?.id ?? "");
       reveal(cursor);
@@ -79,13 +79,13 @@ export function sourcePane(choose) {
     // Each of `shades` is a line, and how far a bar behind it reaches, from 0 to 1.
     shade(shades) {
       const shares = new Map(shades);
-      for (const [line, row] of rows) {
-        row.style.setProperty("--tl-share", `${100 * (shares.get(line) ?? 0)}%`);
+      for (const [line, node] of rows) {
+        node.style.setProperty("--tl-share", `${100 * (shares.get(line) ?? 0)}%`);
       }
     },
     // Each of `pointers` has a `line`, a `pointer` to stand beside it, and a `name`.
     point(pointers) {
-      for (const pointer of pane.querySelectorAll(".tl-pointers > *")) pointer.remove();
+      for (const old of pane.querySelectorAll(".tl-pointers > *")) old.remove();
       for (const { line, pointer, name } of pointers) {
         rows.get(line)?.firstChild.append(element("span", { "data-run": name }, pointer));
       }

@@ -18,7 +18,7 @@ from testlab.programs.program import Program
 from testlab.support.errors import LabError, LabWarning
 from testlab.support.wording import count
 from testlab.views.common.assets import script
-from testlab.views.common.listings import highlighted, listing
+from testlab.views.common.listings import changed_lines, highlighted
 from testlab.views.common.templates import Template
 from testlab.views.common.wording import score_text
 from testlab.views.matrix.data import table_data
@@ -43,7 +43,7 @@ class _Survivor(NamedTuple):
     is_live: bool  # or else it is equivalent
     reason: str
     evidence: str
-    diff: Markup
+    change: Markup
 
 
 def as_page(matrix: KillMatrix) -> str:
@@ -138,7 +138,7 @@ def _survivor(matrix: KillMatrix, mutant: Mutant) -> _Survivor:
     if Cell.NOT_PROPAGATED in row:
         evidence += f", infected by {row.count(Cell.NOT_PROPAGATED):,}"
     reason = equivalence or matrix.legend[furthest(row)]
-    return _Survivor(mutant.id, not equivalence, reason, evidence, listing(mutant))
+    return _Survivor(mutant.id, not equivalence, reason, evidence, changed_lines(mutant))
 
 
 def _tally(survivors: Sequence[_Survivor]) -> str:

@@ -137,9 +137,11 @@ class Sheet:
                 taken = Problem(f"The name {name!r} is taken. Choose another.", self.layout.test)
                 problems |= {row.key: taken for row in later}
                 groups[name] = [first]
-        for row in rows:
-            if row.key in problems and row in groups.get(row.name, ()):
-                del groups[row.name]
+        groups = {
+            name: group
+            for name, group in groups.items()
+            if not any(row.key in problems for row in group)
+        }
         self._run({name: group for name, group in groups.items() if _text(group) not in self._runs})
         outcomes: dict[str, Outcome] = {}
         for name, group in groups.items():
