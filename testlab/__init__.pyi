@@ -1,6 +1,7 @@
 """The public names. Each is imported when it is first used."""
 
-from .course.analysis.analysis import Analysis, Stage
+from .course.analysis.analysis import Analysis
+from .course.analysis.results import Stage
 from .course.analysis.pipeline import analyse
 from .course.assignments.building import build_assignment
 from .course.assignments.creating import new_assignment

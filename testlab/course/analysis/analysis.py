@@ -6,7 +6,6 @@ import reprlib
 from itertools import chain, count
 from pathlib import Path
 
-from testlab.course.analysis.results import Stage as Stage
 from testlab.course.analysis.results import StageResults
 from testlab.export.writing import refuse_source
 from testlab.programs.program import Program

@@ -8,8 +8,9 @@ import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
+from html import escape
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from testlab.flow.graph import Edge, FlowNode
 from testlab.views.graph import layout as sizes
