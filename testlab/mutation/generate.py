@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from testlab.c import tree
+from testlab.c import rules, tree
 from testlab.c.edits import Edit
 from testlab.c.helpers import Helper, helper_in
 from testlab.c.reading.lexer import scan
@@ -111,7 +111,7 @@ def _rewrites(
         for new in operator.replacements(site):
             if isinstance(new, Rewrite):
                 yield new, helper_in(new.trees[site.node])
-            else:
+            elif _operands_fit(new):
                 assert isinstance(site.node, Expression)
                 offers.setdefault(text.bare_text(site.node, new), {})[site.node] = new
     for bare, replaced in offers.items():
@@ -121,6 +121,12 @@ def _rewrites(
             news = list(replaced.values())
             written = f"({bare})" if any(map(text.needs_parentheses, sites, news)) else bare
             yield Rewrite(sites[0].node.origin.extent, written, trees), helper_in(news[0])
+
+
+def _operands_fit(new: Expression) -> bool:
+    """False for a new operation that C does not allow, such as `1 - pointer`."""
+    is_new_operation = isinstance(new, tree.Binary | tree.Unary) and not new.place
+    return not is_new_operation or rules.is_well_typed(new)
 
 
 def _edit(rewrite: Rewrite, helper: Helper | None, keep_lines: bool) -> Edit | None:

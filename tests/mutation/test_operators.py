@@ -5,7 +5,9 @@ import subprocess
 import pytest
 
 import testlab as tl
-from testlab.mutation.operators import OPERATORS, SETS
+from testlab.c.rules import binary
+from testlab.mutation.operators import OPERATORS, SETS, Operator
+from testlab.mutation.operators.expression import is_binary
 
 OPERANDS = "int f(int x, int y, int *p, int a[], int b[]) { return x + a[1] + *p + y * 2 + b[0]; }"
 
@@ -195,6 +197,18 @@ def test_the_named_sets():
     assert [len(group) for group in groups] == [11, 5, 6]
     assert set(SETS["all"]) - set(SETS["4-selective"]) == {"SVR", "ASR", "SCR", "CSR"}
     assert set(tl.mutate(tl.load("gcd"), ["Constrained", "sdl"]).counts) == {"ABS", "ROR", "SDL"}
+
+
+def test_a_new_operator_needs_one_line_in_the_list_and_no_check_of_types(monkeypatch):
+    def swap(site):
+        if is_binary(site.node, ("-",)):
+            yield binary("-", site.node.right, site.node.left)
+
+    monkeypatch.setitem(OPERATORS, "SWP", Operator("expression", "operand swap", swap))
+    program = tl.from_source("int f(int a[3], int n) { int *p = a + 2; return *(p - 1) - n; }")
+    mutants = tl.mutate(program, "SWP")
+    assert [mutant.replacement for mutant in mutants] == ["n - *(p - 1)"]
+    assert list(tl.run(mutants, [([1, 2, 3], 2), ([1, 2, 3], 5)])) == [".K"]
 
 
 def test_an_unknown_operator_lists_the_choices():
