@@ -1,6 +1,8 @@
 """The one family of exceptions. Each message names the cause and what to do about it."""
 
 import difflib
+import inspect
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
@@ -68,3 +70,11 @@ def look_up(what: str, name: str, choices: Mapping[str, Item]) -> Item:
     if name not in choices:
         raise LabError(unknown(what, name, choices))
     return choices[name]
+
+
+def warn(warning: LabWarning) -> None:
+    """Give a warning at the user's own line, however deep in the library it arises."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("testlab."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)

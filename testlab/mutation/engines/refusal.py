@@ -1,13 +1,12 @@
 """Name the mutants that an engine cannot run, or that a listing cannot hold."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 
 from testlab.mutation.engines import separate
 from testlab.mutation.mutant import Mutants
 from testlab.programs.original import Original
-from testlab.support.errors import LabWarning
+from testlab.support.errors import LabWarning, warn
 
 _SHOWN = 6
 
@@ -27,7 +26,7 @@ def completed(
         opening = f"The engine {engine} cannot run {count}. Those are compiled alone."
         warning = RefusalWarning("\n  ".join([opening, *by_reason(refused)]))
         warning.reasons = refused
-        warnings.warn(warning, stacklevel=6)  # at the call of `run`
+        warn(warning)
         alone = separate.fill([mutants[id] for id in refused], original)
         rows = rows | dict(zip(refused, alone, strict=True))
     return [rows[id] for id in mutants.ids]

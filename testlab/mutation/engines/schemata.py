@@ -3,7 +3,6 @@
 `schemata/mutant_schemata.py` has the method without these shortcuts.
 """
 
-import warnings
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -27,7 +26,7 @@ from testlab.mutation.table import Cell
 from testlab.programs.original import Original
 from testlab.running.batch import Batch, Job
 from testlab.running.runner import Runner
-from testlab.support.errors import CompileError, LabWarning, UnsupportedError
+from testlab.support.errors import CompileError, LabWarning, UnsupportedError, warn
 from testlab.support.system import cores
 
 _MOST_SCREENED = 1000  # about how many mutants one run of the original screens
@@ -61,8 +60,7 @@ def fill(
         built = prepare(held)
         rows = reached(built, original, mutants)
     except (CompileError, UnsupportedError) as error:
-        message = f"Each mutant is compiled alone, which is slower. {error}"
-        warnings.warn(message, LabWarning, stacklevel=4)
+        warn(LabWarning(f"Each mutant is compiled alone, which is slower. {error}"))
         return separate.fill(mutants, original)
     rows |= _screened(built, original.batch, rows)
     if stops_at_kill:

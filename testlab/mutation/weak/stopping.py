@@ -3,7 +3,6 @@
 `docs/mutation.md` has the rules.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,7 +15,7 @@ from testlab.mutation.table import Cell
 from testlab.mutation.weak.comparison import Comparisons, at_start, comparisons_at
 from testlab.mutation.weak.weak_mutation import check_point
 from testlab.programs.original import Original
-from testlab.support.errors import LabError, LabWarning, UnsupportedError
+from testlab.support.errors import LabError, LabWarning, UnsupportedError, warn
 
 _DIGESTING = 200_000_000  # nanoseconds, as if the original took them: comparing states is slow
 _NAMED = 5  # mutants or tests in a warning
@@ -80,4 +79,4 @@ def _among_probes(built: Comparisons, original: Original) -> Original:
 
 
 def _warn(what: str, names: Sequence[str]) -> None:
-    warnings.warn(f"{what}: {some_of(names, _NAMED)}.", LabWarning, stacklevel=5)
+    warn(LabWarning(f"{what}: {some_of(names, _NAMED)}."))
