@@ -19,7 +19,7 @@ from testlab.generation.coverage.requirements import (
 )
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.coverage.witnesses import STRATEGIES, Combiner
-from testlab.generation.outcome import Goal, Goals, Status, TruthRow, TruthTable, few_names
+from testlab.generation.outcome import Goal, Goals, Status, TruthRow, TruthTable
 from testlab.generation.search.finish import extended
 from testlab.model.events import Conclusion
 from testlab.mutation.matrix import KillMatrix
@@ -27,6 +27,7 @@ from testlab.mutation.mutant import Mutant
 from testlab.programs.program import Program
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, LabWarning, unknown
+from testlab.support.wording import few_names
 
 if TYPE_CHECKING:
     from testlab.model.checker import Model

@@ -12,7 +12,7 @@ from testlab.running.native.probes.tracer import PathMark
 from testlab.suites.suite import Suite, Test
 from testlab.support.displayable import Displayable
 from testlab.support.errors import look_up
-from testlab.support.wording import count
+from testlab.support.wording import count, few_names
 
 if TYPE_CHECKING:
     import pandas
@@ -183,15 +183,6 @@ def letters(values: Sequence[bool | None]) -> str:
     'T-F'
     """
     return "".join({True: "T", False: "F", None: "-"}[value] for value in values)
-
-
-def few_names(names: Sequence[str], most: int = 3) -> str:
-    """
-    >>> few_names(["t1", "t2", "t3"], 2)
-    't1, t2 and 1 more'
-    """
-    shown = ", ".join(names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def status_counts(statuses: Iterable[Status]) -> str:

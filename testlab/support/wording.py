@@ -20,3 +20,13 @@ def first_few(texts: Sequence[str], most: int, more: str = "and {:,} more") -> l
 
 def clipped(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def few_names(names: Sequence[str], most: int = 3) -> str:
+    """The first names in one phrase, and how many more there are.
+
+    >>> few_names(["t1", "t2", "t3"], 2)
+    't1, t2 and 1 more'
+    """
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

@@ -1,12 +1,12 @@
 """Name the mutants that an engine cannot run, or that a listing cannot hold."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from testlab.mutation.engines import separate
 from testlab.mutation.mutant import Mutants
 from testlab.programs.original import Original
 from testlab.support.errors import LabWarning, warn
+from testlab.support.wording import few_names
 
 _SHOWN = 6
 
@@ -37,17 +37,7 @@ def by_reason(reasons: dict[str, str]) -> list[str]:
     groups = defaultdict(list)
     for id, reason in reasons.items():
         groups[reason].append(id)
-    lines = [f"{some_of(ids, _SHOWN)}: {reason}" for reason, ids in groups.items()][:_SHOWN]
+    lines = [f"{few_names(ids, _SHOWN)}: {reason}" for reason, ids in groups.items()][:_SHOWN]
     if rest := sum(map(len, list(groups.values())[_SHOWN:])):
         lines.append(f"{rest:,} more, for other reasons")
     return lines
-
-
-def some_of(names: Sequence[str], most: int) -> str:
-    """The first names, and how many more there are.
-
-    >>> some_of(["t1", "t2", "t3", "t4"], 2)
-    't1, t2 and 2 more'
-    """
-    shown = ", ".join(names[:most])
-    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

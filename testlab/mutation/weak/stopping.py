@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 
 from testlab.mutation.engines import Engine, schemata
-from testlab.mutation.engines.refusal import some_of
 from testlab.mutation.mutant import Mutants
 from testlab.mutation.schemata.rows import OVERFLOW, UNSURE, any_of, by_flag
 from testlab.mutation.table import Cell
@@ -16,6 +15,7 @@ from testlab.mutation.weak.comparison import Comparisons, at_start, comparisons_
 from testlab.mutation.weak.weak_mutation import check_point
 from testlab.programs.original import Original
 from testlab.support.errors import LabError, LabWarning, UnsupportedError, warn
+from testlab.support.wording import few_names
 
 _DIGESTING = 200_000_000  # nanoseconds, as if the original took them: comparing states is slow
 _NAMED = 5  # mutants or tests in a warning
@@ -79,4 +79,4 @@ def _among_probes(built: Comparisons, original: Original) -> Original:
 
 
 def _warn(what: str, names: Sequence[str]) -> None:
-    warn(LabWarning(f"{what}: {some_of(names, _NAMED)}."))
+    warn(LabWarning(f"{what}: {few_names(names, _NAMED)}."))
