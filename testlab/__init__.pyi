@@ -1,8 +1,8 @@
 """The public names. Each is imported when it is first used."""
 
 from .course.analysis.analysis import Analysis
-from .course.analysis.results import Stage
 from .course.analysis.pipeline import analyse
+from .course.analysis.results import Stage
 from .course.assignments.building import build_assignment
 from .course.assignments.creating import new_assignment
 from .course.assignments.grading import grade
@@ -44,7 +44,8 @@ from .programs.loading import from_source, load, subjects
 from .programs.program import Program
 from .programs.trace import Step, Trace
 from .running.result import Result
-from .suites.suite import Suite, Test
+from .suites.calls import Test
+from .suites.suite import Suite
 from .support.errors import (
     CompileError,
     LabError,

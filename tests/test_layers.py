@@ -3,7 +3,7 @@
 import ast
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -218,3 +218,9 @@ def test_every_public_name_can_be_loaded():
     stub = ast.parse((ROOT / "__init__.pyi").read_text())
     assert sorted(ast.literal_eval(stub.body[-1].value)) == testlab.__all__
     assert all(getattr(testlab, name).__name__ == name for name in testlab.__all__)
+
+
+def test_no_two_classes_share_a_name(trees):
+    classes = (node for tree in trees.values() for node in tree.body)
+    names = Counter(node.name.lstrip("_") for node in classes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -73,19 +73,19 @@ def stand_in(name: str) -> str:
 
 def defined_names(units: Sequence[Unit]) -> frozenset[str]:
     """The functions and variables that the program itself gives to the linker."""
-    symbols = [each.symbol for unit in units for each in unit.functions]
-    symbols += [each.symbol for unit in units for each in unit_variables(unit)]
+    symbols = [function.symbol for unit in units for function in unit.functions]
+    symbols += [variable.symbol for unit in units for variable in unit_variables(unit)]
     return frozenset(symbol.name for symbol in symbols if symbol.storage == "extern")
 
 
 def unit_variables(unit: Unit) -> list[Declarator]:
     """The file-scope variables that a unit defines, and does not merely declare."""
     return [
-        each
+        declarator
         for declaration in unit.declarations
-        for each in declaration.declarators
-        if each.symbol.kind == "variable"
-        if each.value or "extern" not in declaration.specifiers.rpartition("\n")[2].split()
+        for declarator in declaration.declarators
+        if declarator.symbol.kind == "variable"
+        if declarator.value or "extern" not in declaration.specifiers.rpartition("\n")[2].split()
     ]
 
 

@@ -10,7 +10,7 @@ from testlab.cli import options, report
 from testlab.cli.common import load, print_json
 from testlab.cli.outputs import check_outputs, keep_old_suite
 from testlab.suites.files.forms import check_writable
-from testlab.suites.files.records import SuiteColumns
+from testlab.suites.files.records import SuiteLayout
 from testlab.suites.suite import to_records
 from testlab.support.system import replacing
 
@@ -43,7 +43,7 @@ def generate(
     """Generate tests for PROGRAM, and prove which goals no test can meet."""
     loaded, criterion = load(program, entry=entry, outputs=outputs), criterion.lower()
     if output is not None:
-        check_writable(SuiteColumns(loaded.interface), Path(output).expanduser())
+        check_writable(SuiteLayout(loaded.interface), Path(output).expanduser())
     mutants = tl.mutate(loaded, operators) if criterion == "mutation" else None
     if mutants is None and operators != "all":
         raise tl.LabError("--operators goes only with --criterion mutation.")

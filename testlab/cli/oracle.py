@@ -10,7 +10,7 @@ from testlab.cli import options, report
 from testlab.cli.common import load, own_suite, print_json
 from testlab.cli.outputs import check_outputs, keep_old_suite
 from testlab.suites.files import forms
-from testlab.suites.files.records import SuiteColumns
+from testlab.suites.files.records import SuiteLayout
 from testlab.support.wording import count, first_few
 
 CAUTION = (
@@ -53,7 +53,7 @@ def oracle(
     loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
     suite, costs = own_suite(loaded, tests), dict(map(_cost, cost))
     if output is not None:
-        forms.check_writable(SuiteColumns(suite.interface), Path(output).expanduser())
+        forms.check_writable(SuiteLayout(suite.interface), Path(output).expanduser())
     check_outputs({"-o": output, "--export": export}, ())
     check_outputs({"--export": export}, (), tests or loaded.tests_file)
     mutants = tl.mutate(loaded, operators)

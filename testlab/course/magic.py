@@ -14,7 +14,8 @@ from typing import Any, NoReturn
 from testlab.c.source import MAX_SOURCE_BYTES, File, Sources
 from testlab.c.unit import translate
 from testlab.programs.loading import output_names
-from testlab.programs.program import TOLERANCE, Program
+from testlab.programs.program import Program
+from testlab.suites.matching import TOLERANCE
 from testlab.support.errors import CompileError, LabError
 
 USAGE = "%%c [NAME] [--entry FUNCTION] [--outputs GLOBAL,GLOBAL] [--tolerance X]"

@@ -21,9 +21,10 @@ from testlab.export.literals import (
 from testlab.mutation.schemata.splicing import INDENT
 from testlab.programs.program import Program
 from testlab.running.result import brief
-from testlab.suites.suite import Call, Suite, Test
-from testlab.suites.unset import UNSET
-from testlab.suites.values import is_fill, is_text
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.matching import is_fill
+from testlab.suites.suite import Suite
+from testlab.suites.values import UNSET, is_text
 from testlab.suites.variables import Variable
 
 
@@ -53,7 +54,7 @@ class Cases:
         self._result = self._fresh("result")
         self._first = {name: self._fresh(name) for name in self._interface.parameters}
         self._arguments = self._first  # the variables that hold those of the latest call
-        self._may_exit = f"{program.entry}.exit" in self._interface.variables.watched
+        self._may_exit = f"{program.entry}.exit" in program.variables.watched
         self._may_exit |= any(test.expects_abort for test in suite)
 
     def text(self) -> str:
@@ -116,7 +117,7 @@ class Cases:
 
     # Calls
 
-    def _main(self, call: Call) -> Iterator[str]:
+    def _main(self, call: EntryCall) -> Iterator[str]:
         given: Any = call.arguments
         words, argv = [self._program.name, *given["args"]], self._arguments["args"]
         text = ' "\\0" '.join(map(string, words))
@@ -130,7 +131,7 @@ class Cases:
         status = text if isinstance(function.result, Integer) else f"({text}, 0)"
         yield f"CALL(testlab_exit({status}));"
 
-    def _call(self, call: Call) -> Iterator[str]:
+    def _call(self, call: EntryCall) -> Iterator[str]:
         passed = []
         for name, declared in self._interface.parameters.items():
             value = call.arguments[name]
@@ -151,7 +152,7 @@ class Cases:
 
     # Checks
 
-    def _checks(self, call: Call) -> Iterator[str]:
+    def _checks(self, call: EntryCall) -> Iterator[str]:
         interface = self._suite_interface
         for part, value in call.expected.items():
             if part == "stdout":
@@ -173,7 +174,7 @@ class Cases:
             elif value != UNSET:
                 yield f"MISSING({string(name)}, {string(brief(value))});"
 
-    def _check(self, name: str, variable: Variable, value: Any, call: Call) -> Iterator[str]:
+    def _check(self, name: str, variable: Variable, value: Any, call: EntryCall) -> Iterator[str]:
         root, path = variable.root, variable.path
         if variable.function:
             actual = f"LAST({self._guards.copies[variable]})"
@@ -218,7 +219,7 @@ class Cases:
         name: str,
         parameter: str,
         value: Any,
-        call: Call,
+        call: EntryCall,
         variable: Variable | None = None,
         *,
         is_check: bool,

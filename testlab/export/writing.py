@@ -21,9 +21,10 @@ from testlab.mutation.engines.watching import counterparts
 from testlab.mutation.mutant import Mutant
 from testlab.programs.original import run_original
 from testlab.programs.program import Program
-from testlab.suites.suite import Call, Suite, Test
-from testlab.suites.values import tolerance_for
-from testlab.suites.variables import Variable
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.matching import tolerance_for
+from testlab.suites.suite import Suite
+from testlab.suites.variables import Variable, Variables
 from testlab.support.errors import LabError, UnsupportedError, look_up
 from testlab.support.system import Scratch, execute, replacing
 
@@ -91,7 +92,7 @@ def _selected(suite: Suite, only: str | Iterable[str] | None) -> Suite:
     if not isinstance(only, Iterable):
         raise LabError(f"Give the names of variables, and not {reprlib.repr(only)}.")
     names = [only] if isinstance(only, str) else list(map(str, only))
-    variables, checked = suite.interface.variables, suite.checked_variables
+    variables, checked = Variables(suite.interface), suite.checked_variables
     for name in names:
         if name in variables.unwatched:
             raise LabError(f"testlab cannot check {name}: {variables.unwatched[name]}.")
@@ -100,10 +101,10 @@ def _selected(suite: Suite, only: str | Iterable[str] | None) -> Suite:
             raise LabError(f"No test checks {name}. Record it with ranking.record(variables).")
     abort = suite.interface.abort
 
-    def narrowed(call: Call) -> Call:
+    def narrowed(call: EntryCall) -> EntryCall:
         expected = {part: value for part, value in call.expected.items() if part == abort}
         checks = {name: value for name, value in call.checks.items() if name in names}
-        return Call(call.arguments, expected, checks)
+        return EntryCall(call.arguments, expected, checks)
 
     tests = (Test(test.name, tuple(map(narrowed, test.calls))) for test in suite)
     return replace(suite, tests=tuple(tests))
@@ -181,9 +182,9 @@ def _banner(title: str) -> str:
 
 def _checked(subject: Program | Mutant, suite: Suite) -> dict[str, Variable]:
     """The subject's own variables, by the names under which the suite checks them."""
-    found = suite.interface.variables.watched
+    found = Variables(suite.interface).watched
     if isinstance(subject, Mutant):
-        names, own = list(found), subject.as_program.interface.variables.watched
+        names, own = list(found), subject.as_program.variables.watched
         numbered = counterparts(subject, list(found.values()), list(own.values()))
         found = {names[number]: variable for number, variable in numbered.items()}
     return {name: found[name] for name in suite.checked_variables if name in found}

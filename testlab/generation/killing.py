@@ -32,7 +32,8 @@ from testlab.mutation.mutant import Mutant, as_mutants
 from testlab.mutation.table import KILLS
 from testlab.mutation.variants import variant_of
 from testlab.programs.original import run_original
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, OriginalFailsError
 from testlab.support.set_cover import greedy_cover
 

@@ -9,7 +9,8 @@ from testlab.mutation.matrix import KillMatrix
 from testlab.programs.program import Program
 from testlab.programs.trace import Trace
 from testlab.running.native.probes.tracer import PathMark
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.displayable import Displayable
 from testlab.support.errors import look_up
 from testlab.support.wording import count, few_names

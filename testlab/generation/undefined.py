@@ -15,7 +15,7 @@ from testlab.programs.program import Program
 from testlab.running.endings import Ending
 from testlab.running.records import FILLS, Limits, RunRecord
 from testlab.running.runner import Runner
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.support.errors import LabError
 
 _TRAPS = (

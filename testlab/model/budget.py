@@ -9,7 +9,7 @@ from testlab.model import solutions, terms
 from testlab.model.blurring import blurred, circuit_cost
 from testlab.model.terms import Solution, Term, Truth, all_of, any_of, negation
 from testlab.model.unrolling import Unrolling
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 # One question may take the goal's budget divided by its share.
 _EXACT_SHARE, _ROUGH_SHARE = 2, 8

@@ -19,7 +19,7 @@ from testlab.model.interpreter.recording import Watch
 from testlab.model.terms import Solution, Truth, all_of, any_of, negation
 from testlab.model.unrolling import Unrolling, abstracted, unrolled
 from testlab.programs.program import Program
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.support.errors import LabError
 
 BOUNDS = (2, 4, 8, 16, 32, 64, 128)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from testlab.model.terms import Truth
 from testlab.running.native.probes.tracer import PathMark
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 UNSATISFIABLE = "No input satisfies the assumption, so it would prove anything. Weaken it."
 

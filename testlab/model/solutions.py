@@ -8,7 +8,8 @@ from testlab.model import terms
 from testlab.model.interpreter import streams
 from testlab.model.terms import Term, Truth, ValueOf, any_of, compare, negation, within
 from testlab.model.unrolling import Unrolling
-from testlab.suites.suite import Call, Test, make_suite
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.suite import make_suite
 from testlab.support.errors import SuiteError
 
 
@@ -41,13 +42,13 @@ def as_test(runs: Sequence[Unrolling], inputs: dict[Term, Any]) -> Test | None:
                 if value_of(guard):
                     numbers[word] = value_of(number)
         words = original.arguments.words(numbers, value_of)
-        calls.append(Call({"args": list(words), "stdin": stdin}))
+        calls.append(EntryCall({"args": list(words), "stdin": stdin}))
     else:
         for is_made, readers in original.calls:
             if value_of(is_made):
-                calls.append(Call({name: read(value_of) for name, read in readers.items()}))
+                calls.append(EntryCall({name: read(value_of) for name, read in readers.items()}))
         if stdin:
-            calls[0] = Call(calls[0].arguments | {interface.stdin: stdin})
+            calls[0] = EntryCall(calls[0].arguments | {interface.stdin: stdin})
     try:
         return make_suite(interface, [Test("", tuple(calls))])[0]
     except SuiteError:

@@ -19,7 +19,8 @@ from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.mutation.table import KILLS, Cell, KillTable, check_size
 from testlab.mutation.weak import stopping
 from testlab.programs.original import run_original
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, SuiteError, unknown
 from testlab.support.system import Threads

@@ -18,7 +18,8 @@ from testlab.mutation.table import Column, KillTable, furthest
 from testlab.oracle import recording
 from testlab.oracle.greedy import Kills, greedy_oracle, killed_by_first, ranked
 from testlab.oracle.observations import CRASHES, Observations
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.suites.variables import Variable
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, unknown
@@ -152,7 +153,7 @@ class Ranking(Displayable):
         """The variables that are left out, and why."""
         unsteady = [name for name in self._observations.variables if name not in self.watched]
         reasons = dict.fromkeys(unsteady, "it differs between two runs of the original")
-        return self.mutants.program.interface.variables.unwatched | reasons
+        return self.mutants.program.variables.unwatched | reasons
 
     @property
     def counts(self) -> dict[str, int]:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from testlab.programs.original import watch_twice
 from testlab.programs.program import Program
 from testlab.running.last_values import Calls, last_values
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.suites.unset import agrees
 from testlab.suites.values import Value
 from testlab.suites.variables import Variable
@@ -39,7 +40,7 @@ def watch(program: Program, tests: Any = None) -> "pandas.DataFrame":
 
     if not isinstance(program, Program):
         raise LabError(f"Give a program, such as testlab.load gives, not {reprlib.repr(program)}.")
-    suite, variables = program.suite(tests), list(program.interface.variables.watched.values())
+    suite, variables = program.suite(tests), list(program.variables.watched.values())
     records = program.guarded.record(suite) if suite else []
     rows = {
         (test.name, number): values

@@ -8,10 +8,11 @@ from testlab.c.types import Array
 from testlab.programs.program import Program
 from testlab.running.records import RunRecord
 from testlab.running.result import Result, brief
+from testlab.suites.calls import Test
 from testlab.suites.data_files import Files
-from testlab.suites.files.records import SuiteColumns
-from testlab.suites.suite import Test
-from testlab.suites.values import FREED, Value, matches, same_output
+from testlab.suites.files.records import SuiteLayout
+from testlab.suites.matching import matches, same_output
+from testlab.suites.values import FREED, Value
 from testlab.support.errors import SuiteError
 
 
@@ -108,7 +109,7 @@ def _expectation(program: Program, observed: dict[str, Value]) -> dict[str, Valu
         if name in interface.globals and isinstance(type, Array) and isinstance(value, list):
             value = _without_last_zeros(value)
         with suppress(SuiteError):  # such as a pointer to nowhere
-            written = SuiteColumns(interface).parts("", {name: value})[name]
+            written = SuiteLayout(interface).parts("", {name: value})[name]
             if matches(written, observed[name], type, program.tolerance):
                 expected[name] = written
     return expected

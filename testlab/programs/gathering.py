@@ -14,10 +14,10 @@ from testlab.c.source import decode
 from testlab.running import wire
 from testlab.running.records import Input, Limits
 from testlab.running.runner import Runner
+from testlab.suites.calls import Test
 from testlab.suites.data_files import Files, Finder, is_name, pack_files, plain_name
 from testlab.suites.interface import Interface
 from testlab.suites.reach import possible_file_names
-from testlab.suites.suite import Test
 from testlab.suites.values import Value
 from testlab.support.errors import SuiteError
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from testlab.c.source import MAX_SOURCE_BYTES, File, Sources, read_sources
 from testlab.c.unit import translate
-from testlab.programs.program import TOLERANCE, Program
+from testlab.programs.program import Program
+from testlab.suites.matching import TOLERANCE
 from testlab.support.errors import LabError, unknown
 from testlab.support.locations import DATA
 

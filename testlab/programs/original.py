@@ -14,7 +14,8 @@ from testlab.running.lapses import UNSET_READ, unset_reads
 from testlab.running.last_values import Calls, ended, last_values, missed_check
 from testlab.running.records import Input, RunRecord
 from testlab.running.result import brief, with_lines
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.errors import LabWarning, OriginalFailsError
 from testlab.support.system import Threads, batched, progress
 
@@ -112,7 +113,7 @@ def _failure(program: Program, test: Test, first: RunRecord, second: RunRecord) 
 
 def watch_twice(program: Program, tests: Sequence[Test]) -> list[tuple[Calls, Calls]]:
     """The last values in each call of each test, in two runs with other times and addresses."""
-    inputs, variables = program.pack(tests), list(program.interface.variables.watched.values())
+    inputs, variables = program.pack(tests), list(program.variables.watched.values())
     runs = []
     for epoch in (0, 1):
         records = ended(tests, program.guarded.record(inputs, epoch=epoch))
@@ -121,7 +122,7 @@ def watch_twice(program: Program, tests: Sequence[Test]) -> list[tuple[Calls, Ca
 
 
 def _failed_check(program: Program, test: Test, first: Calls, second: Calls) -> str | None:
-    variables = program.interface.variables.watched
+    variables = program.variables.watched
     for calls, when in ((first, ""), (second, "in a second run ")):
         if found := missed_check(test, calls, variables, program.tolerance):
             name, expected, actual, which = found

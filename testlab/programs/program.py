@@ -15,14 +15,15 @@ from testlab.running.native.probes.tracer import Numbering, Tracer
 from testlab.running.result import Result
 from testlab.running.runner import Runner
 from testlab.running.target import Target
+from testlab.suites.calls import Test
 from testlab.suites.data_files import Files, Finder
 from testlab.suites.interface import describe
-from testlab.suites.suite import Suite, Test, make_call, make_suite
-from testlab.suites.values import TOLERANCE, Value
+from testlab.suites.matching import TOLERANCE
+from testlab.suites.suite import Suite, make_suite
+from testlab.suites.values import Value
+from testlab.suites.written import make_call
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, RunError
-
-__all__ = ["TOLERANCE", "Program"]
 
 
 class Traced(NamedTuple):
@@ -138,5 +139,7 @@ class Program(Target, Displayable):
     def subject_file(self, *names: str) -> Path | None:
         """The first of these that exists in a subject's folder."""
         folders = self.tests_file.parents if self.tests_file else ()
-        home = next((each for each in folders if (each / "subject.toml").is_file()), None)
-        return next((home / name for name in names if home and (home / name).exists()), None)
+        for folder in folders:
+            if (folder / "subject.toml").is_file():
+                return next((folder / name for name in names if (folder / name).exists()), None)
+        return None

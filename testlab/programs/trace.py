@@ -11,17 +11,17 @@ from testlab.c.source import decode
 from testlab.flow.graph import Edge, FlowNode
 from testlab.programs.program import Program
 from testlab.running.native.probes.tracer import Numbering, TracedVariable
-from testlab.running.native.probes.watch import StateReader, show
+from testlab.running.native.probes.watch import StateReader
 from testlab.running.records import RunRecord
 from testlab.running.result import Result
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.suites.values import Value
 from testlab.support.displayable import Displayable
 
 if TYPE_CHECKING:
     import pandas
 
-__all__ = ["Step", "Trace", "coverage", "show", "trace_test"]
 
 MAX_MARKS = 200_000  # as in `runtime/probes.c`
 

@@ -7,10 +7,10 @@ from testlab.c.source import decode
 from testlab.running.endings import Ending
 from testlab.running.records import RunRecord
 from testlab.running.wire import ERRORS, Unpacker
+from testlab.suites.calls import Test
 from testlab.suites.interface import TEXT
-from testlab.suites.suite import Test
-from testlab.suites.unset import UNSET, agrees
-from testlab.suites.values import Value
+from testlab.suites.unset import agrees
+from testlab.suites.values import UNSET, Value
 from testlab.suites.variables import Variable
 from testlab.support.errors import UnsupportedError
 

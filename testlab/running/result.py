@@ -8,9 +8,9 @@ from testlab.c.source import Sources, decode, printable
 from testlab.running.native.instrumenter.instrumenter import LINES_A_FILE
 from testlab.running.records import RunRecord
 from testlab.running.wire import Unpacker
+from testlab.suites.calls import Test
 from testlab.suites.data_files import Files
 from testlab.suites.interface import Interface
-from testlab.suites.suite import Test
 from testlab.suites.values import Value
 from testlab.support.errors import LabError
 

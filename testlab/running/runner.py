@@ -16,7 +16,7 @@ from testlab.running.native.probes.probe import Probe
 from testlab.running.native.worker import Mode, unpack_records, work
 from testlab.running.records import FILL, FILLS, FULL, Input, Limits, RunRecord, widest
 from testlab.running.target import Target
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 Tests = Sequence[Test] | Sequence[Input]
 _MORE_READS_NAMED = 3

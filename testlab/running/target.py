@@ -10,8 +10,9 @@ from testlab.flow.graph import FlowGraph, control_flow
 from testlab.running import wire
 from testlab.running.records import Input, RunRecord
 from testlab.running.result import Result, read_result
+from testlab.suites.calls import Test
 from testlab.suites.interface import Interface
-from testlab.suites.suite import Test
+from testlab.suites.variables import Variables
 
 
 class Target:
@@ -45,6 +46,11 @@ class Target:
                     name = f"{unit.file.name}:{name}"
                 graphs[name] = control_flow(function)
         return graphs
+
+    @cached_property
+    def variables(self) -> Variables:
+        """All that a test may check, besides what is observed."""
+        return Variables(self.interface)
 
     def pack(self, tests: Iterable[Test | Input]) -> list[Input]:
         """The tests as bytes. Those that are packed already stay as they are."""

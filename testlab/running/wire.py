@@ -9,9 +9,9 @@ from typing import Any
 from testlab.c import types
 from testlab.c.source import decode, encode
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
+from testlab.suites.calls import Test
 from testlab.suites.data_files import pack_files, plain_name
 from testlab.suites.interface import Interface
-from testlab.suites.suite import Test
 from testlab.suites.values import FREED, UNSET, StaticArray, Unreadable, Value, is_text
 
 SPARE_ROOM = 1024  # after a string that the program may write to

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from testlab.c import libc, tree, types
 from testlab.c.tree import FunctionDefinition, Node, Symbol
 from testlab.c.types import Array, Pointer, Record, Type
 from testlab.c.unit import Unit
+from testlab.suites.calls import EntryCall
 from testlab.suites.data_files import FILES, Files
 from testlab.suites.reach import (
     Global,
@@ -18,11 +19,7 @@ from testlab.suites.reach import (
     static_limits,
     written_globals,
 )
-from testlab.suites.variables import Variables
 from testlab.support.errors import LabError, UnsupportedError, unknown
-
-if TYPE_CHECKING:
-    from testlab.suites.suite import Call
 
 TEXT = Pointer(types.CHAR.qualified())
 SHOWN_BYTES = 16 << 10  # of one global, as in `runtime/values.c`
@@ -63,11 +60,6 @@ class Interface:
     def home(self) -> Unit:
         """The unit that holds the entry."""
         return find_entry(self.units, self.entry)[0]
-
-    @cached_property
-    def variables(self) -> Variables:
-        """All that a test may check, besides what is observed."""
-        return Variables(self)
 
     @property
     def is_main(self) -> bool:
@@ -156,17 +148,17 @@ class Interface:
 
     # A test has one standard input and one folder, which its calls share.
 
-    def stdin_of(self, calls: Sequence["Call"]) -> str:
+    def stdin_of(self, calls: Sequence[EntryCall]) -> str:
         return "".join([str(call.arguments.get(self.stdin, "")) for call in calls])
 
-    def given_files(self, calls: Sequence["Call"]) -> Files:
+    def given_files(self, calls: Sequence[EntryCall]) -> Files:
         files: Files = {}
         for call in calls:
             given: Any = call.arguments.get(self.files, {})
             files |= given
         return files
 
-    def files_of(self, calls: Sequence["Call"]) -> Files:
+    def files_of(self, calls: Sequence[EntryCall]) -> Files:
         return self.own_files | self.given_files(calls)
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 
 from testlab.c.types import Array, Type
-from testlab.suites.values import UNSET, Value, coerce, is_text, matches
-
-__all__ = ["UNSET", "agrees", "expected_value", "is_unset"]
+from testlab.suites.matching import matches
+from testlab.suites.values import UNSET, Value, coerce, is_text
 
 
 def is_unset(value: object, type: Type, enumerators: Mapping[str, int]) -> bool:

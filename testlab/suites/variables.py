@@ -4,17 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from testlab.c import libc, rules, tree, types
 from testlab.c.source import Span
 from testlab.c.tree import FunctionDefinition, Node, Symbol
 from testlab.c.types import Array, Pointer, Record, Type
 from testlab.c.unit import Unit
+from testlab.suites.interface import Interface
 from testlab.suites.values import field_type, is_char, is_text
-
-if TYPE_CHECKING:
-    from testlab.suites.interface import Interface
 
 SMALL_ARRAY, SMALL_TEXT = 32, 256  # elements; characters
 # An idle variable may be checked but is not ranked: an input, or a stream that nothing writes to.
@@ -47,7 +45,7 @@ class Variable:
 class Variables:
     """The outputs come first, and then the rest in the order of the source."""
 
-    def __init__(self, interface: "Interface") -> None:
+    def __init__(self, interface: Interface) -> None:
         self.watched: dict[str, Variable] = {}
         self.unwatched: dict[str, str] = {}  # each with the reason
         self._interface, self._uses = interface, Counter[str]()

@@ -17,11 +17,11 @@ from testlab.model.interpreter import loops
 from testlab.mutation.variants import variant_of
 from testlab.programs.conditions import assumption
 from testlab.running.native.probes.tracer import PathMark
-from testlab.suites.suite import Call
+from testlab.suites.calls import EntryCall
 
 LATE_PASS = "int f(int n) { int k = 0; for (int i = 0; i < n; i++) if (i == 50) k = 1; return k; }"
 LATE_CALL = "int f(int a) { static int n; int k = 0; if (++n == 200) k = 1; return k; }"
-CALLS = tl.Test("calls", (Call({"a": 0}),) * 200)
+CALLS = tl.Test("calls", (EntryCall({"a": 0}),) * 200)
 # Each has a statement `k = 1;` that only a rare test runs, such as the one given.
 RARE = {
     "overflow": ("int f(int a) { int k = 0; if (a + 1 < a) k = 1; return k; }", (2**31 - 1,)),

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import testlab as tl
-from testlab.programs.trace import coverage, show, trace_test
+from testlab.programs.trace import coverage, trace_test
+from testlab.running.native.probes.watch import show
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.c"))
 

@@ -4,7 +4,7 @@ import random
 
 import testlab as tl
 from testlab.programs.conditions import assumption
-from testlab.suites.suite import Call
+from testlab.suites.calls import EntryCall
 
 KINDS = ("numbers", "array", "text", "state", "main")
 TYPES = ("int", "int", "int", "unsigned", "signed char", "unsigned char", "short", "long", "_Bool")
@@ -151,7 +151,7 @@ class Writer:
             return [(a, b) for a in range(-128, 128) for b in range(4)]
         lengths = (1, 2, 3, 10, 70) if self.kind == "state" else (1,)
         return [
-            tl.Test(f"t{n}", tuple(Call(self.call()) for _ in range(self.pick(lengths))))
+            tl.Test(f"t{n}", tuple(EntryCall(self.call()) for _ in range(self.pick(lengths))))
             for n in range(count)
         ]
 

@@ -5,7 +5,7 @@ from referees.behaviour_checks import exported_run, failure, mutant_of, passes, 
 
 import testlab as tl
 from testlab.programs.expected import filled
-from testlab.suites.values import same_output
+from testlab.suites.matching import same_output
 from testlab.support.errors import RunError, SuiteError
 from testlab.views.workbench.editor import SuiteEditor
 from testlab.views.workbench.sheet import Sheet

@@ -12,8 +12,10 @@ import pytest
 
 from testlab.c.source import File, Sources
 from testlab.c.unit import translate
+from testlab.suites.calls import EntryCall, Test
 from testlab.suites.interface import describe
-from testlab.suites.suite import Call, Test, make_call, make_suite, to_records
+from testlab.suites.suite import make_suite, to_records
+from testlab.suites.written import make_call
 from testlab.support.errors import SuiteError
 
 SOURCE = """
@@ -52,7 +54,7 @@ def suite(entry, tests):
         ("triangle", (3, 4, 5), {"a": 3, "b": 4, "c": 5}),
         ("triangle", np.array([3, 4, 5]), {"a": 3, "b": 4, "c": 5}),
         ("triangle", {"c": 5, "B": 4, "a": 3.0}, {"a": 3, "b": 4, "c": 5}),
-        ("triangle", Call({"c": 5, "b": 4, "a": 3}), {"a": 3, "b": 4, "c": 5}),
+        ("triangle", EntryCall({"c": 5, "b": 4, "a": 3}), {"a": 3, "b": 4, "c": 5}),
         ("root", 2, {"x": 2.0}),
         ("root", [2], {"x": 2.0}),
         ("sum", [2], {"items": [2]}),
@@ -118,7 +120,7 @@ def test_expected_results_survive_json_and_pandas(entry, record, expected):
         ("main", [{"args": "it's"}], "unfinished quote"),
         ("main", [{"args": "1\xa02"}], "no-break space"),
         ("main", [{"test": "a"}, {"test": "a"}], "main runs once"),
-        ("main", [Test("a", (Call({}), Call({})))], "needs exactly one"),
+        ("main", [Test("a", (EntryCall({}), EntryCall({})))], "needs exactly one"),
         ("main", ["text", None], "main takes a tuple of args"),
     ],
 )
@@ -138,7 +140,7 @@ def test_records_that_share_a_name_are_successive_calls():
 def test_parameters_keep_names_that_are_also_keys():
     record = {"test": 1, "expected": 2, "status": 3, "n": 4, "N": 5}
     tests = suite("awkward", [record | {"test name": "x", "expected result": 6}])
-    assert tests["x"] == Test("x", (Call(record, {"return": 6}),))
+    assert tests["x"] == Test("x", (EntryCall(record, {"return": 6}),))
     assert suite("awkward", to_records(tests)) == tests
 
 
@@ -204,7 +206,7 @@ def test_a_frame_as_pandas_reads_it_from_csv():
     ],
 )
 def test_make_call(entry, positional, keywords, arguments):
-    assert make_call(interface(entry), positional, keywords) == Call(arguments)
+    assert make_call(interface(entry), positional, keywords) == EntryCall(arguments)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 from testlab.c.source import File, Sources, decode
 from testlab.c.unit import translate
+from testlab.suites.calls import EntryCall, Test
 from testlab.suites.interface import describe
-from testlab.suites.suite import Call, Test, make_suite
+from testlab.suites.suite import make_suite
 from testlab.support.errors import LabError, SuiteError
 
 SOURCE = """
@@ -59,7 +60,7 @@ items = st.fixed_dictionaries({"tag": chars, "weight": st.floats(), "name": stri
 
 def calls(arguments, expected):
     parts = st.fixed_dictionaries({}, optional=expected)
-    return st.builds(Call, st.fixed_dictionaries(arguments), parts)
+    return st.builds(EntryCall, st.fixed_dictionaries(arguments), parts)
 
 
 def suites(call, most_calls=2):

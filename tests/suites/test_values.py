@@ -18,7 +18,8 @@ from testlab.c.types import (
     Record,
     basic_type,
 )
-from testlab.suites.values import MAX_DEPTH, MAX_ELEMENTS, coerce, matches, same_output
+from testlab.suites.matching import matches, same_output
+from testlab.suites.values import MAX_DEPTH, MAX_ELEMENTS, coerce
 
 BYTE = basic_type(["unsigned", "char"])
 DATE = Record(Layout("struct", "struct date", [Field("month", INT), Field("day", UNSIGNED, 5)]))

@@ -27,7 +27,8 @@ from testlab.mutation.sampling import sample
 from testlab.oracle.ranking import rank
 from testlab.programs.original import run_original
 from testlab.programs.program import Program
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
 from testlab.support.errors import LabError, LabWarning, OriginalFailsError
 from testlab.support.wording import count

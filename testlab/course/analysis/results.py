@@ -9,7 +9,8 @@ from testlab.metamorphic.relations.checking import Findings
 from testlab.mutation.matrix import KillMatrix
 from testlab.oracle.ranking import Ranking
 from testlab.programs.program import Program
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.wording import first_few
 from testlab.views.common.wording import describe
 

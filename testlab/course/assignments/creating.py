@@ -18,7 +18,8 @@ from testlab.course.assignments.tasks import KINDS
 from testlab.course.assignments.tasks.suites import MAX_BUDGET, SuiteTask
 from testlab.course.assignments.tasks.task import Task
 from testlab.programs.loading import load, subject_settings
-from testlab.programs.program import TOLERANCE, Program
+from testlab.programs.program import Program
+from testlab.suites.matching import TOLERANCE
 from testlab.support.arguments import whole
 from testlab.support.errors import LabError, SetupError
 from testlab.support.system import Scratch

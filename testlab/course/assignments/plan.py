@@ -11,8 +11,9 @@ from pydantic_core import ErrorDetails
 from testlab.c.source import NEWLINE
 from testlab.course.assignments.tasks import KINDS, AnyTask
 from testlab.programs.loading import load
-from testlab.programs.program import TOLERANCE, Program
+from testlab.programs.program import Program
 from testlab.suites.files.disk import read_text
+from testlab.suites.matching import TOLERANCE
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, unknown
 from testlab.support.wording import clipped

@@ -24,7 +24,8 @@ from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import Cell, furthest
 from testlab.programs.original import run_original
 from testlab.programs.program import Program
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, LabWarning
 from testlab.support.set_cover import bitsets, hardest
 from testlab.support.system import Threads, progress

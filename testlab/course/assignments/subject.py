@@ -14,7 +14,7 @@ from testlab.mutation.records import mutants_from
 from testlab.programs.conditions import assumption
 from testlab.programs.program import Program
 from testlab.running.records import Limits
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 
 def write_program(program: Program, folder: Path) -> None:

@@ -14,7 +14,7 @@ from testlab.generation.coverage.patterns import Pattern
 from testlab.generation.search.random_tests import size
 from testlab.model.checker import Model
 from testlab.running.records import Input, Limits, RunRecord
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 Credits = frozenset[Pattern]
 

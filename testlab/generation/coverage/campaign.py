@@ -16,7 +16,7 @@ from testlab.generation.search.stages import ConfirmedTest, Guess, Hunt, Solve, 
 from testlab.model.checker import BUDGET, Confirm
 from testlab.model.events import Conclusion
 from testlab.running.records import FULL, Limits
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 _SHORT = Limits(steps=2_000, output=1 << 20)  # for a guess
 _LONG = Limits(steps=500_000, output=1 << 20)  # for a guess, if no run is short

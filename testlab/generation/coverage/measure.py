@@ -12,7 +12,8 @@ from testlab.programs.trace import MAX_MARKS
 from testlab.running.native.probes.tracer import PathMark
 from testlab.running.records import FULL, Input, Limits, RunRecord
 from testlab.running.result import Result
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.system import progress
 
 MODEST = Limits(steps=10_000, output=1 << 20)

@@ -23,7 +23,7 @@ from testlab.model.checker import Confirm, Model
 from testlab.model.events import Conclusion, Runs
 from testlab.model.interpreter import code
 from testlab.model.terms import Truth, negation
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 CHEAP_TESTS = 24
 # Budgets of loop passes and calls: for a guess, and for a checker's counterexample.

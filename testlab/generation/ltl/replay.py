@@ -25,7 +25,7 @@ from testlab.model.terms import Truth
 from testlab.programs.trace import Recording, Step, Trace, read_trace
 from testlab.running.native.probes.tracer import PathMark
 from testlab.running.records import Limits
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.suites.values import Value, is_text
 
 Values = dict[Symbol, Value]

@@ -13,7 +13,7 @@ from testlab.generation.search.genes import LETTER, Gene, genes, with_genes
 from testlab.generation.search.genetic import Bits, Individuals
 from testlab.programs.program import Program
 from testlab.running.records import Input
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.support.errors import LabError, unknown
 
 Range = Sequence[float]  # the lowest value, the highest, and perhaps a step

@@ -6,7 +6,8 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from testlab.generation.search.random_tests import size
 from testlab.programs.expected import filled
 from testlab.programs.program import Program
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.set_cover import smallest_cover
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from testlab.c import types
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
+from testlab.suites.calls import EntryCall, Test
 from testlab.suites.interface import Interface
-from testlab.suites.suite import Call, Test
 from testlab.suites.values import Value, element_of, field_type, is_char, is_text
 
 Number = int | float
@@ -73,8 +73,10 @@ def _rebuilt(interface: Interface, test: Test, change: Callable[[Gene], Number])
             return [part(name, item, element_of(type)) for item in value]
         return part(name, value, element_of(type))
 
-    def rebuilt(arguments: dict[str, Value]) -> Call:
+    def rebuilt(arguments: dict[str, Value]) -> EntryCall:
         given = ((name, type) for name, type in interface.inputs.items() if name in arguments)
-        return Call(arguments | {name: part(name, arguments[name], type) for name, type in given})
+        return EntryCall(
+            arguments | {name: part(name, arguments[name], type) for name, type in given}
+        )
 
     return Test("", tuple(rebuilt(call.arguments) for call in test.calls))

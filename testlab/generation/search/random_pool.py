@@ -10,7 +10,8 @@ from testlab.generation.search import finish
 from testlab.generation.search.random_tests import inputs_of, nearby, random_tests
 from testlab.programs.conditions import assumption
 from testlab.programs.program import Program
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
 from testlab.support.errors import LabError, LabWarning
 from testlab.support.system import progress

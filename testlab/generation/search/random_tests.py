@@ -9,7 +9,7 @@ from testlab.c.types import Array, Integer, Type
 from testlab.generation.search.hints import hints
 from testlab.generation.search.random_values import ValueGuesser
 from testlab.programs.program import Program
-from testlab.suites.suite import Call, Test
+from testlab.suites.calls import EntryCall, Test
 from testlab.suites.values import Value, element_of, is_text
 
 Arguments = dict[str, Any]
@@ -60,7 +60,7 @@ def simpler(program: Program, test: Test, generator: Random) -> list[Test]:
 
 
 def simpler_arguments(
-    program: Program, call: Call, name: str, generator: Random
+    program: Program, call: EntryCall, name: str, generator: Random
 ) -> list[Arguments]:
     """Smaller values for one argument, smallest first, each with any array that it resizes."""
     maker, old = _TestMaker(program, generator), call.arguments
@@ -175,7 +175,7 @@ class _TestMaker(ValueGuesser):
         for arguments in shaped:
             if not self.is_main and arguments.get(self.stdin) == "":  # only `main` always has one
                 del arguments[self.stdin]
-        return Test("", tuple(map(Call, shaped)))
+        return Test("", tuple(map(EntryCall, shaped)))
 
     def shaped(self, arguments: Arguments) -> Arguments:
         """Give each array whose size is a parameter, such as `int m[rows][columns]`, that size."""

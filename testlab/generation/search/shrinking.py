@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from testlab.generation.search.random_tests import simpler, simpler_arguments
 from testlab.programs.program import Program
-from testlab.suites.suite import Call, Test
+from testlab.suites.calls import EntryCall, Test
 from testlab.suites.values import Value
 
 Kept = TypeVar("Kept")  # a test, with whatever is known about its run
@@ -99,5 +99,5 @@ def _changed(test: Test, changes: Sequence[_Change]) -> Test:
         if values is None:
             del calls[at]
         else:
-            calls[at] = Call({**calls[at].arguments, **values})
+            calls[at] = EntryCall({**calls[at].arguments, **values})
     return Test("", tuple(calls.values()))

@@ -26,7 +26,7 @@ from testlab.generation.search.random_tests import nearby, random_tests, size
 from testlab.generation.search.shrinking import shrink
 from testlab.model.checker import SPENT, Confirm, Model
 from testlab.model.events import Conclusion
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.support.system import progress
 
 GoalT = TypeVar("GoalT", bound=Hashable)

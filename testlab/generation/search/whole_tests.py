@@ -21,7 +21,7 @@ from testlab.model.checker import Model
 from testlab.programs.program import Program
 from testlab.running.native.probes.steering import steering
 from testlab.running.native.probes.tracer import PathMark
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 SETTINGS = Settings(population=60, generations=200)
 MAX_ALIKE = 2  # with one score; more would crowd out all variety

@@ -12,7 +12,8 @@ from testlab.generation.spin import arithmetic as pml
 from testlab.generation.spin.arithmetic import PromelaExpression
 from testlab.generation.spin.memory import Location, Memory, refusal
 from testlab.programs.program import Program
-from testlab.suites.suite import Test, make_call
+from testlab.suites.calls import Test
+from testlab.suites.written import make_call
 
 MAX_WORDS = 100
 _PADDED_NUMBERS = re.compile(r'"(?:%d|\s|\\[nt])*"')

@@ -16,7 +16,7 @@ from testlab.generation.spin.promela import Export
 from testlab.generation.spin.ranges import MAX_INPUTS
 from testlab.model.events import UNSATISFIABLE, Conclusion
 from testlab.programs.program import Program
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.support.errors import CompileError, LabError, SetupError, UnsupportedError
 from testlab.support.system import Scratch, execute
 

@@ -14,7 +14,7 @@ from testlab.metamorphic.paths.paths import Path
 from testlab.metamorphic.paths.walks import Walker
 from testlab.model.checker import Model
 from testlab.running.native.probes.steering import Steered, steering
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 MAX_RUNS = 5_000  # in one call of the worker
 ALGORITHMS = {"genetic": genetic_algorithm, "random": random_search}

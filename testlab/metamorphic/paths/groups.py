@@ -16,7 +16,8 @@ from testlab.metamorphic.paths import similarity as measures
 from testlab.metamorphic.paths.paths import Path, Paths, order
 from testlab.metamorphic.relations.evaluators import Given, evaluator, is_true
 from testlab.programs.trace import Step, trace_test
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.suites.values import Value
 from testlab.support.arguments import whole
 from testlab.support.displayable import Displayable

@@ -21,7 +21,8 @@ from testlab.metamorphic.paths.walks import Walk, Walker
 from testlab.programs.graphs import Graph, graph
 from testlab.programs.program import Program
 from testlab.running.records import FULL
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, look_up

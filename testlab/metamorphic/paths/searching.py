@@ -16,7 +16,8 @@ from testlab.metamorphic.paths.attempts import MAX_RUNS, Attempt, Population, ev
 from testlab.metamorphic.paths.groups import Group, Groups
 from testlab.metamorphic.paths.paths import Path, Paths
 from testlab.programs.program import Program
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, unknown

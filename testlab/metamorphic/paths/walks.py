@@ -6,7 +6,7 @@ from testlab.flow.graph import Edge, FlowNode, never_returns
 from testlab.generation.coverage.measure import path_of, placed, records
 from testlab.programs.graphs import Graph
 from testlab.running.records import FULL, Limits, RunRecord
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 
 Walk = tuple[Edge, ...]
 _SHORT = 1_000_000  # steps

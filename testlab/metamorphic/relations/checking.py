@@ -17,7 +17,8 @@ from testlab.mutation.mutant import Mutant
 from testlab.programs.graphs import graph
 from testlab.programs.program import Program
 from testlab.running.result import Result
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, LabWarning, SuiteError, look_up
 from testlab.support.system import progress

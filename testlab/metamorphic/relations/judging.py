@@ -17,7 +17,8 @@ from testlab.mutation.table import Cell, check_size
 from testlab.programs.original import run_original
 from testlab.running.records import Input, RunRecord
 from testlab.running.result import Result
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.system import Threads, batched, cores, progress
 
 Changes = dict[int, Result]  # a mutant's results, by run, where they are not the original's

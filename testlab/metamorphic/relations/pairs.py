@@ -13,7 +13,8 @@ from testlab.programs.graphs import Graph
 from testlab.programs.program import Program
 from testlab.running.records import FULL, Limits, RunRecord, widest
 from testlab.running.result import Result
-from testlab.suites.suite import Call, Suite, Test
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.suite import Suite
 from testlab.support.errors import LabError
 
 
@@ -124,4 +125,6 @@ class PairRunner:
 
 def bare(test: Test, name: str | None = None) -> Test:
     """Without its expected values."""
-    return Test(test.name if name is None else name, tuple(Call(c.arguments) for c in test.calls))
+    return Test(
+        test.name if name is None else name, tuple(EntryCall(c.arguments) for c in test.calls)
+    )

@@ -11,10 +11,12 @@ from testlab.metamorphic.relations.evaluators import Evaluator, evaluator, is_tr
 from testlab.metamorphic.relations.expressions import Scope
 from testlab.metamorphic.relations.relation import Relation
 from testlab.metamorphic.relations.variables import RelationVariables
-from testlab.programs.program import TOLERANCE, Program
+from testlab.programs.program import Program
 from testlab.running.result import Result
-from testlab.suites.files.records import RawRecord, SuiteColumns
-from testlab.suites.suite import Call, Test, make_call
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.files.records import RawRecord, SuiteLayout
+from testlab.suites.matching import TOLERANCE
+from testlab.suites.written import make_call
 from testlab.support.errors import LabError, unknown
 
 FLOAT_TOLERANCE = 1e-5  # a `float` has only seven digits
@@ -26,7 +28,7 @@ class Rule:
     def __init__(self, relation: Relation, program: Program, example: Test) -> None:
         self.relation, self.program, self.name = relation, program, relation.name
         interface, tolerance = program.interface, relation.tolerance
-        self._layout = SuiteColumns(interface)
+        self._layout = SuiteLayout(interface)
         self._tolerance = _default_tolerance(program) if tolerance is None else tolerance
         self._inputs = RelationVariables(interface, 1, with_results=False)
         self._source = RelationVariables(interface, 1)
@@ -102,7 +104,7 @@ class Rule:
     ) -> Evaluator:
         return evaluator(given, self.program, variables.shapes, self._tolerance, wraps=wraps)
 
-    def _step(self, given: Any) -> Callable[[Call, Scope], Call]:
+    def _step(self, given: Any) -> Callable[[EntryCall, Scope], EntryCall]:
         interface = self.program.interface
         for name in given if isinstance(given, Mapping) else ():
             if name not in self._layout.inputs:
@@ -115,7 +117,7 @@ class Rule:
                 raise LabError(problem)
         make = self._value(given)
 
-        def step(call: Call, scope: Scope) -> Call:
+        def step(call: EntryCall, scope: Scope) -> EntryCall:
             made = make(call.arguments, scope)
             if isinstance(made, tuple):
                 further = call.arguments.keys() - interface.parameters.keys()
@@ -123,7 +125,7 @@ class Rule:
             if not isinstance(made, Mapping):
                 shown = reprlib.repr(made)
                 raise LabError(f"It gives {shown}. Give a dict of the parameters that change.")
-            return Call(
+            return EntryCall(
                 self._layout.arguments(RawRecord("The follow-up", {**call.arguments, **made}))
             )
 
@@ -170,7 +172,7 @@ class Rule:
 
 
 def inputs(test: Test) -> str:
-    return "; ".join(repr(Call(call.arguments)) for call in test.calls[:5])
+    return "; ".join(repr(EntryCall(call.arguments)) for call in test.calls[:5])
 
 
 def _default_tolerance(program: Program) -> float:

@@ -11,7 +11,8 @@ from testlab.generation.search.random_tests import size
 from testlab.generation.search.shrinking import shrink
 from testlab.metamorphic.relations.pairs import Pair, PairRunner
 from testlab.metamorphic.relations.rule import Rule
-from testlab.suites.suite import Call, Suite, Test
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.suite import Suite
 from testlab.support.errors import LabError
 
 LOOSE = 1e-4  # a miss by less than this may be rounding
@@ -73,7 +74,7 @@ def _with_lengths(source: Test, test: Test) -> Test:
                 length = len(old[name])
                 tied = (other for other in old if type(old[other]) is int and old[other] == length)
                 new |= dict.fromkeys(tied, len(array))
-        calls.append(Call(new))
+        calls.append(EntryCall(new))
     return Test(test.name, tuple(calls))
 
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from testlab.c import types
 from testlab.metamorphic.relations.expressions import Scope, Shape
 from testlab.running.result import Result
+from testlab.suites.calls import Test
 from testlab.suites.data_files import FILES
 from testlab.suites.interface import TEXT, Interface
-from testlab.suites.suite import Test
 from testlab.suites.values import Value
 
 

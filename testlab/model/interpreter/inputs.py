@@ -14,7 +14,7 @@ from testlab.model.terms import ValueOf, choose, negation
 from testlab.programs.program import Program
 from testlab.running.native.probes import watch
 from testlab.running.wire import SPARE_ROOM
-from testlab.suites.suite import Call
+from testlab.suites.calls import EntryCall
 from testlab.suites.values import Value, element_of, is_text
 
 MAX_WORDS = 40  # of a command line
@@ -35,7 +35,7 @@ class KnownArguments:
         self.kind = kind
         self.blocks: list[MemoryBlock] = []
 
-    def of_call(self, program: Program, call: Call) -> list[Any]:
+    def of_call(self, program: Program, call: EntryCall) -> list[Any]:
         """The entry's arguments in one call of a test."""
         if program.interface.is_main:
             words: Any = call.arguments["args"]

@@ -21,7 +21,7 @@ from testlab.model.interpreter.run import ModelRun
 from testlab.model.interpreter.streams import AnyInput, KnownInput, Streams
 from testlab.model.terms import all_of, any_of, implies
 from testlab.programs.program import Program
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.suites.values import Value
 
 _CONDITION_BUDGET = 20_000

@@ -5,7 +5,8 @@ from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.table import Cell
 from testlab.running.last_values import missed_check
 from testlab.running.result import brief
-from testlab.suites.suite import Call, Suite, Test
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.suite import Suite
 
 
 def with_checks(
@@ -18,7 +19,7 @@ def with_checks(
     watcher = watcher_of(mutants, engine)
     names, width = [variable.name for variable in watcher.variables], watcher.width
 
-    def flags(call: Call) -> bytes:
+    def flags(call: EntryCall) -> bytes:
         return bytes(name in call.checks for name in names)
 
     due = {}
@@ -39,7 +40,7 @@ def failed_check(mutant: Mutant, test: Test) -> str:
     """The first of a test's checks that a mutant fails, in words."""
     program = mutant.program
     _, calls = Watcher(Mutants(program, [mutant])).values(test, mutant)
-    found = missed_check(test, calls, program.interface.variables.watched, program.tolerance)
+    found = missed_check(test, calls, program.variables.watched, program.tolerance)
     if not found:
         return ""
     name, expected, actual, which = found

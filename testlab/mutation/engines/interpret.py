@@ -28,8 +28,8 @@ from testlab.programs.original import Original
 from testlab.programs.program import Program
 from testlab.running import wire
 from testlab.running.records import RunRecord
-from testlab.suites.suite import Call, Test
-from testlab.suites.values import tolerance_for
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.matching import tolerance_for
 from testlab.support.errors import UnsupportedError
 from testlab.support.system import progress
 
@@ -186,7 +186,7 @@ class InterpretedTest:
         tolerance = tolerance_for(type, self.tolerance)
         return math.isclose(a, b, rel_tol=tolerance) or (math.isnan(a) and math.isnan(b))
 
-    def _call(self, call: Call) -> str:
+    def _call(self, call: EntryCall) -> str:
         """Make one call, write down what it shows, and say how it ended."""
         run, outcomes, arguments = self._run, self._run.machine.outcomes, []
 

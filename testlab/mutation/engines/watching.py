@@ -15,8 +15,8 @@ from testlab.running.last_values import Calls, ended, last_values
 from testlab.running.native.probes.guards import LastValueGuards, Numbered
 from testlab.running.runner import Runner
 from testlab.running.target import Target
+from testlab.suites.calls import EntryCall, Test
 from testlab.suites.interface import describe
-from testlab.suites.suite import Call, Test
 from testlab.suites.variables import Variable
 from testlab.support.errors import CompileError, UnsupportedError
 from testlab.support.system import Threads, progress
@@ -28,7 +28,7 @@ _MOST_TESTS, _MOST_VALUES, _MOST_BYTES = 500, 500_000, 32 << 20
 _TO_RUN = due_at(Cell.SURVIVED, Cell.NOT_PROPAGATED, Cell.DIFFERENT)
 
 Bits = dict[str, bytes]  # by mutant: for each test of a block, a bit for each variable
-Flags = Callable[[Call], bytes]  # a byte for each variable, which says whether to compare it
+Flags = Callable[[EntryCall], bytes]  # a byte for each variable, which says whether to compare it
 
 
 class Watcher:
@@ -36,7 +36,7 @@ class Watcher:
 
     def __init__(self, mutants: Mutants, engine: str = "schemata") -> None:
         self.mutants, self.program = mutants, mutants.program
-        self.variables = list(self.program.interface.variables.watched.values())
+        self.variables = list(self.program.variables.watched.values())
         if len(self.variables) > MAX_VARIABLES:
             raise UnsupportedError(
                 f"{self.program.name} has {len(self.variables):,} variables, which is past the "
@@ -147,7 +147,7 @@ def _build_alone(mutant: Mutant, variables: Sequence[Variable]) -> Runner:
     code = separate.target_of(mutant, spans=True)
     interface = describe(code.units, code.entry, code.interface.outputs)
     target = Target(code.sources, code.units, interface, code.tolerance)
-    own = counterparts(mutant, variables, list(interface.variables.watched.values()))
+    own = counterparts(mutant, variables, list(target.variables.watched.values()))
     return Runner(target, [LastValueGuards(target, own)], uncounted=separate.helper_of(mutant))
 
 

@@ -21,7 +21,8 @@ from testlab.programs.original import Original, run_original
 from testlab.programs.program import Program
 from testlab.programs.trace import Trace, read_trace, trace_test
 from testlab.running.result import Result
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.table import KillTable
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.support.arguments import is_whole
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError

@@ -7,7 +7,7 @@ from testlab.mutation.schemata.notes import REPEATS
 from testlab.mutation.weak.comparison import at_start, comparisons_at
 from testlab.programs.original import run_original
 from testlab.programs.trace import Recording
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.support.errors import LabError, UnsupportedError, unknown
 
 POINTS = {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from testlab.c.source import NEWLINE, decode, encode
 from testlab.suites.files import disk
-from testlab.suites.files.records import RawRecord, SuiteColumns, Values, limited
+from testlab.suites.files.records import RawRecord, SuiteLayout, Values, limited
 from testlab.suites.files.words import check_spaces
 from testlab.support.errors import SuiteError
 
@@ -23,7 +23,7 @@ _TOKEN = re.compile(
 _NO_INPUT = "/dev/null"
 
 
-def read(layout: SuiteColumns, path: Path) -> Iterator[RawRecord]:
+def read(layout: SuiteLayout, path: Path) -> Iterator[RawRecord]:
     folders = [path.parent, path.parent / "inputs", path.parent / ".." / "inputs"]
 
     @cache
@@ -87,7 +87,7 @@ def _unquote(word: str) -> str:
     return re.sub(_QUOTED, inside, word)
 
 
-def write(layout: SuiteColumns, records: Sequence[Values], path: Path) -> None:
+def write(layout: SuiteLayout, records: Sequence[Values], path: Path) -> None:
     if not records:
         raise disk.refusal(path, "a file of command lines needs at least one test")
     lines: list[str] = []

@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from testlab.suites.files import disk, tables
-from testlab.suites.files.records import RawRecord, SuiteColumns, Values, limited
+from testlab.suites.files.records import RawRecord, SuiteLayout, Values, limited
 from testlab.support.errors import SuiteError
 
 
-def read(layout: SuiteColumns, path: Path) -> Iterable[RawRecord]:
+def read(layout: SuiteLayout, path: Path) -> Iterable[RawRecord]:
     text = disk.read_text(path)
     if not re.search(r"(?<!\r)\n", text):  # every line end was converted, those in cells too
         text = re.sub(r"\r\n?", "\n", text)
@@ -33,7 +33,7 @@ def read(layout: SuiteColumns, path: Path) -> Iterable[RawRecord]:
     return tables.read(layout, str(path), table, set() if delimiter == ";" else {"."})
 
 
-def _dialect(layout: SuiteColumns, text: str, delimiters: str) -> tuple[str, bool]:
+def _dialect(layout: SuiteLayout, text: str, delimiters: str) -> tuple[str, bool]:
     """The delimiter that reveals the header, and whether the header has spaces after it."""
     scores: dict[tuple[str, bool], tuple[float, int]] = {}
     for delimiter in delimiters:
@@ -50,7 +50,7 @@ def _dialect(layout: SuiteColumns, text: str, delimiters: str) -> tuple[str, boo
     return max(scores, key=scores.__getitem__)
 
 
-def write(layout: SuiteColumns, records: Sequence[Values], path: Path) -> None:
+def write(layout: SuiteLayout, records: Sequence[Values], path: Path) -> None:
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if _is_tsv(path) else ",", lineterminator="\n")
     writer.writerows(tables.write(layout, records))

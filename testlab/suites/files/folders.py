@@ -9,7 +9,7 @@ from typing import Any
 
 from testlab.c.source import BYTE_ORDER_MARK, decode, encode
 from testlab.suites.files import disk
-from testlab.suites.files.records import EXPECTED_FILES, RawRecord, SuiteColumns, Values
+from testlab.suites.files.records import EXPECTED_FILES, RawRecord, SuiteLayout, Values
 from testlab.support.errors import SuiteError
 from testlab.support.system import replacing
 
@@ -25,7 +25,7 @@ _TREES = (".files", ".left")  # these are folders
 _ORDER = "order.txt"  # the names, one a line, where their own order is not the suite's
 
 
-def read(layout: SuiteColumns, folder: Path) -> Iterator[RawRecord]:
+def read(layout: SuiteLayout, folder: Path) -> Iterator[RawRecord]:
     tests: dict[str, dict[str, Path]] = {}
     for path in _test_files(folder):
         files = tests.setdefault(path.stem, {})
@@ -49,17 +49,17 @@ def read(layout: SuiteColumns, folder: Path) -> Iterator[RawRecord]:
         yield RawRecord(str(folder / name), {"test": name, **cells}, "file for")
 
 
-def _keys(layout: SuiteColumns) -> dict[str, str]:
+def _keys(layout: SuiteLayout) -> dict[str, str]:
     return _KEYS | {".stderr": layout.interface.stderr, ".files": layout.interface.files}
 
 
-def _text(layout: SuiteColumns, path: Path) -> str:
+def _text(layout: SuiteLayout, path: Path) -> str:
     if not layout.may_read(path):
         raise SuiteError(f"{path} leads out of its folder. Put the file itself there.")
     return decode(disk.read_bytes(path))
 
 
-def _tree(layout: SuiteColumns, folder: Path) -> dict[str, str]:
+def _tree(layout: SuiteLayout, folder: Path) -> dict[str, str]:
     files = {}
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
@@ -88,7 +88,7 @@ def _natural(name: str) -> tuple[list[str | int], str]:
     return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], name
 
 
-def write(layout: SuiteColumns, records: Sequence[Values], folder: Path) -> None:
+def write(layout: SuiteLayout, records: Sequence[Values], folder: Path) -> None:
     files = _contents(layout, records, folder)
     if not folder.exists():
         with replacing(folder) as draft:
@@ -119,7 +119,7 @@ def _store(files: dict[str, bytes], folder: Path) -> None:
             disk.write_bytes(folder / name, data)
 
 
-def _contents(layout: SuiteColumns, records: Sequence[Values], folder: Path) -> dict[str, bytes]:
+def _contents(layout: SuiteLayout, records: Sequence[Values], folder: Path) -> dict[str, bytes]:
     names = [str(record["test"]) for record in records]
     if not names:
         raise disk.refusal(folder, "a folder needs at least one test")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from testlab.suites.files import command_lines, delimited, disk, folders, objects, workbooks
-from testlab.suites.files.records import RawRecord, SuiteColumns, Values
+from testlab.suites.files.records import RawRecord, SuiteLayout, Values
 from testlab.support.errors import SuiteError
 
 _FORMS = {
@@ -16,7 +16,7 @@ _FORMS = {
 }
 
 
-def read(layout: SuiteColumns, path: Path) -> Iterable[RawRecord]:
+def read(layout: SuiteLayout, path: Path) -> Iterable[RawRecord]:
     try:
         is_folder, is_file = path.is_dir(), path.is_file()
     except OSError as error:
@@ -29,7 +29,7 @@ def read(layout: SuiteColumns, path: Path) -> Iterable[RawRecord]:
     return _FORMS[_extension(layout, path)][0](layout, path)
 
 
-def write(layout: SuiteColumns, records: Sequence[Values], path: Path) -> None:
+def write(layout: SuiteLayout, records: Sequence[Values], path: Path) -> None:
     try:
         if path.is_dir() or not path.suffix:
             _check_main(layout, path, "a folder")
@@ -43,12 +43,12 @@ def write(layout: SuiteColumns, records: Sequence[Values], path: Path) -> None:
         raise SuiteError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def _refuse_checks(layout: SuiteColumns, records: Sequence[Values], path: Path) -> None:
+def _refuse_checks(layout: SuiteLayout, records: Sequence[Values], path: Path) -> None:
     if further := [key for record in records for key in record if key not in layout.known]:
         raise disk.refusal(path, f"only a table or JSON can hold the values of {further[0]}")
 
 
-def check_writable(layout: SuiteColumns, path: Path) -> None:
+def check_writable(layout: SuiteLayout, path: Path) -> None:
     """Refuse before long work what `write` would refuse after it."""
     if path.is_dir() or not path.suffix:
         _check_main(layout, path, "a folder")
@@ -58,7 +58,7 @@ def check_writable(layout: SuiteColumns, path: Path) -> None:
         raise SuiteError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
-def _extension(layout: SuiteColumns, path: Path) -> str:
+def _extension(layout: SuiteLayout, path: Path) -> str:
     extension = path.suffix.lower() or ".txt"
     if extension not in _FORMS:
         raise SuiteError(
@@ -70,7 +70,7 @@ def _extension(layout: SuiteColumns, path: Path) -> str:
     return extension
 
 
-def _check_main(layout: SuiteColumns, path: Path, form: str) -> None:
+def _check_main(layout: SuiteLayout, path: Path, form: str) -> None:
     if not layout.interface.is_main:
         raise SuiteError(
             f"{path}: {form} holds tests of main, but the entry is {layout.interface.entry}. "

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from testlab.c.types import Pointer, Real
 from testlab.suites.files import notes, tables
-from testlab.suites.files.records import RawRecord, SuiteColumns, Values, limited
+from testlab.suites.files.records import RawRecord, SuiteLayout, Values, limited
 from testlab.suites.values import Value, is_char, is_text
 from testlab.support.errors import SuiteError
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas
 
 
-def to_frame(layout: SuiteColumns, records: Sequence[Values]) -> "pandas.DataFrame":
+def to_frame(layout: SuiteLayout, records: Sequence[Values]) -> "pandas.DataFrame":
     import pandas
 
     columns = {}
@@ -34,13 +34,13 @@ def to_frame(layout: SuiteColumns, records: Sequence[Values]) -> "pandas.DataFra
     return pandas.DataFrame(columns)
 
 
-def _check(layout: SuiteColumns, key: str, value: Value) -> Value:
+def _check(layout: SuiteLayout, key: str, value: Value) -> Value:
     """As a file has it, where the value itself would look like a gap or another value."""
     is_plain = not (value is None or isinstance(value, str) or _is_nan(value))
     return value if is_plain else str(tables.write_cell(layout, key, value))
 
 
-def _is_literal(layout: SuiteColumns, key: str) -> bool:
+def _is_literal(layout: SuiteLayout, key: str) -> bool:
     """Whether a string in this column is the value itself."""
     type = None if layout.variable(key) else layout.type_of(key)
     return key == layout.test or (type is not None and (is_text(type) or is_char(type)))
@@ -50,7 +50,7 @@ def _is_nan(value: Value) -> bool:
     return isinstance(value, float) and math.isnan(value)
 
 
-def from_frame(layout: SuiteColumns, frame: "pandas.DataFrame") -> Iterator[RawRecord]:
+def from_frame(layout: SuiteLayout, frame: "pandas.DataFrame") -> Iterator[RawRecord]:
     if frame.index.name is not None and layout.key(frame.index.name):
         frame = frame.reset_index(allow_duplicates=True)
     ignored = notes.columns(layout, [str(heading) for heading in frame.columns])
@@ -71,7 +71,7 @@ def from_frame(layout: SuiteColumns, frame: "pandas.DataFrame") -> Iterator[RawR
         yield RawRecord(place, cells, "column")
 
 
-def _value(layout: SuiteColumns, key: str, value: object) -> object:
+def _value(layout: SuiteLayout, key: str, value: object) -> object:
     type = layout.type_of(key)
     if isinstance(value, str) and not _is_literal(layout, key):
         return tables.read_cell(layout, key, value, {"."}) if value else None
@@ -80,7 +80,7 @@ def _value(layout: SuiteColumns, key: str, value: object) -> object:
     return value
 
 
-def _gap(layout: SuiteColumns, key: str, value: object) -> object:
+def _gap(layout: SuiteLayout, key: str, value: object) -> object:
     """A missing argument: None is NULL, and NaN is itself or else an empty cell."""
     type = layout.interface.parameters[key]
     while isinstance(type, Pointer):

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Sequence
 
-from testlab.suites.files.records import SuiteColumns
+from testlab.suites.files.records import SuiteLayout
 
 _NOTE = re.compile(
     r"(note|comment|remark|description|explanation|reason|rationale|purpose|why|todo)s?"
@@ -15,7 +15,7 @@ _OTHER_NAME = re.compile(  # what people write in place of one of our headings
 )
 
 
-def columns(layout: SuiteColumns, header: Sequence[str]) -> set[int]:
+def columns(layout: SuiteLayout, header: Sequence[str]) -> set[int]:
     """The indices of the columns of notes."""
     found = {key for key in map(layout.key, header) if key}
     has_inputs = not layout.interface.is_main or not found.isdisjoint(layout.interface.parameters)
@@ -27,11 +27,11 @@ def columns(layout: SuiteColumns, header: Sequence[str]) -> set[int]:
     }
 
 
-def _is_note(layout: SuiteColumns, heading: str, is_complete: bool) -> bool:
+def _is_note(layout: SuiteLayout, heading: str, is_complete: bool) -> bool:
     """While the table lacks its inputs or `expected`, any strange heading may be meant for them."""
     heading = heading.strip().casefold()
     words = re.findall(r"[^\W_]+", heading)
-    variables = layout.interface.variables
+    variables = layout.variables
     names = [name.casefold() for name in (*variables.watched, *variables.unwatched)]
     if heading in names or re.fullmatch(r"\w+[.\[]\S+", heading):
         return False

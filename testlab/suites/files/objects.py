@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from testlab.suites.files import disk
-from testlab.suites.files.records import RawRecord, SuiteColumns, Values, limited, strict
+from testlab.suites.files.records import RawRecord, SuiteLayout, Values, limited, strict
 from testlab.support.errors import SuiteError
 
 
@@ -25,7 +25,7 @@ def _distinct(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return found
 
 
-def read(layout: SuiteColumns, path: Path) -> Iterator[RawRecord]:
+def read(layout: SuiteLayout, path: Path) -> Iterator[RawRecord]:
     shape = f"A suite is a list of objects with the keys {', '.join(layout.keys)}."
     try:
         items = parse_json(disk.read_text(path))
@@ -39,6 +39,6 @@ def read(layout: SuiteColumns, path: Path) -> Iterator[RawRecord]:
         yield RawRecord(f"{path}, item {number}", item, "key")
 
 
-def write(layout: SuiteColumns, records: Sequence[Values], path: Path) -> None:
+def write(layout: SuiteLayout, records: Sequence[Values], path: Path) -> None:
     lines = ",".join(f"\n  {json.dumps(strict(record))}" for record in records)
     disk.write_text(path, f"[{lines}\n]\n")

@@ -5,6 +5,7 @@ import os
 import re
 import reprlib
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -16,7 +17,7 @@ from testlab.suites.files.words import words
 from testlab.suites.interface import TEXT, Interface
 from testlab.suites.unset import expected_value
 from testlab.suites.values import FREED, MAX_TEXT_BYTES, Value, coerce, is_text
-from testlab.suites.variables import ERROR_WRITERS, PRINTERS, Variable
+from testlab.suites.variables import ERROR_WRITERS, PRINTERS, Variable, Variables
 from testlab.support.errors import SuiteError, unknown
 from testlab.support.wording import count
 
@@ -36,7 +37,7 @@ class RawRecord(NamedTuple):
     label: str = "argument"
 
 
-class SuiteColumns:
+class SuiteLayout:
     """The keys of an interface's records, which are also the columns of its tables.
 
     `known` has them all. `keys` has those that this program has a use for.
@@ -59,6 +60,11 @@ class SuiteColumns:
         self.required = [] if interface.is_main else list(parameters)
         self.result = interface.results[0] if len(interface.results) == 1 else None
         self.result_type = interface.observed[self.result] if self.result else None
+
+    @cached_property
+    def variables(self) -> Variables:
+        """All that a test may check, besides what is observed."""
+        return Variables(self.interface)
 
     def _has_use(self, key: str) -> bool:
         interface = self.interface
@@ -104,14 +110,14 @@ class SuiteColumns:
     def key(self, given: object) -> str | None:
         """The key that is meant, in any letter case if that leaves no doubt."""
         text = str(given).strip()
-        return _meant(text, self.known) or _meant(text, self.interface.variables.watched)
+        return _meant(text, self.known) or _meant(text, self.variables.watched)
 
     def variable(self, key: str) -> Variable | None:
         """The variable that a further column checks."""
-        return None if key in self.known else self.interface.variables.watched[key]
+        return None if key in self.known else self.variables.watched[key]
 
     def _unknown(self, label: str, given: object) -> str:
-        variables, text = self.interface.variables, str(given).strip()
+        variables, text = self.variables, str(given).strip()
         if name := _meant(text, variables.unwatched):
             return f"testlab cannot check {name}: {variables.unwatched[name]}. Remove the {label}."
         if fields := [
@@ -176,7 +182,7 @@ class SuiteColumns:
         """Expected values of variables. None is NULL for a pointer, and otherwise no check."""
         checks: Values = {}
         for name, value in row.cells.items():
-            if not (variable := self.interface.variables.watched.get(name)):
+            if not (variable := self.variables.watched.get(name)):
                 raise SuiteError(f"{row.place}: {self._unknown(row.label, name)}")
             type, enumerators = variable.type, self.interface.enumerators
             try:

@@ -9,22 +9,22 @@ from testlab.suites.files import cells, notes
 from testlab.suites.files.cells import Cell
 from testlab.suites.files.numerals import decimal_marks
 from testlab.suites.files.objects import parse_json
-from testlab.suites.files.records import ABORT, RawRecord, SuiteColumns, Values
-from testlab.suites.unset import UNSET, is_unset
-from testlab.suites.values import Value, is_char, is_text
+from testlab.suites.files.records import ABORT, RawRecord, SuiteLayout, Values
+from testlab.suites.unset import is_unset
+from testlab.suites.values import UNSET, Value, is_char, is_text
 from testlab.support.errors import SuiteError
 
 Table = Sequence[Sequence[str]]
 MAX_TITLE_ROWS = 100
 
 
-def find_header(layout: SuiteColumns, table: Table) -> tuple[float, int]:
+def find_header(layout: SuiteLayout, table: Table) -> tuple[float, int]:
     """How much the best row looks like a header, from 0 to 1, and its index."""
     scores = [_likeness(layout, row) for row in table[:MAX_TITLE_ROWS]] or [0]
     return max(scores), scores.index(max(scores))
 
 
-def _likeness(layout: SuiteColumns, row: Sequence[str]) -> float:
+def _likeness(layout: SuiteLayout, row: Sequence[str]) -> float:
     keys = [layout.key(cell) for cell in row if cell.strip()]
     found = {key for key in keys if key in layout.known}
     if found == {layout.test} and layout.interface.parameters:
@@ -39,7 +39,7 @@ def _likeness(layout: SuiteColumns, row: Sequence[str]) -> float:
 
 
 def read(
-    layout: SuiteColumns, source: str, table: Table, usual_marks: set[str]
+    layout: SuiteLayout, source: str, table: Table, usual_marks: set[str]
 ) -> Iterator[RawRecord]:
     """The calls below the header. `usual_marks` decide `1.234` if no other cell does."""
     likeness, top = find_header(layout, table)
@@ -72,7 +72,7 @@ def _without(row: Sequence[str], ignored: set[int]) -> list[str]:
     return [cell for i, cell in enumerate(row) if i not in ignored]
 
 
-def _is_blank(layout: SuiteColumns, columns: dict[int, str], row: Sequence[str]) -> bool:
+def _is_blank(layout: SuiteLayout, columns: dict[int, str], row: Sequence[str]) -> bool:
     """Spaces are a test only if they fill just the arguments of a full row, and those are text."""
     if "".join(row).strip():
         return False
@@ -84,7 +84,7 @@ def _is_blank(layout: SuiteColumns, columns: dict[int, str], row: Sequence[str])
     return not all(is_text(type) or is_char(type) for type in given)
 
 
-def _columns(layout: SuiteColumns, place: str, header: Sequence[str]) -> dict[int, str]:
+def _columns(layout: SuiteLayout, place: str, header: Sequence[str]) -> dict[int, str]:
     named = {i: cell for i, cell in enumerate(header) if cell.strip()}
     if not any(map(layout.key, named.values())):
         raise SuiteError(
@@ -107,7 +107,7 @@ def _is_numeric(type: Type) -> bool:
 
 
 def read_record(
-    layout: SuiteColumns, place: str, record: dict[str, str], marks: set[str]
+    layout: SuiteLayout, place: str, record: dict[str, str], marks: set[str]
 ) -> dict[str, object]:
     values: dict[str, object] = {}
     for key, cell in record.items():
@@ -121,7 +121,7 @@ def read_record(
     return values
 
 
-def read_cell(layout: SuiteColumns, key: str, cell: str, marks: set[str]) -> object:
+def read_cell(layout: SuiteLayout, key: str, cell: str, marks: set[str]) -> object:
     is_main, type = layout.interface.is_main, layout.type_of(key)
     if type and layout.variable(key) and is_unset(cell, type, layout.interface.enumerators):
         return UNSET
@@ -143,7 +143,7 @@ def read_cell(layout: SuiteColumns, key: str, cell: str, marks: set[str]) -> obj
     return cells.read_value(cell, type, marks)
 
 
-def _parts(layout: SuiteColumns, cell: str) -> object:
+def _parts(layout: SuiteLayout, cell: str) -> object:
     """The object in a cell, if it names the parts of the expected result."""
     try:
         value = parse_json(cell) if cell.lstrip().startswith("{") else None
@@ -155,7 +155,7 @@ def _parts(layout: SuiteColumns, cell: str) -> object:
     return value if value.keys() <= {*interface.observed, *interface.hidden_globals} else None
 
 
-def write(layout: SuiteColumns, records: Sequence[Values]) -> list[list[Cell]]:
+def write(layout: SuiteLayout, records: Sequence[Values]) -> list[list[Cell]]:
     header = columns_of(layout, records)
     rows = [
         [write_cell(layout, key, record[key]) if key in record else "" for key in header]
@@ -164,13 +164,13 @@ def write(layout: SuiteColumns, records: Sequence[Values]) -> list[list[Cell]]:
     return [list(header), *rows]
 
 
-def columns_of(layout: SuiteColumns, records: Sequence[Values]) -> list[str]:
+def columns_of(layout: SuiteLayout, records: Sequence[Values]) -> list[str]:
     used = {layout.test, *layout.interface.parameters}.union(*records)
-    further = layout.interface.variables.watched if used.difference(layout.known) else ()
+    further = layout.variables.watched if used.difference(layout.known) else ()
     return [key for key in (*layout.known, *further) if key in used]
 
 
-def write_cell(layout: SuiteColumns, key: str, value: Value) -> Cell:
+def write_cell(layout: SuiteLayout, key: str, value: Value) -> Cell:
     if layout.variable(key):
         return UNSET if value == UNSET else cells.write_value(value, layout.type_of(key))
     if key == layout.expected and isinstance(value, str):

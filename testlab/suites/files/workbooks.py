@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from testlab.suites.files import disk, notes, tables
 from testlab.suites.files.cells import Cell
-from testlab.suites.files.records import RawRecord, SuiteColumns, Values, limited
+from testlab.suites.files.records import RawRecord, SuiteLayout, Values, limited
 from testlab.support.errors import SuiteError
 from testlab.support.system import replacing
 
@@ -24,7 +24,7 @@ class _Stored(NamedTuple):
 _Sheet = list[list[_Stored]]
 
 
-def read(layout: SuiteColumns, path: Path) -> Iterable[RawRecord]:
+def read(layout: SuiteLayout, path: Path) -> Iterable[RawRecord]:
     """Read the one sheet that has the suite's header."""
     formulas = _load(path, results=False)
     has_formula = any(c.kind == "f" for sheet in formulas.values() for row in sheet for c in row)
@@ -97,7 +97,7 @@ def _text(value: object) -> str:
     return "" if value is None else unescape(str(value))
 
 
-def write(layout: SuiteColumns, records: Sequence[Values], path: Path) -> None:
+def write(layout: SuiteLayout, records: Sequence[Values], path: Path) -> None:
     import openpyxl
 
     book = openpyxl.Workbook()

@@ -2,7 +2,7 @@
 
 from testlab.c.source import printable
 from testlab.running.result import brief
-from testlab.suites.suite import Call, Test
+from testlab.suites.calls import EntryCall, Test
 from testlab.suites.values import Value
 from testlab.support.wording import clipped
 
@@ -17,7 +17,7 @@ def describe(test: Test) -> str:
     return "; ".join(texts)
 
 
-def _call(call: Call) -> str:
+def _call(call: EntryCall) -> str:
     given = assignments(call.arguments)
     expected = assignments(call.expected | call.checks).removeprefix("return=")
     return f"({given}) → {expected}" if expected else f"({given})"

@@ -9,7 +9,7 @@ from testlab.generation.coverage.measure import run_paths
 from testlab.generation.outcome import Goal, Goals
 from testlab.programs.program import Program
 from testlab.running.native.probes import tracer
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.views.graph.marks import Highlight, Layer, Style
 from testlab.views.graph.overlays import node_at
 

@@ -7,8 +7,9 @@ import warnings
 
 from testlab.c import types
 from testlab.c.source import decode, printable
+from testlab.suites.calls import Test
 from testlab.suites.interface import Interface
-from testlab.suites.suite import Test, make_call
+from testlab.suites.written import make_call
 from testlab.support.errors import SuiteError
 
 MAX_TYPED = 10_000  # characters

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from testlab.c.source import printable
 from testlab.flow.graph import Edge, FlowGraph
 from testlab.mutation.explaining.explanation import Explanation
-from testlab.programs.trace import Step, Trace, show
+from testlab.programs.trace import Step, Trace
+from testlab.running.native.probes.watch import show
 from testlab.support.wording import count
 from testlab.views.graph.marks import Highlight, Layer, Style
 from testlab.views.graph.overlays import node_at

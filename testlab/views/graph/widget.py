@@ -17,7 +17,8 @@ from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.matrix import KillMatrix
 from testlab.programs.graphs import Graph
 from testlab.programs.trace import Trace, coverage, trace_test
-from testlab.suites.suite import Suite, Test
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, unknown
 from testlab.support.system import replacing
 from testlab.views.common.assets import script, themed_styles

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from testlab.c.source import printable
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import Cell, Column, KillTable
-from testlab.suites.suite import Test
+from testlab.suites.calls import Test
 from testlab.views.common.wording import describe
 
 AnyTable = KillTable[Test | Column]

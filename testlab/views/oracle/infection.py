@@ -9,9 +9,8 @@ from testlab.mutation.table import Cell
 from testlab.oracle.ranking import FollowedMutant, Ranking
 from testlab.oracle.recording import Difference
 from testlab.running.result import brief
-from testlab.suites.suite import Test
-from testlab.suites.unset import UNSET
-from testlab.suites.values import Value
+from testlab.suites.calls import Test
+from testlab.suites.values import UNSET, Value
 from testlab.support.wording import count
 from testlab.views.common.templates import Template
 

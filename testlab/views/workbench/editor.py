@@ -8,7 +8,7 @@ import traitlets
 
 from testlab.c.source import printable
 from testlab.running.result import Result, brief
-from testlab.suites.files.records import SuiteColumns
+from testlab.suites.files.records import SuiteLayout
 from testlab.views.common.assets import script, themed_styles
 from testlab.views.common.widget import View
 from testlab.views.workbench.sheet import Sheet
@@ -81,7 +81,7 @@ class SuiteEditor(View):
             self._deleted = sheet.deleted[-1].name if sheet.deleted else ""
 
 
-def _hint(layout: SuiteColumns, key: str) -> str:
+def _hint(layout: SuiteLayout, key: str) -> str:
     if key == layout.test:
         return "name"
     if key not in layout.interface.parameters:
@@ -91,7 +91,7 @@ def _hint(layout: SuiteColumns, key: str) -> str:
     return str(layout.type_of(key))
 
 
-def _result(layout: SuiteColumns, result: Result, index: int) -> str:
+def _result(layout: SuiteLayout, result: Result, index: int) -> str:
     """What one call of the original gave, leaving out what goes without saying."""
     parts = dict(result.calls[index]) if index < len(result.calls) else {}
     if layout.interface.is_main:

@@ -10,8 +10,9 @@ import numpy
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.mutation.table import rows_from
 from testlab.running.result import Result
+from testlab.suites.calls import EntryCall, Test
 from testlab.suites.files import records, tables
-from testlab.suites.suite import Call, Suite, Test
+from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, OriginalFailsError, SuiteError
 
 Cells = tuple[str, ...]
@@ -49,14 +50,14 @@ class Sheet:
     def __init__(self, matrix: KillMatrix, more: Sequence[Test] = ()) -> None:
         """There is a column for each variable that the matrix's tests check, or `more` do."""
         self._gatherer = matrix.mutants.program.gatherer()
-        self.layout = records.SuiteColumns(matrix.suite.interface, finder=self._gatherer.finder)
+        self.layout = records.SuiteLayout(matrix.suite.interface, finder=self._gatherer.finder)
         self.columns = self._columns_for(matrix.suite + more)
         self.problems: dict[int, Problem] = {}  # by the row's key
         self.outcomes: dict[str, Outcome] = {}  # by the test's name
         self.deleted: list[SheetRow] = []
         self._keys = count()
-        self._calls: dict[Cells, Call | Problem] = {}
-        self._with_files: dict[tuple[Cells, ...], tuple[Call, ...]] = {}
+        self._calls: dict[Cells, EntryCall | Problem] = {}
+        self._with_files: dict[tuple[Cells, ...], tuple[EntryCall, ...]] = {}
         self._runs: dict[tuple[Cells, ...], Outcome | Problem] = {}
         self.rows = [row for test in matrix.suite for row in self._rows_of(test.name, test)]
         self._groups = _by_name(self.rows)
@@ -165,11 +166,11 @@ class Sheet:
             except SuiteError as error:
                 yield row.key, Problem(str(error), self.layout.test)
 
-    def _read(self, cells: Cells) -> Call | Problem:
+    def _read(self, cells: Cells) -> EntryCall | Problem:
         record = dict(zip(self.columns, cells, strict=True))
         try:
             values = tables.read_record(self.layout, "Row", record, {"."})
-            return Call(*self.layout.read(records.RawRecord("Row", values, "column"))[1:])
+            return EntryCall(*self.layout.read(records.RawRecord("Row", values, "column"))[1:])
         except SuiteError as error:
             found = re.match(r"Row, column '([^']+)'(.*)", str(error), re.DOTALL)
             return Problem(found[1] + found[2], found[1]) if found else Problem(str(error))
@@ -213,7 +214,7 @@ class Sheet:
 
     def _test(self, group: list[SheetRow]) -> Test:
         calls = self._with_files.get(_text(group)) or [self._calls[row.cells] for row in group]
-        return Test(group[0].name, tuple(call for call in calls if isinstance(call, Call)))
+        return Test(group[0].name, tuple(call for call in calls if isinstance(call, EntryCall)))
 
     def _rows_of(self, name: str, test: Test) -> Iterator[SheetRow]:
         for call in test.calls:

@@ -24,7 +24,8 @@ from testlab.generation.ltl.formulas import parse
 from testlab.generation.ltl.replay import FormulaReplayer
 from testlab.generation.search.random_tests import size
 from testlab.running.native.probes.tracer import PathMark
-from testlab.suites.suite import Call, Test, to_records
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.suite import to_records
 from testlab.support.errors import LabError, look_up
 
 MAX_RUNS, MAX_EVENTS, MAX_CANDIDATES = 100, 400, 300
@@ -114,7 +115,9 @@ def _atoms(subject: Subject, path: Path) -> Atoms:
 
 def _runs(study: Study, names: dict[PathMark, str]) -> dict[Outcomes, Test]:
     """A small test of one call for each path that the pool takes."""
-    tests = sorted((Test("", (Call(test.calls[0].arguments),)) for test in study.pool), key=size)
+    tests = sorted(
+        (Test("", (EntryCall(test.calls[0].arguments),)) for test in study.pool), key=size
+    )
     runs: dict[Outcomes, Test] = {}
     for test, (result, events) in zip(tests, run_paths(study.program, tests), strict=True):
         if result.is_normal and events and len(events) <= MAX_EVENTS:

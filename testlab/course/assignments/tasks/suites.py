@@ -11,7 +11,8 @@ from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.task import MarkedItem, Question, Task, TaskMark
 from testlab.generation.search.finish import with_expected
 from testlab.programs.original import run_original
-from testlab.suites.suite import Call, Suite, Test, salvage, to_records
+from testlab.suites.calls import EntryCall, Test
+from testlab.suites.suite import Suite, salvage, to_records
 from testlab.support.errors import OriginalFailsError
 from testlab.support.system import Scratch
 from testlab.support.wording import count
@@ -85,7 +86,7 @@ class SuiteTask(Task):
         """Where calls cannot affect each other, a wrong one does not spoil its namesakes."""
         room, tests = self.budget, []
         for test in given:
-            calls = [Call(call.arguments, call.expected) for call in test.calls[:room]]
+            calls = [EntryCall(call.arguments, call.expected) for call in test.calls[:room]]
             parts = [calls] if subject.has_state else [[call] for call in calls]
             tests += [Test(test.name, tuple(part)) for part in parts if part]
             room -= len(calls)

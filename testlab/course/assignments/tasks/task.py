@@ -14,8 +14,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from testlab.course.assignments.study import Study
 from testlab.course.assignments.subject import Subject
 from testlab.mutation.mutant import Mutant
+from testlab.suites.calls import Test
 from testlab.suites.files.disk import read_text, write_bytes
-from testlab.suites.suite import Test
 from testlab.support.errors import LabError, LabWarning
 from testlab.support.wording import clipped
 

@@ -27,7 +27,7 @@ class LastValueGuards(Probe):
     def __init__(self, target: Target, variables: Numbered | None = None) -> None:
         """By default the variables are all that can be watched, numbered in their order."""
         if variables is None:
-            variables = dict(enumerate(target.interface.variables.watched.values()))
+            variables = dict(enumerate(target.variables.watched.values()))
         self._target, self._variables = target, variables
         self._copies: dict[Variable, str] = {}  # the pointer to the copy of each local
         self._parts: dict[Symbol | None, list[Variable]] = defaultdict(list)  # a struct has several
