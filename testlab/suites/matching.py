@@ -25,7 +25,8 @@ _SIGNED_NAN = re.compile(rb" *[-+]?\b(nan|NAN)\b *")
 def matches(expected: Value, actual: Value, type: Type, tolerance: float) -> bool:
     """Whether a result is the expected one. Reals may differ by the relative tolerance.
 
-    >>> matches(0.3, [0.1 + 0.2], Pointer(types.DOUBLE), 1e-9)
+    >>> from testlab.c.types import DOUBLE
+    >>> matches(0.3, [0.1 + 0.2], Pointer(DOUBLE), 1e-9)
     True
     """
     match type, expected, actual:
