@@ -125,6 +125,16 @@ def test_the_readme_leads_to_every_page():
     assert set(PAGES) - linked == {ROOT / "README.md"}
 
 
+def test_the_readme_leads_to_the_code_that_the_lessons_print():
+    links = re.findall(r"\[`(\w+)`\]\((testlab/.*?)\)", read(ROOT / "README.md"))
+    for function, path in links:
+        assert f"\ndef {function}" in read(ROOT / path), function
+    lessons = "".join(map(read, ROOT.glob("notebooks/*.ipynb")))
+    printed = set(re.findall(r"tl\.show\((?:\w+\.)?(\w+)", lessons))
+    assert printed
+    assert printed <= {function for function, _ in links}
+
+
 def test_the_code_and_the_lessons_name_only_pages_that_exist():
     files = [*ROOT.glob("testlab/**/*.py"), *ROOT.glob("notebooks/*.ipynb")]
     named = {name for file in files for name in re.findall(r"docs/[\w-]+\.md", read(file))}
