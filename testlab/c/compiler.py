@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from testlab.c.reading.lexer import scan
 from testlab.c.source import Sources, Span, decode, printable
@@ -98,9 +98,13 @@ def _candidates(named: str, search_path: str) -> Iterator[tuple[str, ...]]:
 
 def source_arguments(sources: Sources, name: str) -> list[str]:
     """How to name one of the units to the compiler, in the folder that holds the sources."""
-    folders = dict.fromkeys(str(PurePosixPath(unit.name).parent) for unit in sources.units)
-    includes = [argument for folder in folders for argument in ("-iquote", folder)]
-    return [*includes, "-x", "c", f"./{name}" if name.startswith(("-", "@")) else name]
+    includes = [word for folder in sources.unit_folders for word in ("-iquote", _as_path(folder))]
+    return [*includes, *sources.flags.compiling, "-x", "c", _as_path(name)]
+
+
+def _as_path(name: str) -> str:
+    """A name that the compiler cannot take for an option."""
+    return f"./{name}" if name.startswith(("-", "@", "=", "$")) else name
 
 
 def check(sources: Sources, name: str, folder: Path) -> None:

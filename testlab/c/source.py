@@ -2,19 +2,21 @@
 
 import bisect
 import os
+import posixpath
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from testlab.c.flags import Flags
 from testlab.support.errors import LabError
 
 MAX_SOURCE_BYTES = 2_000_000
 NEWLINE = re.compile(r"\r\n|\r|\n")
 BYTE_ORDER_MARK = "\ufeff"
-_LOCAL_INCLUDE = re.compile(r'^[ \t\ufeff]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
+_INCLUDE = re.compile(r'^[ \t\ufeff]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
 
 
 def decode(data: bytes) -> str:
@@ -92,62 +94,151 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Sources:
-    """A snapshot of a program's files. `units` are compiled; `headers` are only included."""
+    """A snapshot of a program's files. `units` are compiled; `headers` are only included.
+
+    Those that `tests` names are tests, and the others are under test. `support` is a framework or
+    a library, which we never parse. A name may start with `../`, but stays inside `base`.
+    """
 
     units: tuple[File, ...]
     headers: tuple[File, ...] = ()
+    support: tuple[File, ...] = ()
+    tests: frozenset[str] = frozenset()
+    flags: Flags = field(default_factory=Flags)
+    base: str = ""  # the end of the path of the folder at which the names start
+    root: Path | None = field(default=None, compare=False)  # that folder, on the user's disk
 
     @property
     def files(self) -> tuple[File, ...]:
         return self.units + self.headers
 
-    def write(self, folder: Path) -> None:
-        for file in self.files:
-            path = folder / file.name
+    def is_under_test(self, file: File) -> bool:
+        return file in self.files and file.name not in self.tests
+
+    @property
+    def support_units(self) -> tuple[File, ...]:
+        """The support that must be compiled and linked."""
+        sources = [file for file in self.support if file.name.lower().endswith(".c")]
+        return tuple(file for file in sources if file not in self._included)
+
+    @property
+    def unit_folders(self) -> list[str]:
+        """Where a name in quotes is looked for, after the folder of the file that has it."""
+        return list(dict.fromkeys(posixpath.dirname(unit.name) or "." for unit in self.units))
+
+    def find(self, name: str) -> File | None:
+        """The file that the compiler means by this name, such as `tests/../stack.h`."""
+        return self._by_path.get(self._path(name))
+
+    def reached_from(self, file: File) -> list[File]:
+        """The file and all that it may include, directly or not."""
+        reached = [file]
+        for including in reached:
+            reached += [found for found in self._includes(including) if found not in reached]
+        return reached
+
+    def write(self, folder: Path) -> Path:
+        """Write every file, and give the folder at which their names start."""
+        (folder / self.base).mkdir(parents=True, exist_ok=True)
+        for name, file in self._by_path.items():
+            path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(encode(file.text))
+        return folder / self.base
+
+    def changed(self, change: Callable[[File], File]) -> "Sources":
+        """These sources, with a change made to each unit and header."""
+        units, headers = tuple(map(change, self.units)), tuple(map(change, self.headers))
+        return replace(self, units=units, headers=headers)
 
     def with_file(self, new: File) -> "Sources":
-        """These sources, with `new` in place of the unit of that name."""
-        units = tuple(new if file.name == new.name else file for file in self.units)
-        return Sources(units, self.headers)
+        """These sources, with `new` in place of the file of that name."""
+        return self.changed(lambda file: new if file.name == new.name else file)
+
+    def joined(self, other: "Sources") -> "Sources":
+        """With the files of a test too. A unit that the test includes is no longer compiled."""
+        taken = {file.name for file in self.files + self.support}
+
+        def new(files: tuple[File, ...]) -> tuple[File, ...]:
+            return tuple(file for file in files if file.name not in taken)
+
+        whole = replace(
+            self,
+            units=self.units + new(other.units),
+            headers=self.headers + new(other.headers),
+            support=self.support + new(other.support),
+            tests=self.tests | other.tests,
+            flags=self.flags + other.flags,
+            base=max(self.base, other.base, key=len),
+        )
+        included = {file for unit in other.units for file in whole.reached_from(unit)[1:]}
+        units = tuple(unit for unit in whole.units if unit not in included)
+        headers = whole.headers + tuple(unit for unit in whole.units if unit in included)
+        return replace(whole, units=units, headers=headers)
+
+    def to_record(self) -> dict[str, Any]:
+        """Plain data, which `from_record` reads."""
+        optional = {
+            "support": {file.name: file.text for file in self.support},
+            "test_files": sorted(self.tests),
+            "flags": {name: value for name, value in asdict(self.flags).items() if value},
+            "base": self.base,
+        }
+        return {
+            "units": {file.name: file.text for file in self.units},
+            "headers": {file.name: file.text for file in self.headers},
+            **{key: value for key, value in optional.items() if value},
+        }
+
+    @staticmethod
+    def from_record(record: Mapping[str, Any]) -> "Sources":
+        """The files are written to disk to be compiled, so no name may lead out of their folder."""
+        units, headers, support = (
+            tuple(File(name, text) for name, text in record.get(role, {}).items())
+            for role in ("units", "headers", "support")
+        )
+        given = dict(record.get("flags", {}))
+        std = given.pop("std", "")
+        flags = Flags(**{name: tuple(values) for name, values in given.items()}, std=std)
+        tests = frozenset(record.get("test_files", ()))
+        sources = Sources(units, headers, support, tests, flags, record.get("base", ""))
+        paths = [*sources._by_path, *map(sources._path, (".", *flags.include))]
+        if not units or any(path.split("/")[0] in ("", "..") for path in paths):
+            raise ValueError
+        return sources
+
+    def _path(self, name: str) -> str:
+        return posixpath.normpath(posixpath.join(self.base, name))
+
+    @cached_property
+    def _by_path(self) -> dict[str, File]:
+        return {self._path(file.name): file for file in self.files + self.support}
+
+    @cached_property
+    def _included(self) -> set[File]:
+        return {found for file in self._by_path.values() for found in self._includes(file)}
+
+    def _includes(self, file: File) -> Iterator[File]:
+        beside = [posixpath.dirname(file.name), *self.unit_folders]
+        for name, is_quoted in included_names(file.text):
+            folders = [*beside, *self.flags.include] if is_quoted else self.flags.include
+            candidates = (self.find(posixpath.join(folder, name)) for folder in folders)
+            if found := next(filter(None, candidates), None):
+                yield found
 
 
-def read_sources(paths: Sequence[Path]) -> Sources:
-    """Read C files, or folders of them, and every local file that they include."""
-    given: list[Path] = []
-    for path in paths:
-        found = sorted(path.glob("*.[cC]")) if path.is_dir() else [path]
-        if not found:
-            raise LabError(f"The folder {path} holds no .c file.")
-        given += map(_absolute, found)
-    texts = {path: read_file(path) for path in given}
-    included: set[Path] = set()
-    waiting = list(texts)
-    while waiting:
-        path = waiting.pop()
-        for header in _includes(texts[path], [path.parent, *(unit.parent for unit in given)]):
-            included.add(header)
-            if header not in texts:
-                texts[header] = read_file(header)
-                waiting.append(header)
-    root = os.path.commonpath([path.parent for path in texts])
-    files = {path: File(path.relative_to(root).as_posix(), text) for path, text in texts.items()}
-    units = [path for path in dict.fromkeys(given) if path not in included] or given[:1]
-    headers = [file for path, file in files.items() if path not in units]
-    return Sources(tuple(files[path] for path in units), tuple(headers))
+def included_names(text: str) -> list[tuple[str, bool]]:
+    """The name in each `#include`, and whether it is in quotes.
+
+    >>> included_names('#include <stdio.h>\\n#include "stack.h"')
+    [('stdio.h', False), ('stack.h', True)]
+    """
+    return [(quoted or angled, bool(quoted)) for quoted, angled in _INCLUDE.findall(text)]
 
 
-def _absolute(path: Path) -> Path:
-    """The full path without `..`. Unlike `resolve`, this keeps the name of a symbolic link."""
-    return Path(os.path.normpath(path.absolute()))
-
-
-def _includes(text: str, folders: Sequence[Path]) -> Iterable[Path]:
-    for name in _LOCAL_INCLUDE.findall(text):
-        candidates = (_absolute(folder / name) for folder in folders)
-        if found := next((path for path in candidates if path.is_file()), None):
-            yield found
+def is_file(path: Path) -> bool:
+    """False too where `Path.is_file` raises, as for a name that is too long."""
+    return os.path.isfile(path)  # noqa: PTH113
 
 
 def read_file(path: Path) -> str:

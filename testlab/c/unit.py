@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -44,13 +45,19 @@ class Unit:
         return tuple(item for item in self.items if isinstance(item, Declaration))
 
 
-def translate(sources: Sources) -> tuple[Unit, ...]:
-    """The typed trees of a program, or the compiler's reason for rejecting it."""
-    with Scratch() as folder, Threads() as pool:
-        sources.write(folder)
-        checks = [pool.submit(check, sources, file.name, folder) for file in sources.units]
+def translate(sources: Sources, known: Sequence[Unit] = ()) -> tuple[Unit, ...]:
+    """The typed trees of a program, or the compiler's reason for rejecting it.
+
+    Units that are `known` are not read again.
+    """
+    units = {unit.file: unit for unit in known}
+    new = [file for file in sources.units if file not in units]
+    with Scratch() as scratch, Threads() as pool:
+        folder = sources.write(scratch)
+        checks = [pool.submit(check, sources, file.name, folder) for file in new]
         try:
-            return tuple(read_unit(sources, file, folder, spans=True) for file in sources.units)
+            units |= {file: read_unit(sources, file, folder, spans=True) for file in new}
+            return tuple(units[file] for file in sources.units)
         finally:
             # We read while the compiler checks. Its complaint explains any failure of ours.
             for checking in checks:

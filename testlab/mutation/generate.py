@@ -80,9 +80,11 @@ def _stem(unit: Unit) -> str:
 
 
 def _mutable_items(program: Program) -> list[tuple[Unit, Node]]:
-    """All of a program with `main` as its entry. Of any other, what the entry can reach."""
+    """All of a module, or of a program with `main`. Of any other, what the entry can reach."""
     items = [(unit, item) for unit in program.units for item in unit.items if item.place]
-    if program.interface.is_main:
+    is_under_test = program.sources.is_under_test
+    items = [(unit, item) for unit, item in items if is_under_test(item.origin.extent.file)]
+    if program.is_module or program.interface.is_main:
         return items
     wanted = {program.entry, *program.interface.outputs}
     reached: set[Node] = set()

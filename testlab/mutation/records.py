@@ -3,11 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import Any
 
 from testlab.c.edits import Edit
-from testlab.c.source import File, Sources, Span
+from testlab.c.source import Sources, Span
 from testlab.c.unit import translate
 from testlab.mutation.generate import mutate
 from testlab.mutation.mutant import Mutant, Mutants
@@ -18,8 +17,7 @@ from testlab.suites.data_files import checked_files
 
 def program_record(program: Program) -> dict[str, Any]:
     record = {
-        "units": {file.name: file.text for file in program.sources.units},
-        "headers": {file.name: file.text for file in program.sources.headers},
+        **program.sources.to_record(),
         "entry": program.entry,
         "outputs": list(program.interface.outputs),
         "tolerance": program.tolerance,
@@ -32,19 +30,12 @@ def program_record(program: Program) -> dict[str, Any]:
 
 
 def program_from(record: Mapping[str, Any]) -> Program:
-    sources = Sources(_files(record["units"]), _files(record["headers"]))
+    sources = Sources.from_record(record)
     entry, outputs, tolerance = record["entry"], record["outputs"], record["tolerance"]
     assume = record.get("assume", "").strip()
     files = checked_files(record.get("files", {}))
     units = translate(sources)
     return Program(sources, units, entry, outputs, tolerance, assume=assume, files=files)
-
-
-def _files(texts: dict[str, str]) -> tuple[File, ...]:
-    """They are written to disk to be compiled, so no name may lead out of their folder."""
-    if any(name.startswith("/") or ".." in PurePosixPath(name).parts for name in texts):
-        raise ValueError
-    return tuple(File(name, text) for name, text in texts.items())
 
 
 def mutant_record(mutant: Mutant) -> dict[str, Any]:
@@ -68,7 +59,7 @@ def mutants_from(program: Program, records: Sequence[Mapping[str, Any]]) -> Muta
     operators = {record["operator"] for record in records} & set(OPERATORS)
     made_today = mutate(program, operators) if operators else []
     known = {mutant.edit: mutant for mutant in made_today}
-    files, mutants = {file.name: file for file in program.sources.units}, []
+    files, mutants = {file.name: file for file in program.sources.files}, []
     for record in records:
         span = Span(files[record["file"]], int(record["start"]), int(record["end"]))
         edit = Edit(span, record["text"], record["prelude"])

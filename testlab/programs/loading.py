@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from testlab.c.source import MAX_SOURCE_BYTES, File, Sources, read_sources
+from testlab.c.collecting import read_sources
+from testlab.c.source import MAX_SOURCE_BYTES, File, Sources
 from testlab.c.unit import translate
 from testlab.programs.program import Program
 from testlab.suites.matching import TOLERANCE

@@ -1,4 +1,4 @@
-"""A C program with an entry, ready to be called."""
+"""A C program, ready to be called or tested."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +24,7 @@ from testlab.suites.values import Value
 from testlab.suites.written import make_call
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, RunError
+from testlab.support.wording import count
 
 
 class Traced(NamedTuple):
@@ -48,6 +49,7 @@ class Program(Target, Displayable):
         *,
         folder: Path | None = None,
         files: Files | None = None,
+        c_tests: Sequence[Path] = (),
     ) -> None:
         """Data files are looked for in `folder`. A program that was saved brings its `files`."""
         if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
@@ -61,7 +63,13 @@ class Program(Target, Displayable):
         super().__init__(sources, units, interface, tolerance)
         self.folder = folder
         self.tests_file = tests
+        self.c_tests = tuple(c_tests)  # a project's own files of tests
         self.assumption = assume  # the default of every proof and generation
+
+    @property
+    def is_module(self) -> bool:
+        """Whether it has no entry. Tests in C then call its functions."""
+        return self.interface.is_module
 
     @property
     def source(self) -> str:
@@ -69,6 +77,8 @@ class Program(Target, Displayable):
         return printable(self.entry_file.text)
 
     def __repr__(self) -> str:
+        if self.is_module:
+            return f"<Program {self.entry_file.name}: {count(len(self.graphs), 'function')}>"
         parameters = ", ".join(self.interface.parameters)
         return f"<Program {self.entry_file.name}: {self.entry}({parameters})>"
 
@@ -115,10 +125,12 @@ class Program(Target, Displayable):
 
     def link(self) -> None:
         """Build the program now, so that a function that nothing defines is reported now."""
-        _ = self.runner
+        if not self.is_module:
+            _ = self.runner
 
     @cached_property
     def runner(self) -> Runner:
+        self.interface.need_entry()
         return Runner(self)
 
     @cached_property

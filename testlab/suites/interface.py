@@ -29,6 +29,7 @@ SHOWN_BYTES = 16 << 10  # of one global, as in `runtime/values.c`
 class Interface:
     """A function is given its parameters. `main` is given `args` and `stdin`.
 
+    A module has no entry, so only tests in C can test it.
     A call's arguments may also hold files and, for a function, standard input.
 
     `direct` names the parts of the behaviour that a bare expected value can mean: `return` (for
@@ -43,6 +44,16 @@ class Interface:
     enumerators: dict[str, int] = field(default_factory=dict, compare=False)
     units: tuple[Unit, ...] = field(default=(), compare=False, repr=False)
     own_files: Files = field(default_factory=dict, compare=False, repr=False)  # for every test
+    refusal: LabError | None = field(default=None, compare=False, repr=False)  # of a module
+
+    @property
+    def is_module(self) -> bool:
+        return not self.entry
+
+    def need_entry(self) -> None:
+        """Refuse a module, and say how to name an entry."""
+        if self.refusal:
+            raise type(self.refusal)(str(self.refusal))
 
     @cached_property
     def observed(self) -> dict[str, Type]:
@@ -58,8 +69,8 @@ class Interface:
 
     @cached_property
     def home(self) -> Unit:
-        """The unit that holds the entry."""
-        return find_entry(self.units, self.entry)[0]
+        """The unit that holds the entry, or a module's first."""
+        return self.units[0] if self.is_module else find_entry(self.units, self.entry)[0]
 
     @property
     def is_main(self) -> bool:
@@ -162,25 +173,21 @@ class Interface:
         return self.own_files | self.given_files(calls)
 
 
-def find_entry(units: Sequence[Unit], name: str | None) -> tuple[Unit, FunctionDefinition]:
-    """The named function, else `main`, else the one function that no other uses."""
+def find_entry(units: Sequence[Unit], name: str) -> tuple[Unit, FunctionDefinition]:
     functions = {function.name: (unit, function) for unit in units for function in unit.functions}
-    if not functions:
-        raise LabError(f"{units[0].file.name} defines no function, so there is nothing to test.")
-    if name is None and "main" not in functions:
-        used = _used_functions(units)
-        own = [name for name, (unit, f) in functions.items() if f.origin.extent.file is unit.file]
-        roots = [name for name in own if name not in used]
-        if len(roots) != 1:
-            raise LabError(
-                "Say which function to test, with entry=NAME or --entry NAME. "
-                f"The choices are: {', '.join(roots or functions)}."
-            )
-        name = roots[0]
-    name = name or "main"
     if name not in functions:
         raise LabError(unknown("entry", name, functions))
     return functions[name]
+
+
+def _likely_entries(units: Sequence[Unit]) -> list[str]:
+    """`main`, else the functions of the units' own files that no other uses, else all."""
+    functions = {function.name: (unit, function) for unit in units for function in unit.functions}
+    if "main" in functions:
+        return ["main"]
+    used = _used_functions(units)
+    own = [name for name, (unit, f) in functions.items() if f.origin.extent.file is unit.file]
+    return [name for name in own if name not in used] or list(functions)
 
 
 def _used_functions(units: Sequence[Unit]) -> set[str]:
@@ -196,6 +203,27 @@ def _used_functions(units: Sequence[Unit]) -> set[str]:
 
 
 def describe(units: Sequence[Unit], entry: str | None, outputs: Sequence[str]) -> Interface:
+    """With `None`, the entry is the evident one. With "", or if none is evident, it is a module."""
+    choices = _likely_entries(units)
+    if not choices:
+        raise LabError(f"{units[0].file.name} defines no function, so there is nothing to test.")
+    if entry:
+        return _with_entry(units, entry, outputs)
+    refusal = LabError(
+        "Say which function to test, with entry=NAME or --entry NAME. "
+        f"The choices are: {', '.join(choices)}."
+    )
+    if entry is None and len(choices) == 1:
+        try:
+            return _with_entry(units, choices[0], outputs)
+        except UnsupportedError as error:
+            refusal = error  # tests in C can still call it
+    if outputs:
+        raise refusal
+    return Interface("", {}, {}, units=tuple(units), refusal=refusal)
+
+
+def _with_entry(units: Sequence[Unit], entry: str, outputs: Sequence[str]) -> Interface:
     unit, function = find_entry(units, entry)
     parameters: dict[str, Type] = {"args": Pointer(TEXT), "stdin": TEXT}
     observed: dict[str, Type] = {"return": types.INT}

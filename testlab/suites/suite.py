@@ -101,6 +101,7 @@ def make_suite(interface: Interface, tests: object, gatherer: FileSource | None 
     """
     if isinstance(tests, Suite) and tests.interface is interface:
         return tests
+    interface.need_entry()
     return _named(interface, read_tests(interface, tests, gatherer), gatherer)
 
 

@@ -47,6 +47,7 @@ def make_call(
     For `main`, the positional values are `args` and then `stdin` if the first is a list or a lone
     string. Otherwise they are the words of the command line.
     """
+    interface.need_entry()
     layout, place = SuiteLayout(interface, finder=finder), f"The call of {interface.entry}"
     if interface.is_main and positional:
         is_line = len(positional) == 1 and isinstance(positional[0], str)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from testlab.c.source import MAX_SOURCE_BYTES, read_sources
+from testlab.c.collecting import read_sources
+from testlab.c.source import MAX_SOURCE_BYTES
 from testlab.c.unit import translate
 from testlab.support.errors import CompileError, LabError
 

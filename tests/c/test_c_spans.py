@@ -8,8 +8,9 @@ import tree_sitter
 import tree_sitter_c
 
 from testlab.c import tree
+from testlab.c.collecting import read_sources
 from testlab.c.reading.lexer import scan
-from testlab.c.source import File, Sources, decode, encode, read_sources
+from testlab.c.source import File, Sources, decode, encode
 from testlab.c.unit import translate
 
 ROOT = Path(__file__).parents[2]

@@ -1,6 +1,5 @@
 """Run the real preprocessor, and keep the user's tokens apart from the system's headers."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -91,15 +90,15 @@ def _read(output: str, sources: Sources, unit: File) -> tuple[list[Token], str]:
 
 
 def _stretches(output: str, sources: Sources, unit: File) -> Iterator[tuple[File | None, int, str]]:
-    """Each run of output with its file and first line. A system's header has no file."""
-    files = {file.name: file for file in sources.files}
+    """Each run of output with its file and first line. Support, like the system, has none."""
     inside: list[File | None] = [unit]
     parts = _LINE_MARKER.split(output)
     for index in range(1, len(parts), 4):
         number, name, flag, text = parts[index : index + 4]
         # The name alone may come from #line, so it is the flag that counts.
         if flag == _INCLUDE_STARTS:
-            inside.append(files.get(_file_name(name)))
+            file = sources.find(_file_name(name))
+            inside.append(file if file in sources.files else None)
         elif flag == _INCLUDE_ENDS and len(inside) > 1:
             inside.pop()
         yield inside[-1], int(number), text
@@ -107,8 +106,8 @@ def _stretches(output: str, sources: Sources, unit: File) -> Iterator[tuple[File
 
 def _file_name(quoted: str) -> str:
     if "\\" in quoted:
-        quoted = decode(encode(quoted).decode("unicode_escape").encode("latin-1"))
-    return posixpath.normpath(quoted)
+        return decode(encode(quoted).decode("unicode_escape").encode("latin-1"))
+    return quoted
 
 
 def _trace(
@@ -118,12 +117,10 @@ def _trace(
     stuck = tokens[0]
     for in_arguments in (True, False):
         marker = Marker(macros, in_arguments)
-        units, headers = map(marker.mark, sources.units), map(marker.mark, sources.headers)
-        marked = Sources(tuple(units), tuple(headers))
+        marked = sources.changed(marker.mark)
         try:
             with Scratch() as folder:
-                marked.write(folder)
-                output = find_compiler().run(arguments, folder)
+                output = find_compiler().run(arguments, marked.write(folder))
         except CompileError:
             continue
         traced = _follow_markers(_read(output, marked, unit)[0], marker.items)

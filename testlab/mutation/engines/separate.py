@@ -45,8 +45,8 @@ def build_alone(mutant: Mutant) -> Runner:
 def target_of(mutant: Mutant, *, spans: bool = False) -> Target:
     """The mutant's own text, read afresh. It is called and observed just as the original is."""
     program, sources = mutant.program, mutant.sources
-    with Scratch() as folder:
-        sources.write(folder)
+    with Scratch() as scratch:
+        folder = sources.write(scratch)
         units = [
             unit if unit.file is file else read_unit(sources, file, folder, spans=spans)
             for unit, file in zip(program.units, sources.units, strict=True)
