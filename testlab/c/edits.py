@@ -24,5 +24,8 @@ class Edit:
         text = file.text[:start] + self.text + file.text[end:]
         if self.prelude:
             mark = BYTE_ORDER_MARK if text.startswith(BYTE_ORDER_MARK) else ""
-            text = f"{mark}{self.prelude}\n#line 1\n{text.removeprefix(mark)}"
+            prelude = self.prelude
+            if not file.name.lower().endswith(".c"):  # a header may be included twice
+                prelude = f"#ifndef TESTLAB_PRELUDE\n#define TESTLAB_PRELUDE\n{prelude}\n#endif"
+            text = f"{mark}{prelude}\n#line 1\n{text.removeprefix(mark)}"
         return File(file.name, text)

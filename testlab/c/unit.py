@@ -37,6 +37,11 @@ class Unit:
     extensions: tuple[str, ...]  # attributes and the like, whose meaning the tree does not show
 
     @cached_property
+    def files(self) -> set[File]:
+        """Its own file, and each header that gives it some code."""
+        return {self.file, *(item.place.extent.file for item in self.items if item.place)}
+
+    @cached_property
     def functions(self) -> tuple[FunctionDefinition, ...]:
         return tuple(item for item in self.items if isinstance(item, FunctionDefinition))
 

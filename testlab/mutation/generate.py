@@ -1,16 +1,17 @@
 """Apply the operators to every site of a program."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from testlab.c import rules, tree
 from testlab.c.edits import Edit
 from testlab.c.helpers import Helper, helper_in
 from testlab.c.reading.lexer import scan
-from testlab.c.source import NEWLINE, Span
+from testlab.c.source import NEWLINE, File, Sources, Span
 from testlab.c.tree import Expression, Node
-from testlab.c.unit import Unit
+from testlab.mutation.copies import Change, merged
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.operators import Choice, Operator, choose, text
 from testlab.mutation.operators.fit import fit
@@ -34,13 +35,12 @@ def mutate(program: Program, operators: Choice = "all") -> Mutants:
     keep_lines = any("__LINE__" in file.text for file in program.sources.files)
     mutants: list[Mutant] = []
     numbers: Counter[str] = Counter()  # how many ids start with each operator and line
-    for unit, item in _mutable_items(program):
-        code = Sites(unit, item)
+    for copies in _mutable_items(program):
+        code, changes = merged(copies, partial(_changes, operators=chosen, keep_lines=keep_lines))
         function = code.function.name if code.function else ""
-        for name, edit, trees in _changes(code, chosen, keep_lines):
-            place = f"{name}-{edit.span.line}"
-            if len(program.units) > 1:
-                place = f"{_stem(unit)}-{place}"
+        prefix = _prefix(program.sources, code.root.origin.extent.file)
+        for name, edit, trees in changes:
+            place = f"{prefix}{name}-{edit.span.line}"
             numbers[place] += 1
             id = f"{place}-{numbers[place]}"
             mutants.append(Mutant(id, name, function, program, edit, code, trees))
@@ -49,14 +49,12 @@ def mutate(program: Program, operators: Choice = "all") -> Mutants:
                     f"This program has more than the limit of {MAX_MUTANTS:,} mutants. "
                     'Choose fewer operators, such as "sufficient", or a smaller entry.'
                 )
-    order = {file: index for index, file in enumerate(program.sources.units)}
+    order = {file: index for index, file in enumerate(program.sources.files)}
     mutants.sort(key=lambda mutant: (order[mutant.edit.span.file], mutant.line))
     return Mutants(program, mutants)
 
 
-def _changes(
-    code: Sites, operators: dict[str, Operator], keep_lines: bool
-) -> Iterator[tuple[str, Edit, dict[Node, Node]]]:
+def _changes(code: Sites, operators: dict[str, Operator], keep_lines: bool) -> Iterator[Change]:
     """Each change in one function or declaration: its operator's name, its text and its trees."""
     seen = set()
     for copies in code.sites:
@@ -75,27 +73,38 @@ def _changes(
                     yield name, edit, {} if site.node.origin.quoted else rewrite.trees
 
 
-def _stem(unit: Unit) -> str:
-    return re.sub(r"\W", "_", unit.file.name.rpartition(".")[0])
+def _prefix(sources: Sources, file: File) -> str:
+    """What an id says of its file: `stack-` for one of several, and `stack_h-` for a header."""
+    if sources.units == (file,):
+        return ""
+    name = file.name.rpartition(".")[0] if file in sources.units else file.name
+    return re.sub(r"\W", "_", name) + "-"
 
 
-def _mutable_items(program: Program) -> list[tuple[Unit, Node]]:
-    """All of a module, or of a program with `main`. Of any other, what the entry can reach."""
+def _mutable_items(program: Program) -> list[list[Sites]]:
+    """Each function and declaration under test, with a copy for each unit that includes it."""
     items = [(unit, item) for unit in program.units for item in unit.items if item.place]
-    is_under_test = program.sources.is_under_test
-    items = [(unit, item) for unit, item in items if is_under_test(item.origin.extent.file)]
+    reached = _reached(program, [item for _, item in items])
+    copies: dict[object, list[Sites]] = defaultdict(list)
+    for unit, item in items:
+        extent = item.origin.extent
+        if item in reached and program.sources.is_under_test(extent.file):
+            copies[item if extent.file is unit.file else extent].append(Sites(unit, item))
+    return list(copies.values())
+
+
+def _reached(program: Program, items: list[Node]) -> set[Node]:
+    """All of a module, or of a program with `main`. Of any other, what the entry can reach."""
     if program.is_module or program.interface.is_main:
-        return items
+        return set(items)
     wanted = {program.entry, *program.interface.outputs}
     reached: set[Node] = set()
-    while True:
-        new = [item for _, item in items if item not in reached and _defined_names(item) & wanted]
-        if not new:
-            return [(unit, item) for unit, item in items if item in reached]
+    while new := [item for item in items if item not in reached and _defined_names(item) & wanted]:
         reached.update(new)
         for item in new:
             symbols = (node.symbol for node in item.walk() if isinstance(node, tree.Name))
             wanted.update(symbol.name for symbol in symbols if not symbol.is_automatic)
+    return reached
 
 
 def _defined_names(item: Node) -> set[str]:

@@ -204,14 +204,14 @@ class Mutants(Sequence[Mutant], Displayable):
         return pandas.DataFrame(records, columns=FIELDS).set_index("id")
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write each as `ID.c`."""
+        """Write each as `ID.c`, or as `ID.h` if it changes a header."""
         path = Path(folder).expanduser()
         try:
             path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise LabError(f"Cannot make the folder {path}: {error.strerror}.") from None
         for mutant in self:
-            mutant.save(path / f"{mutant.id}.c")
+            mutant.save(path / f"{mutant.id}{'.h' if mutant.file.endswith('.h') else '.c'}")
 
     def __repr__(self) -> str:
         lines = [f"{count(len(self), 'mutant')} of {self._program.name}"]

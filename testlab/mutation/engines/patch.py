@@ -38,10 +38,11 @@ def fill(mutants: Mutants, original: Original) -> list[str]:
     numbers = dict(data.numbers)
     patches: Patches = defaultdict(dict)
     for mutant in mutants:
-        function = mutant.sites.function if mutant.sites else None
-        if function and can_switch(mutant):
+        if mutant.sites and mutant.sites.function and can_switch(mutant):
             number = numbers[mutant.id] = len(numbers) + 1
-            patches[function][number] = changed(function, mutant.trees)
+            for function in mutant.sites.roots:
+                assert isinstance(function, FunctionDefinition)
+                patches[function][number] = changed(function, mutant.trees)
     runner, tests = Runner(mutants.program, [Slots(patches), Metamutant(data)]), original.batch
 
     def patch_and_run(group: list[int]) -> list[bytes]:

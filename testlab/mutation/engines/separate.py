@@ -44,11 +44,11 @@ def build_alone(mutant: Mutant) -> Runner:
 
 def target_of(mutant: Mutant, *, spans: bool = False) -> Target:
     """The mutant's own text, read afresh. It is called and observed just as the original is."""
-    program, sources = mutant.program, mutant.sources
+    program, sources, edited = mutant.program, mutant.sources, mutant.edit.span.file
     with Scratch() as scratch:
         folder = sources.write(scratch)
         units = [
-            unit if unit.file is file else read_unit(sources, file, folder, spans=spans)
+            read_unit(sources, file, folder, spans=spans) if edited in unit.files else unit
             for unit, file in zip(program.units, sources.units, strict=True)
         ]
     return Target(sources, units, program.interface, program.tolerance)

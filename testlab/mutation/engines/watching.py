@@ -160,7 +160,8 @@ def counterparts(mutant: Mutant, originals: Sequence[Variable], own: list[Variab
         return file, function, variable.root, variable.path, str(variable.type)
 
     def is_edited(number: int) -> bool:
-        return mutant.edit.span.start <= originals[number].where.start < mutant.edit.span.end
+        (file, start, end), where = mutant.edit.span, originals[number].where
+        return where.file is file and start <= where.start < end
 
     ours, theirs = defaultdict(list), defaultdict(list)
     for number, variable in enumerate(originals):

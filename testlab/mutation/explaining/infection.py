@@ -35,7 +35,7 @@ class Infections(NotedMetamutant):
     def _site(self, mutant: Mutant, code: Sites) -> int:
         olds = list(mutant.trees)
         if isinstance(olds[0], Statement):
-            return self.notes.after_statements(olds)
+            return self.notes.after_statements(code, olds)
         site = self.notes.site(*olds)
         for old, new in mutant.trees.items():
             assert isinstance(old, Expression)

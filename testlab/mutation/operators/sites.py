@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from testlab.c.arithmetic import constant_value
 from testlab.c.effects import has_effects
 from testlab.c.printer import Printer
 from testlab.c.reading.lexer import words
-from testlab.c.tree import Binary, Expression, Name, Node, Unary
+from testlab.c.tree import Binary, Expression, FunctionDefinition, Name, Node, Unary
 from testlab.c.types import Array, Pointer, Record, Type
 from testlab.c.unit import Unit
 
@@ -21,18 +22,20 @@ _DEFINITION = re.compile(r"#\s*(?:define|undef)\s+(\w+)")
 class Sites:
     """The places that may be mutated in one function or global declaration, and what is around."""
 
-    def __init__(self, unit: Unit, root: Node) -> None:
+    def __init__(self, unit: Unit, root: Node, *twins: Node) -> None:
+        """`twins` are what the same text of a header has become in other units."""
         self.unit = unit
         self.root = root
-        self.function = root if isinstance(root, tree.FunctionDefinition) else None
-        self.nodes = list(root.walk())
+        self.roots = (root, *twins)
+        self.function = root if isinstance(root, FunctionDefinition) else None
+        self.nodes = [node for root in self.roots for node in root.walk()]
         self.parents = {child: node for node in self.nodes for child in node.children()}
-        self.depth = {root: 0}
+        self.depth = dict.fromkeys(self.roots, 0)
         self.unevaluated: set[Node] = set()  # inside `sizeof` and the like
         self.static: dict[Node, tree.Declarator] = {}  # inside a static object's initialiser
         self._left_alone: set[Node] = set()  # a null pointer, or a part of a constant
         self._identifiers: dict[Node, set[str]] = {}
-        for node in self.nodes[1:]:
+        for node in filter(self.parents.__contains__, self.nodes):
             parent = self.parents[node]
             self.depth[node] = self.depth[parent] + 1
             if parent in self.unevaluated or node in getattr(parent, "unevaluated", ()):
@@ -48,9 +51,10 @@ class Sites:
     def sites(self) -> list[tuple["Site", ...]]:
         """Each piece of the user's text that may be mutated, with all copies that macros made."""
         copies: dict[object, list[Site]] = defaultdict(list)
+        file = self.root.origin.extent.file
         for node in self.nodes:
             span = node.place and node.place.span
-            if span and span.file is self.unit.file and self._is_site(node):
+            if span and span.file is file and self._is_site(node):
                 copies[span, isinstance(node, Expression)].append(Site(node, self))
         found = []
         for sites in copies.values():
@@ -87,8 +91,8 @@ class Sites:
         """The type to which this value is converted as if by assignment, if it is."""
         parent = self.parents[node]
         match parent:
-            case tree.Return() if self.function:
-                return self.function.result
+            case tree.Return() if isinstance(root := self.ancestors(node)[-1], FunctionDefinition):
+                return root.result
             case tree.Declarator():
                 return parent.symbol.type
             case tree.Element():
@@ -107,6 +111,13 @@ class Sites:
         while node in self.parents:
             node = self.parents[node]
             found.append(node)
+        return found
+
+    def by_root(self, nodes: Iterable[Node]) -> dict[Node, list[Node]]:
+        """The nodes that lie in the root, and those in each twin."""
+        found = defaultdict(list)
+        for node in nodes:
+            found[self.ancestors(node)[-1]].append(node)
         return found
 
     def is_root(self, node: Node) -> bool:

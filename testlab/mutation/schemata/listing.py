@@ -137,7 +137,7 @@ class SwitchWriter(Splicer):
         code, span = mutant.sites, mutant.edit.span
         if not code or mutant.id not in self._switches.numbers:
             return "no switch can make this change, so the engine compiles it alone"
-        places = self._places_of(mutant)
+        places = code.by_root(self._places_of(mutant))[code.root]
         if not places:
             return "a static's first value, which the engine assigns before the run"
         if isinstance(places[0], Statement):  # DER may move a second statement into the first

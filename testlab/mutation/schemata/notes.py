@@ -65,13 +65,14 @@ class Notes(Probe):
         self._next_nodes: dict[Node | None, dict[int, FlowNode | None]] = defaultdict(dict)
 
     def site(self, *parts: object) -> int:
-        """The number of the site that has these parts. Only a macro or DER gives several."""
+        """The number of the site that has these parts. A macro, a header or DER gives several."""
         return self._sites.setdefault(parts, 8 * (len(self._sites) + 1))
 
-    def after_statements(self, statements: Sequence[Node]) -> int:
+    def after_statements(self, code: Sites, statements: Sequence[Node]) -> int:
         """A site that ends when a run leaves these statements, which count as one."""
         site = self.site(*statements)
-        self._statements[statements[0]][site] = statements
+        for together in code.by_root(statements).values():
+            self._statements[together[0]][site] = together
         return site
 
     def after_paths(self, paths: Sequence[tuple[FlowNode, ...]]) -> int:

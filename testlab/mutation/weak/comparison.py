@@ -69,7 +69,7 @@ class Comparisons(NotedMetamutant):
             first = self.notes.after_paths([(node,) for node in nodes])
             block = self.notes.after_paths([self._block_of[node] for node in nodes])
         else:  # an `if`, a loop or a `switch`, which ends its block
-            first = block = self.notes.after_statements(olds)
+            first = block = self.notes.after_statements(code, olds)
         self._first_sites[mutant.id] = first | notes.HAS_STATE
         self._block_sites[mutant.id] = block | notes.HAS_STATE
 

@@ -19,22 +19,24 @@ def with_trees(mutant: Mutant) -> Mutant:
     """It gets them if its text differs only in the expressions of one function."""
     if mutant.trees:
         return mutant
-    span = mutant.edit.span
+    file, start, end = mutant.edit.span
+    edited, trees = [], dict[Node, Node]()
     for unit, own in zip(mutant.program.units, mutant.as_program.units, strict=True):
-        if unit.file is not span.file:
-            continue
         theirs = {function.name: function for function in own.functions}
         for function in unit.functions:
             body, new = function.body, theirs.get(function.name)
             extent = body.origin.extent
-            if not (new and extent.start < span.start and span.end < extent.end):
+            if not (extent.file is file and extent.start < start and end < extent.end):
                 continue
-            trees = dict(_differing(body, new.body))
-            if Printer().block(changed(body, trees)) == Printer().block(new.body):
-                prelude = mutant.edit.prelude
-                trees = {old: _with_helper(code, prelude) for old, code in trees.items()}
-                return replace(mutant, sites=Sites(unit, function), trees=trees)
-    return mutant
+            found = dict(_differing(body, new.body)) if new else {}
+            if not new or Printer().block(changed(body, found)) != Printer().block(new.body):
+                return mutant
+            edited.append((unit, function))
+            trees |= {old: _with_helper(code, mutant.edit.prelude) for old, code in found.items()}
+    if not edited:
+        return mutant
+    units, functions = zip(*edited, strict=True)
+    return replace(mutant, sites=Sites(units[0], *functions), trees=trees)
 
 
 def _differing(old: Node, new: Node) -> Iterator[tuple[Node, Node]]:
