@@ -111,6 +111,7 @@ def run(
             score=matrix.score,
             mutants=rows_of(matrix),
             failing=matrix.skipped,
+            functions=[function._asdict() for function in matrix.functions],
         )
         click.echo(report.skipped(matrix), err=True, nl=False)
     else:

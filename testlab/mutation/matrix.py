@@ -15,7 +15,9 @@ from testlab.mutation.engines.checks import with_checks
 from testlab.mutation.explaining import infection
 from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.explaining.weak_explanation import explain_at
+from testlab.mutation.functions import FunctionScore, function_scores
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
+from testlab.mutation.survivors import by_line
 from testlab.mutation.table import KILLS, Cell, KillTable, check_size
 from testlab.mutation.weak import stopping
 from testlab.programs.original import run_original
@@ -57,6 +59,16 @@ class KillMatrix(KillTable[Test], Displayable):
         """The tests that kill a mutant."""
         row = self.counted_rows[self.id_of(mutant)]
         return self.columns_at(position for position, cell in enumerate(row) if cell in KILLS)
+
+    @cached_property
+    def functions(self) -> tuple[FunctionScore, ...]:
+        """Each function's score, and whether a test reaches it."""
+        return function_scores(self, self.suite)
+
+    @cached_property
+    def live_by_line(self) -> tuple[Mutants, ...]:
+        """The live mutants of each line. The most telling lines and mutants come first."""
+        return by_line(self)
 
     def smallest_suite(self) -> Suite:
         """The fewest of these tests that kill every mutant that all of them kill."""
