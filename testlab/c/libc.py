@@ -65,6 +65,18 @@ _REFUSED = {
 }
 
 
+SEEDING = frozenset({"srand", "srandom", "srand48"})
+# What support code calls. We do not know the types of its arguments, so formats go unchecked.
+PLAIN_STAND_INS = (
+    {name: "testlab_uncontained" for names in _REFUSED.values() for name in names.split()}
+    | {name: f"testlab_{name}" for name in CHECKED if not re.search("(print|scan)f|alloca$", name)}
+    | {name: stand_in for name, stand_in in _STAND_INS.items() if name != "system"}
+    | {name: f"testlab_plain_{name}" for name in ("malloc", "realloc")}
+    | dict.fromkeys(("__assert_fail", "__assert_rtn"), "testlab_abort")
+)
+del PLAIN_STAND_INS["fork"]
+
+
 def stand_in(name: str) -> str:
     """What is called in place of a function of the library."""
     plain = name.removeprefix("__builtin_")
@@ -89,18 +101,17 @@ def unit_variables(unit: Unit) -> list[Declarator]:
     ]
 
 
-def needs_isolation(units: Sequence[Unit]) -> bool:
-    """Whether the program can leave state in the C library, such as an open file."""
-    used = {name for unit in units for name in unit.external} - defined_names(units)
-    return not all({name, name.removeprefix("__builtin_")} & KNOWN for name in used)
+def is_known(name: str) -> bool:
+    """Whether we can undo all that a function leaves in the C library. An open file we cannot."""
+    return name in KNOWN or name.removeprefix("__builtin_") in KNOWN
 
 
 def is_seeded(units: Sequence[Unit]) -> bool:
-    return any({"srand", "srandom", "srand48"} & unit.external.keys() for unit in units)
+    return any(SEEDING & unit.external.keys() for unit in units)
 
 
-def refuse_uncontained(units: Sequence[Unit]) -> None:
-    defined = defined_names(units)
+def refuse_uncontained(units: Sequence[Unit], *, may_fork: bool = False) -> None:
+    defined = defined_names(units) | ({"fork"} if may_fork else set())
     for unit in units:
         for what, names in _REFUSED.items():
             for name in names.split():

@@ -104,7 +104,7 @@ def _warn_of_unset_reads(program: Program, records: Sequence[RunRecord]) -> None
 def _failure(program: Program, test: Test, first: RunRecord, second: RunRecord) -> str | None:
     if not (first.is_normal or (first.is_abort and test.expects_abort)):
         return program.result(first, test).reason
-    if first.behaviour != second.behaviour:
+    if program.behaviour(first) != program.behaviour(second):
         return "differed between two runs, as it may with the time or an address"
     if not any(call.expected for call in test.calls):
         return None

@@ -54,7 +54,7 @@ class Program(Target, Displayable):
         """Data files are looked for in `folder`. A program that was saved brings its `files`."""
         if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
             raise LabError(f"The tolerance must be from 0 to below 1, and {tolerance!r} is not.")
-        libc.refuse_uncontained(units)
+        libc.refuse_uncontained(units, may_fork=bool(sources.tests))
         interface = describe(units, entry, outputs)
         if files is None and folder and interface.uses_files:
             files = own_files(interface, Finder((folder,)))

@@ -74,7 +74,7 @@ class Runner:
             limits = limits._replace(steps=min(limits.steps, FULL.steps), seconds=FULL.seconds)
             others = self.record([inputs[index] for index in doubtful], limits, fill=fill)
             for index, other in zip(list(doubtful), others, strict=True):
-                if other.behaviour != records[index].behaviour:
+                if self.target.behaviour(other) != self.target.behaviour(records[index]):
                     records[index] = _stopped_at_unset_read(records[index])
                     doubtful.remove(index)
         return records

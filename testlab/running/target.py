@@ -35,6 +35,15 @@ class Target:
     def entry(self) -> str:
         return self.interface.entry
 
+    @property
+    def has_c_tests(self) -> bool:
+        """Whether it is a test program: code under test, with a file of tests in C."""
+        return bool(self.sources.tests)
+
+    def behaviour(self, record: RunRecord) -> tuple[object, ...]:
+        """What must be the same for two runs to be alike. A C test only passes or fails."""
+        return (record.ending, record.status != 0) if self.has_c_tests else record.behaviour
+
     @cached_property
     def graphs(self) -> dict[str, FlowGraph]:
         """By name. A static function whose name is taken goes by `file:name`."""

@@ -82,9 +82,9 @@ def prepare(mutants: Mutants) -> Built:
 
 def reached(built: Built, original: Original, mutants: Sequence[Mutant]) -> Rows:
     """A row for each switched mutant, in which the tests that reach it are due."""
-    records = built.runner.record(original.inputs)
+    records, behaviour = built.runner.record(original.inputs), original.program.behaviour
     for test, own, expected in zip(original.suite, records, original.records, strict=True):
-        if (own.behaviour, own.steps) != (expected.behaviour, expected.steps):
+        if (behaviour(own), own.steps) != (behaviour(expected), expected.steps):
             raise UnsupportedError(
                 f"On test {test.name} the program behaves differently when its memory is laid out "
                 "differently, which points to undefined behaviour."

@@ -69,7 +69,7 @@ def _among_probes(built: Comparisons, original: Original) -> Original:
                 f"With probes to compare its states, the original {reason} on test {test.name}. "
                 "That points to undefined behaviour or very deep recursion. Leave the test out."
             )
-        if own.behaviour != plain.behaviour:
+        if built.program.behaviour(own) != built.program.behaviour(plain):
             altered.append(test.name)
     if altered:
         what = "The probes change what the original does, so it depends on what C leaves open"

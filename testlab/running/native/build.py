@@ -11,15 +11,23 @@ from testlab.c.compiler import find_compiler
 from testlab.c.source import encode
 from testlab.c.tree import FunctionDefinition
 from testlab.running.native.harness import harness, reporters
+from testlab.running.native.instrumenter.homes import Homes
 from testlab.running.native.instrumenter.instrumenter import Instrumenter
 from testlab.running.native.instrumenter.log import Log
 from testlab.running.native.probes.probe import Probe
 from testlab.running.native.runtime_cache import FLAGS, RUNTIME, runtime_object
+from testlab.running.native.support import Support, own_names
 from testlab.running.target import Target
 from testlab.support.errors import CompileError, LabError, UnsupportedError
 from testlab.support.system import Scratch
 
 _HEADERS = ("testlab.h", "harness.h")
+# Labels before all the variables of the program and its support. See `runtime/plain.c`.
+_FIRST = r"""#ifdef __ELF__
+__asm__(".pushsection .data\n .globl testlab_data\n testlab_data: .byte 0\n .popsection");
+__asm__(".pushsection .bss\n .globl testlab_bss\n testlab_bss: .zero 1\n .popsection");
+#endif
+"""
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,7 @@ class Executable:
     isolated: bool  # whether each test needs a process of its own
     seeded: bool  # whether it calls `srand`, as a rule with the time
     log: Log
+    flags: int  # how many of `testlab_reached` its probes use
 
     @property
     def path(self) -> Path:
@@ -40,31 +49,41 @@ def build(
     """`options` are for the compiler. A call of the function `uncounted` is not a step."""
     compiler, folder, log = find_compiler(), Scratch(), Log()
     objects = []
-    texts = unit_texts(target, probes, log, uncounted)
+    support = Support(target.sources, libc.defined_names(target.units))
+    texts = unit_texts(target, probes, log, support, uncounted)
     try:
         for number, text in enumerate(texts):
             source, compiled = f"unit{number}.c", f"unit{number}.o"
             (folder.path / source).write_bytes(encode(text))
             compiler.run([*FLAGS, *options, "-c", source, "-o", compiled], folder.path)
             objects.append(compiled)
-        compiler.run([*objects, runtime_object(), "-lm", "-o", "worker"], folder.path)
+        linked = [str(runtime_object()), *objects, *map(str, support.objects())]
+        compiler.run([*linked, *target.sources.flags.linking, "-lm", "-o", "worker"], folder.path)
     except CompileError as error:
         raise _explained(str(error), target) from None
-    return Executable(folder, libc.needs_isolation(target.units), libc.is_seeded(target.units), log)
+    isolated = support.needs_isolation(name for unit in target.units for name in unit.external)
+    seeded = libc.is_seeded(target.units) or support.is_seeded
+    flags = max((probe.flags for probe in probes), default=0)
+    return Executable(folder, isolated, seeded, log, flags)
 
 
-def unit_texts(target: Target, probes: Sequence[Probe], log: Log, uncounted: str = "") -> list[str]:
+def unit_texts(
+    target: Target, probes: Sequence[Probe], log: Log, support: Support, uncounted: str = ""
+) -> list[str]:
     """The C of each unit. The one that holds the entry also gets the harness."""
     defined = libc.defined_names(target.units)
     front = "".join((RUNTIME / name).read_text() for name in _HEADERS)
-    # The program's own names get a prefix, so that its `read` or `main` is not the runtime's.
-    front += "".join(f"#define {name} testlab_user_{name}\n" for name in sorted(defined))
+    front += own_names(sorted(defined))
     texts = []
     for number, unit in enumerate(target.units):
-        code = Instrumenter(target.sources, unit, number, defined, probes, log, uncounted).text()
+        homes = Homes(unit, defined, support.shared)
+        code = Instrumenter(target.sources, homes, number, probes, log, uncounted).text()
+        code = support.in_unit(code)
         texts.append(front + code + reporters(target.interface, target.units, number))
     home, entry = _entry(target)
     texts[home] += _start(target, probes, entry)
+    texts[home] += f"const int testlab_has_support = {support.is_present:d};\n"
+    texts[0] = _FIRST + texts[0]
     return texts
 
 
@@ -77,15 +96,14 @@ def _entry(target: Target) -> tuple[int, FunctionDefinition]:
 
 
 def _start(target: Target, probes: Sequence[Probe], entry: FunctionDefinition) -> str:
-    """What the runtime needs from each program: the flags, the set-up and the harness."""
-    flags = max((probe.flags for probe in probes), default=0)
+    """What the runtime needs from each program: the set-up and the harness."""
     calls = ""
     for stage in ("move_in", "set_up"):
         for number in range(len(target.units)):
             calls += f"void testlab_{stage}{number}(void); testlab_{stage}{number}(); "
     own_harnesses = filter(None, (probe.harness(entry) for probe in probes))
     return (
-        f"char testlab_reached[{flags + 1}]; const int testlab_probes = {flags};\n"
+        f"const int testlab_has_c_tests = {target.has_c_tests:d};\n"
         f"void testlab_set_up(void) {{ {calls}}}\n"
         f"{next(own_harnesses, None) or harness(target.interface, entry)}\n"
     )

@@ -53,7 +53,7 @@ def work(
         isolation = "isolate"
     if executable.seeded:
         epoch = 0  # so that `srand(time(NULL))` repeats
-    command = [executable.path, tests, mode, isolation, epoch, fill, tolerance]
+    command = [executable.path, tests, mode, isolation, epoch, fill, tolerance, executable.flags]
     requests = b"".join(struct.pack("2i", mutant, site) + row for row, mutant, site in jobs)
     with Scratch() as folder:
         done = execute([str(word) for word in command], folder, requests)

@@ -51,7 +51,8 @@ def _library_call(writer: UnitWriter, node: tree.Call, name: str) -> str:
     from_here = origin(writer, kinds)
     passed = [types.decayed(argument.type) for argument in node.arguments]
     has_pointers = any(isinstance(type, Pointer) for type in passed)
-    needs_origin = not name or plain in libc.CHECKED or (has_pointers and name == plain)
+    may_stop = name == plain and (has_pointers or not libc.is_known(name))
+    needs_origin = not name or plain in libc.CHECKED or may_stop
     callee, arguments = writer.operand(node, node.callee), []
     for position, argument in enumerate(node.arguments):
         if isinstance(argument, tree.String) and not needs_origin:

@@ -25,8 +25,9 @@ _PLAIN = set(range(32, 127)) - set(b'"\\?')  # the bytes that need no escape in 
 
 
 class Homes:
-    def __init__(self, unit: Unit, defined: frozenset[str]) -> None:
-        self.unit, self._defined = unit, defined
+    def __init__(self, unit: Unit, defined: frozenset[str], shared: frozenset[str]) -> None:
+        """The program defines the names in `defined`. Support code may use those in `shared`."""
+        self.unit, self._defined, self._shared = unit, defined, shared
         self._lasting: dict[Symbol, str] = {}  # the pointers to the homes of static locals
         self._literals: dict[str, str] = {}
         self.function = ""
@@ -154,6 +155,8 @@ class Homes:
         for symbol, declarator in self.globals.items():
             pointer = self.pointer(symbol)
             home = self.new_home(symbol, 0, has_value=bool(declarator.value), old=str(pointer))
+            if symbol.name in self._shared and not types.innermost(symbol.type).const:
+                home = f"(void *)&{symbol.name}"  # support code knows no other place
             lines.append(f"{pointer} = {home};")
         for text, pointer in self._literals.items():
             name = c_string(f"the literal {clipped(text, 30)}")

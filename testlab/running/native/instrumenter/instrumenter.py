@@ -12,7 +12,6 @@ from testlab.c.printer import Printer
 from testlab.c.source import Sources
 from testlab.c.tree import Expression, FunctionDefinition, Node, Statement, Symbol
 from testlab.c.types import Integer, Pointer, Record
-from testlab.c.unit import Unit
 from testlab.running.native.instrumenter.accesses import CheckedAccesses, is_checked
 from testlab.running.native.instrumenter.checked_calls import checked_call
 from testlab.running.native.instrumenter.declarations import Declarations, initial, pattern_as
@@ -32,19 +31,18 @@ class Instrumenter(Printer):
     def __init__(
         self,
         sources: Sources,
-        unit: Unit,
+        homes: Homes,
         number: int,
-        defined: frozenset[str],
         probes: Sequence[Probe],
         log: Log,
         uncounted: str = "",
     ) -> None:
-        """The program itself defines the names in `defined`. A call of `uncounted` is no step."""
-        self.unit, self.number, self.log = unit, number, log
+        """A call of the function `uncounted` is no step."""
+        self.unit, self.number, self.log = homes.unit, number, log
         self.function: FunctionDefinition | None = None
         self.line = self.position = 0
         self.is_constant = self.is_in_alternative = False
-        self.homes = Homes(unit, defined)
+        self.homes = homes
         self._probes, self._uncounted = probes, uncounted
         self._accesses = CheckedAccesses(self)
         self._kept = KeptText(self, self._accesses)

@@ -12,6 +12,7 @@ __attribute__((__noinline__)) static unsigned long whole_state(void)
 {
     char *stack = __builtin_frame_address(0);
     size_t size = stack_top - stack + areas[LOCALS].used + areas[HEAP].used + areas[STATICS].used;
+    size += plain_data[0].size + plain_data[1].size;
     if (isolated || size > MOST_STATE)
         return 0;
     int error = errno;
@@ -21,6 +22,8 @@ __attribute__((__noinline__)) static unsigned long whole_state(void)
     unsigned long state = with_bytes(0, (char *)library, sizeof library);
     for (int area = 0; area < AREAS; area++)
         state = with_bytes(state, arena + (size_t)area * AREA_SIZE, areas[area].used);
+    for (int i = 0; i < 2; i++)
+        state = with_bytes(state, plain_data[i].data, plain_data[i].size);
     return with_bytes(state, stack, stack_top - stack);
 }
 

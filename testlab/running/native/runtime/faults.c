@@ -13,14 +13,18 @@ struct lapse {
 };
 
 static char fault[300];
-static struct lapse lapses[MOST_LAPSES];
-static int lapse_count;
+static struct { int count; struct lapse list[MOST_LAPSES]; } *lapses;
 static const char *excuses; /* the original's lapses, if this run is judged against it */
 static int excuse_count;
 
+static void open_faults(void)
+{
+    lapses = reserve_for_run(sizeof *lapses);
+}
+
 static void reset_faults(const char *original_lapses, size_t size)
 {
-    *fault = lapse_count = 0;
+    *fault = lapses->count = 0;
     excuses = original_lapses;
     excuse_count = size / sizeof(struct lapse);
 }
@@ -53,7 +57,8 @@ static unsigned long lapse_key(int kind, const char *name)
 static int is_known(int kind, const char *name)
 {
     unsigned long key = lapse_key(kind, name);
-    return excuses ? is_listed(excuses, excuse_count, key) : is_listed(lapses, lapse_count, key);
+    return excuses ? is_listed(excuses, excuse_count, key)
+                   : is_listed(lapses->list, lapses->count, key);
 }
 
 /* Note a lapse that is not yet known. Says whether it counts against a mutant instead. */
@@ -61,7 +66,7 @@ static int counts(int kind, const char *name, const char *words, int line)
 {
     if (excuses)
         return kind != HARMLESS_READ;
-    struct lapse *new = &lapses[lapse_count++];
+    struct lapse *new = &lapses->list[lapses->count++];
     *new = (struct lapse){lapse_key(kind, name), kind, line};
     strncpy(new->words, words, sizeof new->words - 1);
     return 0;

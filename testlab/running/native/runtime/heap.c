@@ -126,6 +126,7 @@ void *testlab_realloc(void *old, unsigned long size)
         && size - block->size + MOST_GAP < spare) {
         make_unset(block->start + block->size, size - block->size);
         block->size = size;
+        poison_gap(block);
         return old;
     }
     char *new = testlab_malloc(size);

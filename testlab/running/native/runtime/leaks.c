@@ -12,17 +12,24 @@ static void reach(struct block *block)
     }
 }
 
-/* Reach all that the roots in an area lead to. */
+static void reach_from_words(const char *start, size_t size)
+{
+    for (size_t at = -(uintptr_t)start % sizeof start; at + sizeof start <= size; at += sizeof start)
+        reach(block_around(*(void **)(start + at)));
+}
+
+/* Reach all that the roots in an area lead to. The variables of support code count as statics. */
 static void reach_from(struct area *area)
 {
+    for (int i = 0; area == &areas[STATICS] && i < 2; i++)
+        reach_from_words(plain_data[i].data, plain_data[i].size);
     for (struct block *root = area->blocks; root < area->blocks + area->count; root++)
         if (area == &areas[HEAP] ? root->is_held : !root->is_constant)
             reach(root);
     while (unscanned) {
         struct block *block = unscanned;
         unscanned = block->next;
-        for (size_t i = 0; i < block->size / sizeof(void *); i++)
-            reach(block_around(((void **)block->start)[i]));
+        reach_from_words(block->start, block->size);
     }
 }
 

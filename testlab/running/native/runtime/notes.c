@@ -24,7 +24,7 @@ static int emit_note(struct testlab_variable *value, int has_state)
 
 void testlab_begin(void)
 {
-    sums.is_reached = 1;
+    sums->is_reached = 1;
     nesting++;
 }
 

@@ -135,6 +135,17 @@ static struct block *find_room(struct area *area, size_t room)
     return block;
 }
 
+/* Support code reads with no check. What it finds just past an object, or in a dead one, is then
+   the same in every run, and is not what a test expects. */
+enum { POISON = 0xCA, MOST_POISONED = 1 << 16 };
+
+static void poison_gap(const struct block *block)
+{
+    size_t gap = block->offset + block->room - offset_of(block->start) - block->size;
+    if (testlab_has_support)
+        memset(block->start + block->size, POISON, gap < MOST_GAP ? gap : MOST_GAP);
+}
+
 /* A new object, whose bytes the caller must fill. NULL if there is no room. */
 BUSY static struct block *new_block(int kind, size_t size, const char *name, int line)
 {
@@ -152,6 +163,7 @@ BUSY static struct block *new_block(int kind, size_t size, const char *name, int
         area->alive += room;
         char *start = arena + block->offset + (room - size) / 32 * 16;
         *block = (struct block){start, size, block->offset, room, name, .line = line, .kind = kind};
+        poison_gap(block);
     }
     return block;
 }
@@ -164,6 +176,7 @@ static struct block *new_aligned(int kind, size_t size, size_t alignment, const 
     if (block && slack) {
         block->start += -(uintptr_t)block->start % alignment;
         block->size = size;
+        poison_gap(block);
     }
     return block;
 }
@@ -173,6 +186,8 @@ static void end_life(struct block *block)
     struct area *area = &areas[block->offset / AREA_SIZE];
     struct queue *dead = &area->dead[__builtin_ctz(block->room)];
     area->alive -= block->room;
+    if (testlab_has_support)
+        memset(block->start, POISON, block->size < MOST_POISONED ? block->size : MOST_POISONED);
     block->is_dead = 1;
     block->next = NULL;
     *(dead->first ? &dead->last->next : &dead->first) = block;

@@ -40,6 +40,7 @@ static void add_event(int mark, int state)
 
 static void open_probes(void)
 {
+    testlab_reached = reserve_for_run(flag_count + 1);
     lasting = reserve(MOST_LASTING * sizeof *lasting, MAP_PRIVATE);
     first_values = reserve(MOST_LASTING * sizeof *first_values, MAP_PRIVATE);
     traced = reserve(sizeof *traced, MAP_SHARED);

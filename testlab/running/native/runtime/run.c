@@ -25,9 +25,28 @@ static int is_abort(long ending)
     return ending == TESTLAB_ASSERTION || ending == TESTLAB_ABORTED;
 }
 
+#include "forks.c"
+
+static void on_fault(int signal, siginfo_t *info, void *context);
+
+/* A test may catch `abort`, to check that a function calls it. It can catch no other stop. */
+static void offer_abort(void)
+{
+    struct sigaction action;
+    sigaction(SIGABRT, NULL, &action);
+    if (action.sa_sigaction != on_fault && action.sa_handler != SIG_DFL)
+        raise(SIGABRT);
+}
+
 void testlab_stop(int ending, int line)
 {
     leave_follower('C');
+    if (is_abort(ending) && testlab_has_c_tests && isolated)
+        offer_abort();
+    if (is_forked) {
+        hand_back(ending, line);
+        die_of(is_abort(ending) ? SIGABRT : SIGKILL);
+    }
     if (is_abort(ending))
         note_all();
     result.ending = ending;
@@ -36,9 +55,23 @@ void testlab_stop(int ending, int line)
     _longjmp(escape, 1);
 }
 
+static void note_leak(void)
+{
+    struct block *block = find_leak();
+    if (block) {
+        result.ending = TESTLAB_LEAKED;
+        result.line = block->line;
+        snprintf(fault, sizeof fault, "%s is never freed, and no pointer to it is left",
+                 block->kind == TESTLAB_ALLOCATED ? "the block allocated there" : block->name);
+    }
+}
+
 static void after_exit(void)
 {
-    testlab_stop(TESTLAB_EXITED, 0);
+    if (!is_forked)
+        testlab_stop(TESTLAB_EXITED, 0);
+    note_leak();
+    hand_back(result.ending, result.line);
 }
 
 void testlab_exit(int status)
@@ -46,7 +79,7 @@ void testlab_exit(int status)
     result.status = status & 0xFF;
     note_all();
     if (isolated)
-        exit(0); /* runs the program's own `atexit` functions, and then `after_exit` */
+        exit(status); /* runs the program's own `atexit` functions, and then `after_exit` */
     testlab_stop(TESTLAB_EXITED, 0);
 }
 
@@ -63,6 +96,11 @@ static void on_fault(int signal, siginfo_t *info, void *context)
         _longjmp(peek, 1);
     leave_follower((uintptr_t)info->si_addr < 4096 ? 'C' : 'i');
     is_unchecked = 1;
+    int is_raised = info->si_code <= 0 || is_sent || signal == SIGABRT;
+    if (is_forked && is_raised) {
+        hand_back(TESTLAB_EXITED, 0);
+        die_of(signal);
+    }
     if (!may_escape) /* the program damaged our own frames, so a jump back would fault again */
         _exit(1);
     uintptr_t address = (uintptr_t)info->si_addr, depth = (uintptr_t)stack_top - address;
@@ -72,6 +110,8 @@ static void on_fault(int signal, siginfo_t *info, void *context)
         testlab_stop(TESTLAB_BAD_POINTER, caller.line); /* all else is checked */
     if ((signal == SIGSEGV || signal == SIGBUS) && depth < 2ul * STACK_LIMIT)
         testlab_stop(TESTLAB_STACK_OVERFLOW, 0);
+    if (is_forked || (signal == SIGABRT && testlab_has_c_tests))
+        testlab_stop(signal == SIGABRT ? TESTLAB_ABORTED : TESTLAB_FAULT, 0);
     _exit(1);
 }
 
@@ -115,15 +155,16 @@ static void reset_memory(const struct test *test)
 /* A leak is the ending of a mutant that nothing else sets apart from the original. */
 static void check_leaks(const struct test *test)
 {
-    if (result.ending > TESTLAB_EXITED || comparing.letter || (excuses && verdict(test) != '.'))
-        return;
-    struct block *block = find_leak();
-    if (block) {
-        result.ending = TESTLAB_LEAKED;
-        result.line = block->line;
-        snprintf(fault, sizeof fault, "%s is never freed, and no pointer to it is left",
-                 block->kind == TESTLAB_ALLOCATED ? "the block allocated there" : block->name);
-    }
+    if (result.ending <= TESTLAB_EXITED && !comparing->letter && !(excuses && verdict(test) != '.'))
+        note_leak();
+}
+
+/* Once in a process. All that can change is kept from here, to be put back before each test. */
+static void set_up(void)
+{
+    testlab_set_up();
+    for (int i = 0; i < 2 && plain_data[i].data; i++)
+        testlab_keep(plain_data[i].data, plain_data[i].size);
 }
 
 static void run(const struct test *test, int is_endless)
@@ -131,6 +172,7 @@ static void run(const struct test *test, int is_endless)
     static int is_set_up;
     const char *data = (const char *)(test + 1);
     result = (struct record){.nanoseconds = recording ? -nanoseconds() : 0};
+    result.status = testlab_has_c_tests; /* a library calls `exit` itself only when it gives up */
     input = data;
     values.size = reals.size = 0;
     testlab_steps = budget = test->budget;
@@ -140,19 +182,26 @@ static void run(const struct test *test, int is_endless)
     testlab_passes = 0;
     testlab_innermost = NULL;
     if (recording)
-        memset(testlab_reached, 0, testlab_probes);
+        memset(testlab_reached, 0, flag_count);
     reset_memory(test);
     start_streams(data + test->input_size, test->stdin_size, test->output_limit);
     reset_library();
     reset_probes();
     if (!_setjmp(escape)) {
         may_escape = 1;
-        if (isolated)
+        if (isolated) {
             atexit(after_exit);
+            watch_forks();
+        }
         if (!is_set_up++)
-            testlab_set_up();
+            set_up();
+        start_plain_code();
         testlab_test();
     }
+    if (is_forked)
+        exit(0);
+    if (forks->count)
+        join_forks();
     if ((result.ending == TESTLAB_EXITED || is_abort(result.ending)) && !_setjmp(escape)) {
         may_escape = 1;
         testlab_end_call(0);
@@ -164,12 +213,12 @@ static void run(const struct test *test, int is_endless)
     may_escape = 0;
     if (flooded)
         result.ending = TESTLAB_OUT_OF_OUTPUT;
-    result.steps = test->budget + steps_granted - testlab_steps;
+    result.steps += test->budget + steps_granted - testlab_steps;
     result.nanoseconds += recording ? nanoseconds() : 0;
     result.real_size = reals.size;
     result.output_size = output.size;
     result.value_size = values.size;
-    result.probe_count = testlab_probes;
+    result.probe_count = flag_count;
     check_leaks(test);
 }
 
@@ -181,7 +230,7 @@ static void write_record(void)
     result.event_size = traced->events.size;
     result.state_size = traced->states.size;
     result.fault_size = strlen(fault);
-    result.lapse_size = lapse_count * sizeof *lapses;
+    result.lapse_size = lapses->count * sizeof *lapses->list;
     write_all(replies, &result, sizeof result);
     write_all(replies, reals.data, result.real_size);
     write_all(replies, output.data, result.output_size);
@@ -190,13 +239,15 @@ static void write_record(void)
     write_all(replies, traced->events.data, result.event_size);
     write_all(replies, traced->states.data, result.state_size);
     write_all(replies, fault, result.fault_size);
-    write_all(replies, lapses, result.lapse_size);
+    write_all(replies, lapses->list, result.lapse_size);
 }
 
 /* The letter for the kill matrix. `S`, a stack overflow, is for the engine to look into. */
 static char verdict(const struct test *test)
 {
     const struct record *original = expected_record(test);
+    if (testlab_has_c_tests && (result.ending <= TESTLAB_EXITED || is_abort(result.ending)))
+        return result.status || is_abort(result.ending) ? 'K' : '.';
     long ending = is_abort(result.ending) && is_abort(original->ending) ? -1 : result.ending;
     if (ending > TESTLAB_OUT_OF_TIME)
         return result.ending == TESTLAB_STACK_OVERFLOW ? 'S' : 'C';

@@ -106,6 +106,16 @@ static const unsigned long canary[] = {0xCACACACACACACACA};
 static struct block *lent[PARTS];
 static int lent_count;
 
+/* Support code may also write through the pointers in a struct that it is given. */
+static void lend_fields(const struct block *block, char *const *fields, size_t size)
+{
+    for (size_t i = 0; block->is_structured && i < size / sizeof *fields && i < 64; i++) {
+        struct block *target = block_around(fields[i]);
+        if (target && !target->is_dead)
+            mark_set(target, target->start, target->size);
+    }
+}
+
 void *testlab_lend(const volatile void *pointer, unsigned long size)
 {
     struct block *block = block_around(pointer);
@@ -115,6 +125,8 @@ void *testlab_lend(const volatile void *pointer, unsigned long size)
         size_t rest = block->start + block->size - (char *)pointer;
         may_read_unset(block, pointer, rest, caller.line);
         mark_set(block, pointer, rest);
+        if (testlab_has_support && (uintptr_t)pointer % sizeof pointer == 0)
+            lend_fields(block, (char *const *)pointer, rest);
         memcpy(block->start + block->size, canary, sizeof canary);
         lent[lent_count++] = block;
     }

@@ -42,6 +42,12 @@ static void *reserve(size_t size, int sharing)
     return reserve_at(NULL, size, sharing);
 }
 
+/* The processes that a test forks must share this. Only an isolated test can fork. */
+static void *reserve_for_run(size_t size)
+{
+    return reserve(size, isolated ? MAP_SHARED : MAP_PRIVATE);
+}
+
 static void limit(int resource, rlim_t most)
 {
     struct rlimit current;

@@ -14,7 +14,7 @@ enum testlab_ending {
 extern int testlab_mutant;      /* the active mutant, or 0 */
 extern int testlab_site;        /* the change on which to take notes, or 0 */
 extern long testlab_steps;      /* what is left of the budget */
-extern char testlab_reached[];  /* one flag for each probe */
+extern char *testlab_reached;   /* one flag for each probe */
 
 void testlab_stop(int ending, int line) __attribute__((__noreturn__));
 
@@ -260,7 +260,7 @@ void testlab_within(struct testlab_frame *frame, int first, int last);
 void testlab_begin_statement(struct testlab_frame *frame, int first, int last);
 
 /* Generated for each program. */
-extern const int testlab_probes;
+extern const int testlab_has_support, testlab_has_c_tests;
 void testlab_set_up(void);
 void testlab_test(void);
 void testlab_put_outputs(void);

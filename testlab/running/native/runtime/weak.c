@@ -14,7 +14,7 @@ static struct comparing {
     long count, printed;
     unsigned long text; /* a digest of what has been printed */
     char letter, is_blind;
-} comparing;
+} *comparing;
 
 /* The entry's parameters as they were passed. The caller sees what they point to, even after the
    entry has moved on from it. */
@@ -24,6 +24,7 @@ static struct buffer given_bytes;
 
 static void open_weak(void)
 {
+    comparing = reserve_for_run(sizeof *comparing);
     given_bytes.data = reserve(OUTPUT_LIMIT, MAP_PRIVATE);
     if (mode != WEAK)
         return;
@@ -33,7 +34,7 @@ static void open_weak(void)
 
 static void reset_weak(void)
 {
-    comparing = (struct comparing){0};
+    *comparing = (struct comparing){0};
     if (mode != WEAK || testlab_mutant)
         return;
     if (left->site != testlab_site)
@@ -63,7 +64,7 @@ static void digest_the_rest(void)
             emit_variable(&given[i].copy);
     hidden--;
     int error = errno;
-    long size = output_so_far(), done = comparing.printed;
+    long size = output_so_far(), done = comparing->printed;
     if (isolated && size > done) {
         int file = openat(home, ".stdout", O_RDONLY);
         size = size < OUTPUT_LIMIT ? size : OUTPUT_LIMIT;
@@ -71,30 +72,32 @@ static void digest_the_rest(void)
         close(file);
     }
     errno = error;
-    while (comparing.printed < size)
-        comparing.text = mixed(comparing.text + 1, output.data[comparing.printed++]);
-    digest = mixed(mixed(digest, comparing.text), other_output_digest());
+    while (comparing->printed < size)
+        comparing->text = mixed(comparing->text + 1, output.data[comparing->printed++]);
+    digest = mixed(mixed(digest, comparing->text), other_output_digest());
 }
 
 static void settle(char letter)
 {
-    comparing.letter = letter;
+    comparing->letter = letter;
     testlab_stop(TESTLAB_RETURNED, 0);
 }
 
 static void compare_note(struct testlab_variable *value)
 {
     int has_state = testlab_site & HAS_STATE, repeats = testlab_site & REPEATS;
-    long turn = comparing.count++;
+    if (comparing->letter) /* a process that the test forked has settled it */
+        settle(comparing->letter);
+    long turn = comparing->count++;
     struct left *own = mode == WEAK ? &left->tests[current_test] : NULL;
     if (own && testlab_mutant && turn >= own->count) {
         if (!own->is_blind)
             settle('K'); /* the original ended without coming here again */
-        comparing.is_blind = 1;
+        comparing->is_blind = 1;
     } else if (!own || !testlab_mutant) {
-        comparing.is_blind |= bytes_seen > COMPARED_BYTES || (own && left->used == MOST_DIGESTS);
+        comparing->is_blind |= bytes_seen > COMPARED_BYTES || (own && left->used == MOST_DIGESTS);
     }
-    if (comparing.is_blind || (turn && !repeats))
+    if (comparing->is_blind || (turn && !repeats))
         return;
     skips_untouched = 1;
     int state = emit_note(value, has_state);
@@ -117,10 +120,10 @@ static char weak_letter(char verdict)
 {
     struct left *own = &left->tests[current_test];
     if (!testlab_mutant)
-        own->is_blind = comparing.is_blind || (!comparing.letter && verdict != '.');
-    if (comparing.letter)
-        return comparing.letter;
-    if (comparing.is_blind) /* had every execution left the same state, the ends would agree */
+        own->is_blind = comparing->is_blind || (!comparing->letter && verdict != '.');
+    if (comparing->letter)
+        return comparing->letter;
+    if (comparing->is_blind) /* had every execution left the same state, the ends would agree */
         return verdict != '.' && testlab_site & REPEATS ? verdict : 'U';
-    return verdict == '.' && comparing.count < own->count ? 'K' : verdict;
+    return verdict == '.' && comparing->count < own->count ? 'K' : verdict;
 }

@@ -1,6 +1,6 @@
 /* The process that runs tests. It is linked with an instrumented program.
 
-       worker TESTS MODE share|loop|isolate EPOCH FILL TOLERANCE  < jobs  > replies
+       worker TESTS MODE share|loop|isolate EPOCH FILL TOLERANCE FLAGS  < jobs  > replies
 
    A job is a mutant's number, a site to watch, and a row with `?` for each test to run.
 
@@ -25,6 +25,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <math.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -52,9 +53,10 @@ enum { OUTPUT_LIMIT = 16 << 20, STACK_LIMIT = 60 << 20, TICKS_A_SECOND = 4, BROK
 
 int testlab_mutant, testlab_site;
 long testlab_steps;
+char *testlab_reached;
 
 static enum mode { RECORD, TRACE, PATH, VARIABLES, JUDGE, STEER, INFECT, WEAK } mode;
-static int recording, isolated, sharing, stops_at_kill, epoch;
+static int recording, isolated, sharing, stops_at_kill, epoch, flag_count;
 static int is_unchecked; /* whether this process may have written where it should not */
 static long test_count, current_test;
 static double tolerance;
@@ -69,6 +71,8 @@ static int jobs, replies, complaints, home; /* file descriptors */
 
 #include "checks.c"
 #include "heap.c"
+#include "plain.c"
+
 #include "leaks.c"
 #include "library.c"
 #include "folder.c"
@@ -158,10 +162,19 @@ static void finish_job(void)
         write_differing();
 }
 
+/* A second kill shows that a C test is not the only one to kill this mutant. */
+static int has_enough_kills(void)
+{
+    int kills = 0;
+    for (long i = 0; testlab_has_c_tests && i < test_count; i++)
+        kills += strchr("KCT", shared->row[i]) != NULL;
+    return !testlab_has_c_tests || kills > 1;
+}
+
 static void set_cell(long index, char letter)
 {
     shared->row[index] = letter;
-    if (stops_at_kill && strchr("KCT", letter))
+    if (stops_at_kill && strchr("KCT", letter) && has_enough_kills())
         for (long later = index; later < test_count; later++)
             if (is_due(later))
                 shared->row[later] = '_';
@@ -319,16 +332,18 @@ int main(int argc, char **argv)
     replies = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 100);
     complaints = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 100);
     home = fcntl(open(".", O_RDONLY), F_DUPFD_CLOEXEC, 100);
-    if (argc != 7)
+    if (argc != 8)
         fail("arguments");
     int screens = strcmp(argv[2], "screen") == 0;
     stops_at_kill = strcmp(argv[2], "score") == 0;
     mode = screens || stops_at_kill ? JUDGE : mode_called(argv[2]);
     recording = mode == RECORD || mode == TRACE || mode == PATH;
     isolated = strcmp(argv[3], "isolate") == 0 || !HAS_MEMORY_STREAMS;
+    find_plain_data();
     sharing = strcmp(argv[3], "share") == 0 && !isolated;
     epoch = atoi(argv[4]);
     tolerance = atof(argv[6]);
+    flag_count = atoi(argv[7]);
     self = getpid();
     parent = getppid();
 
@@ -336,11 +351,13 @@ int main(int argc, char **argv)
     limit(RLIMIT_STACK, STACK_LIMIT);
     limit(RLIMIT_AS, 9l << 30);
     load_tests(argv[1]);
+    open_faults();
     open_arena(atoi(argv[5]));
     open_values();
     open_probes();
     if (mode == VARIABLES)
         open_last_values();
+    forks = reserve_for_run(sizeof *forks);
     output.data = reserve(OUTPUT_LIMIT + 1, MAP_PRIVATE);
     shared = reserve(sizeof *shared + test_count, MAP_SHARED);
     for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
