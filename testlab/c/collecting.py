@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from testlab.c import vendored
 from testlab.c.flags import Flags
+from testlab.c.outline import Outline, needed
 from testlab.c.source import File, Sources, included_names, is_file, read_file
 from testlab.support.errors import LabError
 
@@ -17,41 +18,44 @@ def read_sources(
     given: Sequence[Path | File],
     flags: Flags = NO_FLAGS,
     support: Sequence[Path] = (),
-    top: Path | None = None,
+    project: Path | None = None,
+    foreign: Sequence[Path] = (),
 ) -> Sources:
     """Read C files, or folders of them, and every local file that they include.
 
-    A `File` stands in the current folder. Names start at the folder that holds all of the code
-    under test, and `top` too.
+    A `File` stands in the current folder. A header that no flag leads to is looked for in
+    `project`. Those in the folders `foreign` are support.
     """
-    reader = _Collector(map(Path, flags.include))
-    starts = [path for item in given for path in reader.add(item, Path.cwd())]
-    reader.support |= {path: None for item in support for path in reader.add(item, Path.cwd())}
-    reader.beside = [path.parent for path in starts]
-    own = reader.follow(starts)
-    reader.follow_support()
-    units = [path for path in dict.fromkeys(starts) if path not in reader.included] or starts[:1]
-    folders = [path.parent for path in own] + ([absolute(top)] if top else [])
-    if isinstance(given[0], File):
-        folders = [Path.cwd()]
-    return reader.snapshot(Path(os.path.commonpath(folders)), units, own, flags)
+    files = _Collector([absolute(Path(folder)) for folder in flags.include], project, foreign)
+    starts = [path for item in given for path in files.add(item, Path.cwd())]
+    named = (path for item in support for path in files.add(item, Path.cwd()))
+    files.support = [path for path in dict.fromkeys(named) if path not in starts]
+    files.beside = [path.parent for path in starts]
+    files.follow(starts)
+    files.follow_support()
+    units = [path for path in dict.fromkeys(starts) if path not in files.included] or starts[:1]
+    root = Path(os.path.commonpath([path.parent for path in files.own]))
+    if project and root.is_relative_to(project):
+        root = project
+    return files.snapshot(Path.cwd() if isinstance(given[0], File) else root, units, flags)
 
 
 def read_tests(sources: Sources, test: Path | File) -> Sources:
     """What a file of tests adds to a program: itself, its helpers and its framework."""
     root = sources.root or (absolute(test).parent if isinstance(test, Path) else Path.cwd())
-    reader = _Collector(root / folder for folder in sources.flags.include)
-    known = {absolute(root / file.name): file.text for file in sources.files + sources.support}
-    reader.texts |= known
-    (start,) = reader.add(test, root)
-    if start in known:
-        raise LabError(f"{start.name} is part of the program, so it cannot also be its tests.")
-    reader.beside = [*(absolute(root / folder) for folder in sources.unit_folders), start.parent]
-    reader.known, reader.searches_from = set(known), start.parent
-    own = reader.follow([start])
-    reader.follow_support()
-    flags = Flags(libraries=tuple(reader.libraries))
-    added = reader.snapshot(root, [start], own, flags)
+    files = _Collector([absolute(root / folder) for folder in sources.flags.include])
+    files.known = {absolute(root / old.name): old.text for old in sources.files + sources.support}
+    units = files.add(test, root)
+    if units[0] in files.known:
+        raise LabError(f"{test.name} is part of the program, so it cannot also be its tests.")
+    files.beside = [absolute(root / folder) for folder in sources.unit_folders] + [units[0].parent]
+    files.project = vendored.project_of(units[0])
+    files.follow(units)
+    while helper := files.helper(units[0]):
+        units.append(helper)
+        files.follow([helper])
+    files.follow_support()
+    added = files.snapshot(root, units, files.flags_of_framework())
     return replace(added, tests=frozenset(file.name for file in added.files))
 
 
@@ -60,98 +64,121 @@ def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
+@dataclass
 class _Collector:
     """Finds headers as the compiler does, and tells the user's own from support."""
 
-    def __init__(self, include: Iterable[Path]) -> None:
-        self.include = [absolute(folder) for folder in include]
-        self.beside: list[Path] = []  # the folders of the units
-        self.searches_from: Path | None = None  # a missing header is looked for near this folder
-        self.known: set[Path] = set()  # what an earlier snapshot holds
-        self.texts: dict[Path, str] = {}
-        self.included: set[Path] = set()
-        self.support: dict[Path, None] = {}
-        self.libraries: list[str] = []
+    include: list[Path]
+    project: Path | None = None
+    foreign: Sequence[Path] = ()
+    beside: list[Path] = field(default_factory=list)  # the folders of the units
+    known: dict[Path, str] = field(default_factory=dict)  # what an earlier snapshot holds
+    texts: dict[Path, str] = field(default_factory=dict)
+    own: list[Path] = field(default_factory=list)
+    support: list[Path] = field(default_factory=list)
+    included: set[Path] = field(default_factory=set)
+    installed: set[str] = field(default_factory=set)  # the headers that are left to the compiler
 
     def add(self, item: Path | File, folder: Path) -> list[Path]:
-        """Read a file or a folder's C files, or take a text as if it were in `folder`."""
+        """The paths of a file or of a folder's C files. A text is taken to be in `folder`."""
         if isinstance(item, File):
             self.texts[folder / item.name] = item.text
             return [folder / item.name]
-        found = sorted(item.glob("*.[cC]")) if item.is_dir() else [item]
+        found = sorted(item.glob("*.[cC]")) if os.path.isdir(item) else [item]  # noqa: PTH112
         if not found:
             raise LabError(f"The folder {item} holds no .c file.")
-        for path in map(absolute, found):
-            self._text(path)
-        return [absolute(path) for path in found]
+        return [*map(absolute, found)]
 
-    def follow(self, starts: Sequence[Path]) -> list[Path]:
-        """These files and all that they include, apart from support, which is set aside."""
-        own = list(dict.fromkeys(starts))
-        for path in own:
-            for header in self._includes(path):
-                if self._is_support(header):
-                    self.support[header] = None
-                elif header not in own:
-                    own.append(header)
-        self.known.update(own)
-        return own
+    def follow(self, starts: Sequence[Path]) -> None:
+        """Take in these files and all that they include. Support is set aside."""
+        waiting = list(dict.fromkeys(starts))
+        for path in waiting:
+            self.own.append(path)
+            for header in self._includes(path, may_search=True):
+                if header not in [*self.own, *waiting, *self.support]:
+                    (self.support if self._is_support(header) else waiting).append(header)
 
     def follow_support(self) -> None:
         """What only support includes is support too, and so is the .c file of a framework."""
-        waiting = list(self.support)
-        for path in waiting:
-            for found in [*self._includes(path), *vendored.sources_of(path, self._text(path))]:
-                if found not in self.support:
-                    self.support[found] = None
-                    waiting.append(found)
+        for path in self.support:
+            found = list(self._includes(path, may_search=False))
+            source = path.with_suffix(".c")
+            if vendored.is_known_library(self._text(path)) and is_file(source):
+                found.append(source)
+            taken = {*self.own, *self.support, *self.known}
+            self.support += [new for new in dict.fromkeys(found) if new not in taken]
 
-    def snapshot(self, root: Path, units: list[Path], own: list[Path], flags: Flags) -> Sources:
+    def helper(self, test: Path) -> Path | None:
+        """A file nearby with a function that the tests or the program only declare."""
+        taken = [*self.own, *self.known]
+        folders = [*(path.parent for path in self.own), *self.beside]
+        if vendored.TEST_FOLDER.fullmatch(test.parent.parent.name):
+            folders.append(test.parent.parent)
+        nearby = (path for folder in dict.fromkeys(folders) for path in sorted(folder.glob("*.c")))
+        candidates = (Outline(path) for path in nearby if path not in taken + self.support)
+        found = needed([Outline(path, self._text(path)) for path in taken], candidates)
+        return found.path if found else None
+
+    def flags_of_framework(self) -> Flags:
+        """Unity compares doubles only if it is told to."""
+        libraries = (name for h in sorted(self.installed) for name in vendored.libraries_of(h))
+        has_doubles = any(vendored.UNITY_DOUBLE.search(self._text(path)) for path in self.own)
+        return Flags(
+            define=("UNITY_INCLUDE_DOUBLE",) if has_doubles else (), libraries=tuple(libraries)
+        )
+
+    def snapshot(self, root: Path, units: list[Path], flags: Flags) -> Sources:
         def name(path: Path) -> str:
             return Path(os.path.relpath(path, root)).as_posix()
 
         def files(paths: Iterable[Path]) -> tuple[File, ...]:
             return tuple(File(name(path), self._text(path)) for path in paths)
 
-        paths = [*own, *self.support]
-        top = os.path.commonpath([root, *self.include, *(path.parent for path in paths)])
+        top = os.path.commonpath([root, *self.include, *self.own, *self.support])
         return Sources(
             files(units),
-            files(path for path in own if path not in units),
+            files(path for path in self.own if path not in units),
             files(self.support),
-            flags=replace(flags, include=tuple(map(name, self.include))),
+            flags=replace(flags, include=tuple(dict.fromkeys(map(name, self.include)))),
             base="/".join(root.relative_to(top).parts),
             root=root,
         )
 
     def _text(self, path: Path) -> str:
         if path not in self.texts:
-            self.texts[path] = read_file(path)
+            self.texts[path] = self.known[path] if path in self.known else read_file(path)
         return self.texts[path]
 
     def _is_support(self, header: Path) -> bool:
-        if header in self.support or header.with_suffix(".c") in self.support:
-            return True
-        return vendored.is_framework(header, self._text(header))
+        return (
+            any(path.stem == header.stem for path in self.support)
+            or any(header.is_relative_to(folder) for folder in self.foreign)
+            or vendored.is_installed(header, self.own[0])
+            or vendored.is_known_library(self._text(header))
+        )
 
-    def _includes(self, path: Path) -> Iterator[Path]:
+    def _includes(self, path: Path, *, may_search: bool) -> Iterator[Path]:
         """The files that this one includes, if no earlier snapshot has them."""
         for name, is_quoted in included_names(self._text(path)):
             folders = [path.parent, *self.beside, *self.include] if is_quoted else self.include
-            candidates = (absolute(folder / name) for folder in folders)
-            found = next((p for p in candidates if p in self.texts or is_file(p)), None)
-            found = found or self._search(name, is_quoted)
+            candidates = (absolute(folder / name) for folder in folders if name[0] != "/")
+            found = next(filter(self._exists, candidates), None)
+            if not found and ((may_search and is_quoted) or name in vendored.COPIED):
+                found = self._search(name)
             if not found:
-                self.libraries += vendored.LIBRARIES.get(name, ())
+                self.installed.add(name)
             elif found not in self.known:
                 self.included.add(found)
                 yield found
 
-    def _search(self, name: str, is_quoted: bool) -> Path | None:
-        """A test's header that no flag leads to. Its folder is then searched as if by `-I`."""
-        if not self.searches_from or not (is_quoted or name in vendored.FRAMEWORKS):
+    def _exists(self, path: Path) -> bool:
+        return path in self.known or path in self.texts or is_file(path)
+
+    def _search(self, name: str) -> Path | None:
+        """A header that no flag leads to. Its folder then counts as if `-I` had named it."""
+        if not self.project or name[0] == "/":
             return None
-        folder = vendored.folder_with(name, self.searches_from)
+        folder = vendored.folder_of_header(name, self.project)
         if not folder:
             return None
         self.include.append(folder)

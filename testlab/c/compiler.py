@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from testlab.c import vendored
 from testlab.c.reading.lexer import scan
 from testlab.c.source import Sources, Span, decode, printable
 from testlab.support.errors import CompileError, SetupError
@@ -44,6 +45,7 @@ PASTED = {
 # The same characters in a file saved as Windows-1252.
 _IN_WINDOWS = {decode(letter.encode("cp1252", "ignore")): fix for letter, fix in PASTED.items()}
 PASTED |= {letter: fix for letter, fix in _IN_WINDOWS.items() if letter}
+_MISSING_HEADER = re.compile(r"error: (?:(.+): No such file|'(.+)' file not found)")
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,18 @@ def check(sources: Sources, name: str, folder: Path) -> None:
         clash = re.search(r"conflicting types for '(\w+)'", message)
         if clash and "/include/" in message:
             message += f"\nThe C library has its own `{clash[1]}`. Give yours another name."
+        if missing := _MISSING_HEADER.search(message):
+            message += f"\n{_how_to_find(missing[1] or missing[2], sources)}"
         raise CompileError(pasted_character(sources) or message) from None
+
+
+def _how_to_find(header: str, sources: Sources) -> str:
+    """The flag that gives a missing header, with its folder if that is nearby."""
+    project = sources.root and vendored.project_of(sources.root / sources.units[0].name)
+    folders = vendored.folders_with(header, project) if project else []
+    flags = " or ".join(f"-I {shlex.quote(os.path.relpath(folder))}" for folder in folders[:3])
+    advice = f"Name the folder that holds {header} with {flags or '-I DIR'} (in Python, include=)."
+    return f"{advice} Or install it." if header in vendored.FRAMEWORKS - vendored.COPIED else advice
 
 
 def pasted_character(sources: Sources) -> str | None:

@@ -1,47 +1,95 @@
-"""Recognise the frameworks for tests that projects keep among their own files."""
+"""Recognise code that is not the user's own, and the folders that projects usually have."""
 
+import ctypes.util
+import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
+from testlab.c.outline import Outline
 from testlab.c.source import is_file
 
-# A framework's usual header, and a definition that only it makes.
-FRAMEWORKS = {
-    "unity.h": "UNITY_FRAMEWORK_H",
-    "unity_fixture.h": "UNITY_FIXTURE_H_",
-    "unity_memory.h": "UNITY_MEMORY_H_",
-    "greatest.h": "GREATEST_VERSION_MAJOR",
-    "acutest.h": "ACUTEST_H",
-    "minunit.h": "MINUNIT_MINUNIT_H",
-}
-# The libraries that go with an installed header.
-LIBRARIES = {"check.h": ("check_pic", "subunit"), "cmocka.h": ("cmocka",)}
-_SIGNATURE = re.compile(rf"#\s*define\s+(?:{'|'.join(FRAMEWORKS.values())})\b")
-_DEPTH = 3
+# The headers of frameworks for tests. A copy is known by a macro that only it defines.
+_UNITY = {"unity.h", "unity_fixture.h", "unity_memory.h"}
+COPIED = {*_UNITY, "greatest.h", "acutest.h", "minunit.h"}
+FRAMEWORKS = {*COPIED, "check.h", "cmocka.h"}
+_SIGNATURE = re.compile(
+    r"#\s*define\s+_*(UNITY_(FRAMEWORK|FIXTURE|MEMORY)_H|GREATEST_VERSION_MAJOR|A?CUTEST_H"
+    r"|MINUNIT_MINUNIT_H|CMOCKA_H|CHECK_MAJOR_VERSION|CS50_H)_*\b"
+)
+UNITY_DOUBLE = re.compile(r"\bTEST_ASSERT_\w*DOUBLE")
+_INSTALLED = ("/usr/", "/opt/", "/Library/", "/Applications/", "/nix/")
+
+TEST_FOLDER = re.compile(r"(unit[-_]?)?test(s|ing|suite)?|specs?|checks?|t", re.IGNORECASE)
+SOURCE_FOLDER = re.compile(r"src|sources?", re.IGNORECASE)
+INCLUDE_FOLDER = re.compile(r"inc|includes?|headers", re.IGNORECASE)
+LIBRARY_FOLDER = re.compile(r"libs?|(third|3rd)[-_]?party|vendor|extern(al)?|deps", re.IGNORECASE)
+_PASSED_OVER = re.compile(
+    r"\..*|(cmake-)?build(-.*)?|CMakeFiles|node_modules|venv|docs?|(examples?|demos?|samples?)"
+    r"|fuzz\w*|bench\w*",
+    re.IGNORECASE,
+)
+_DEPTH, _MOST_FOLDERS = 4, 500
 
 
-def is_framework(path: Path, text: str) -> bool:
+def is_known_library(text: str) -> bool:
+    """Whether this is the header of a framework, or of a course's library."""
     return bool(_SIGNATURE.search(text))
 
 
-def sources_of(header: Path, text: str) -> list[Path]:
-    """The .c file that must be linked with a framework's header, if it has one."""
-    source = header.with_suffix(".c")
-    return [source] if is_framework(header, text) and source.is_file() else []
+def is_part_of_library(file: Outline) -> bool:
+    """Whether this is such a header, or the .c file that goes with one."""
+    return is_known_library(Outline(file.path.with_suffix(".h")).text)
 
 
-def folder_with(name: str, start: Path) -> Path | None:
-    """The nearest folder that holds a header: below `start`, else below the folder above it."""
-    for top in (start, start.parent):
-        for folder in folders_below(top):
-            if is_file(folder / name):
-                return folder
-    return None
+def is_installed(header: Path, code: Path) -> bool:
+    """Whether a header lies among the system's files, and the user's code does not."""
+    places = (place for place in _INSTALLED if str(header).startswith(place))
+    return any(not str(code).startswith(place) for place in places)
 
 
-def folders_below(top: Path) -> Iterator[Path]:
-    """The folder and those inside it, nearest first. Hidden ones are passed over."""
-    yield top
-    for depth in range(1, _DEPTH + 1):
-        yield from sorted(top.glob("[!.]*/" * depth))
+def libraries_of(header: str) -> list[str]:
+    """What an installed framework needs from the linker. Debian's Check needs subunit."""
+    if header == "check.h":
+        return ["check", "subunit"] if ctypes.util.find_library("subunit") else ["check"]
+    return ["cmocka"] if header == "cmocka.h" else []
+
+
+def project_of(file: Path) -> Path:
+    """The folder of a file, or the one above if that is named like `src` or `tests`."""
+    for folder in file.parents[:2]:
+        if TEST_FOLDER.fullmatch(folder.name) or SOURCE_FOLDER.fullmatch(folder.name):
+            return folder.parent
+    return file.parent
+
+
+def folder_of_header(name: str, project: Path) -> Path | None:
+    """Where a project keeps a header, unless that is in doubt. A framework may lie beside it."""
+    found = folders_with(name, project)
+    if name in COPIED:
+        stem = name.removesuffix(".h")
+        homes = ("", stem, stem.title(), "test-framework")
+        beside = (project.parent / home / inner for home in homes for inner in ("", "src"))
+        return next((folder for folder in (*found, *beside) if is_file(folder / name)), None)
+    texts = {Outline(folder / name).text for folder in found}
+    return found[0] if len(texts) == 1 else None
+
+
+def folders_with(name: str, project: Path) -> list[Path]:
+    return [folder for folder in folders_below(project) if is_file(folder / name)]
+
+
+def folders_below(top: Path) -> list[Path]:
+    """The folder and those inside it, nearest first, but not those of builds and examples."""
+    return list(islice(_nearest_first(top), _MOST_FOLDERS))
+
+
+def _nearest_first(top: Path) -> Iterator[Path]:
+    waiting = [(top, 0)]
+    for folder, depth in waiting:
+        yield folder
+        _, names, _ = next(os.walk(folder), ("", [], []))
+        if depth < _DEPTH:
+            kept = (name for name in sorted(names) if not _PASSED_OVER.fullmatch(name))
+            waiting += [(folder / name, depth + 1) for name in kept]

@@ -3,26 +3,31 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from testlab.c.collecting import read_sources
+from testlab.c import libc
+from testlab.c.collecting import absolute, read_sources
+from testlab.c.flags import Flags
 from testlab.c.source import MAX_SOURCE_BYTES, File, Sources
-from testlab.c.unit import translate
+from testlab.c.unit import Unit, translate
+from testlab.programs import layout as layouts
+from testlab.programs.options import KEYS, BuildOptions, PathLike, read_options
 from testlab.programs.program import Program
+from testlab.suites.interface import describe
 from testlab.suites.matching import TOLERANCE
 from testlab.support.errors import LabError, unknown
 from testlab.support.locations import DATA
 
-PathLike = str | os.PathLike[str]
+_IMPLEMENTATION = re.compile(r"^\s*#\s*if(?:def)?\b[^!\n]*?\b(\w+_IMPLEMENTATION)\b", re.MULTILINE)
 
 
-def subjects() -> dict[str, str]:
-    """The name and description of each bundled subject."""
-    return {
-        path.parent.name: subject_settings(path.parent)["description"] for path in _subject_files()
-    }
+def subjects(*, modules: bool = False) -> dict[str, str]:
+    """The name and description of each bundled subject that has an entry, or of each module."""
+    folders = _subjects_in(DATA / "modules" if modules else DATA)
+    return {name: subject_settings(folder)["description"] for name, folder in folders.items()}
 
 
 def load(
@@ -31,36 +36,61 @@ def load(
     entry: str | None = None,
     outputs: str | Iterable[str] = (),
     tolerance: float | None = None,
+    **options: Unpack[BuildOptions],
 ) -> Program:
-    """A bundled subject by name, a C file, a folder of C files, or a list of files.
+    """A bundled subject by name, a C file, a project's folder, or a list of files.
 
     `entry` is the function that tests call. `outputs` names globals that count as behaviour.
-    Reals count as equal within the relative `tolerance`.
+    Reals count as equal within the relative `tolerance`. The options `include`, `define`,
+    `library_folders`, `libraries` and `std` are the compiler's, and `support` is only linked.
     """
-    if isinstance(program, str) and ("\n" in program or "{" in program):
-        raise LabError("This looks like C and not a path. Use testlab.from_source(text) for it.")
-    given = [program] if isinstance(program, str | os.PathLike) else list(program)
-    if not given:
-        raise LabError("The list of C files is empty.")
-    paths = [Path(path).expanduser() for path in given]
-    names = [path.parent.name for path in _subject_files()]
-    if isinstance(program, str) and re.fullmatch(r"[\w-]+", program) and not _holds_c(paths[0]):
-        if program not in names:
-            raise LabError(f"No file is called {program}. {unknown('subject', program, names)}")
-        paths = [DATA / program]
+    return load_for_tests(program, None, entry, outputs, tolerance, **options)
+
+
+def load_for_tests(
+    program: PathLike | Iterable[PathLike],
+    tests: PathLike | None,
+    entry: str | None = None,
+    outputs: str | Iterable[str] = (),
+    tolerance: float | None = None,
+    **options: Unpack[BuildOptions],
+) -> Program:
+    """As `load`. The tests that will be run help to tell what a folder's files are."""
+    paths = _paths(program)
     about = subject_settings(paths[0]) if len(paths) == 1 else {}
     is_own_entry = entry in (None, about.get("entry", entry))
-    has_suite = is_own_entry and "suite" in about
-    sources = read_sources(paths)
+    entry = about.get("entry") if entry is None else entry
+    own_suite = (paths[0] / about["suite"]).absolute() if is_own_entry and "suite" in about else None
+    own_flags, own_support = read_options({k: about[k] for k in KEYS if k in about}, paths[0])
+    flags, support = read_options(options, Path())
+    flags, support = own_flags + flags, own_support + support
+
+    suite = Path(tests).expanduser() if tests else own_suite
+    c_tests = layouts.c_files(suite) if suite else []
+    needs_main = entry == "main" or bool(suite and not c_tests)
+    named = [path for item in support for path in layouts.c_files(item)]
+    layout = layouts.find(paths, [*named, *c_tests], keeps_main=needs_main)
+    flags += Flags(include=tuple(map(str, layout.include)))
+    sources = read_sources(
+        layout.code, flags, support + layout.support, layout.project, layout.foreign
+    )
+    sources = _with_implementation(sources)
+    units = translate(sources)
+    if not layout.is_plain:
+        _check_one_program(units)
+    if entry is None and (c_tests or layout.tests) and not needs_main:
+        entry = _entry_that_reaches_all(units)
     return Program(
         sources,
-        translate(sources),
-        entry or about.get("entry"),
+        units,
+        entry,
         output_names(outputs),
         about.get("tolerance", TOLERANCE) if tolerance is None else tolerance,
-        (paths[0] / about["suite"]).absolute() if has_suite else None,
+        own_suite,
         about.get("assume", "").strip() if is_own_entry else "",
         folder=(paths[0] if paths[0].is_dir() else paths[0].parent).absolute(),
+        c_tests=layout.tests,
+        roles="" if layout.is_plain else layout.roles(sources, c_tests),
     )
 
 
@@ -70,16 +100,17 @@ def from_source(
     entry: str | None = None,
     outputs: str | Iterable[str] = (),
     tolerance: float = TOLERANCE,
+    **options: Unpack[BuildOptions],
 ) -> Program:
     """A program from its text, as the file `program.c`. The options are those of `load`.
 
-    >>> from_source("int twice(int n) { return 2 * n; }")(21)
+    >>> from_source("int twice(int n) { return FACTOR * n; }", define="FACTOR=2")(21)
     42
     """
     if len(text) > MAX_SOURCE_BYTES:
         raise LabError(f"The text is larger than the limit of {MAX_SOURCE_BYTES:,} bytes a file.")
     # Triple quotes start with a line break, which would shift every line number.
-    sources = Sources((File("program.c", text.removeprefix("\n")),))
+    sources = read_sources([File("program.c", text.removeprefix("\n"))], *read_options(options))
     return Program(
         sources, translate(sources), entry, output_names(outputs), tolerance, folder=Path.cwd()
     )
@@ -90,13 +121,54 @@ def output_names(outputs: str | Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _holds_c(path: Path) -> bool:
-    """Whether a bare name means something here. A compiled `triangle` does not hide the subject."""
-    return os.path.isdir(path) and any(path.glob("*.[cC]"))  # noqa: PTH112
+def _paths(program: PathLike | Iterable[PathLike]) -> list[Path]:
+    if isinstance(program, str) and ("\n" in program or "{" in program):
+        raise LabError("This looks like C and not a path. Use testlab.from_source(text) for it.")
+    given = [program] if isinstance(program, str | os.PathLike) else list(program)
+    if not given:
+        raise LabError("The list of C files is empty.")
+    paths = [Path(path).expanduser() for path in given]
+    if not (isinstance(program, str) and re.fullmatch(r"[\w-]+", program)):
+        return paths
+    # A compiled `triangle`, or a folder of its mutants' results, does not hide the subject.
+    bundled = _subjects_in(DATA) | _subjects_in(DATA / "modules")
+    is_folder = os.path.isdir(program)  # noqa: PTH112
+    if is_folder and (program not in bundled or layouts.holds_c(paths[0])):
+        return paths
+    if program not in bundled:
+        raise LabError(f"No file is called {program}. {unknown('subject', program, bundled)}")
+    return [bundled[program]]
 
 
-def _subject_files() -> list[Path]:
-    return sorted(DATA.glob("*/subject.toml"))
+def _subjects_in(folder: Path) -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in sorted(folder.glob("*/subject.toml"))}
+
+
+def _with_implementation(sources: Sources) -> Sources:
+    """A library in one header often has its code under `#ifdef NAME_IMPLEMENTATION`."""
+    headers = (unit for unit in sources.units if unit.name.endswith(".h"))
+    names = (name for header in headers for name in _IMPLEMENTATION.findall(header.text))
+    return replace(sources, flags=Flags(define=tuple(f"{name}=" for name in names)) + sources.flags)
+
+
+def _check_one_program(units: Sequence[Unit]) -> None:
+    owners: dict[str, Unit] = {}
+    for unit in units:
+        own = (f for f in unit.functions if f.origin.extent.file is unit.file)
+        for name in (function.name for function in own if function.symbol.storage == "extern"):
+            first = owners.setdefault(name, unit)
+            if first is not unit:
+                raise LabError(
+                    f"{first.file.name} and {unit.file.name} both define `{name}`, so they are not "
+                    "one program. Name the files to test in place of the folder."
+                )
+
+
+def _entry_that_reaches_all(units: Sequence[Unit]) -> str:
+    """Tests in C may call any function, so an evident entry must not hide one from mutation."""
+    interface = describe(units, None, ())
+    functions = {function for unit in units for function in unit.functions}
+    return interface.entry if functions.issubset(interface.reached) else ""
 
 
 def subject_settings(folder: Path) -> dict[str, Any]:

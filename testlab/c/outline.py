@@ -1,0 +1,108 @@
+"""What a C file defines and needs, guessed from its text. No flags are known yet to compile it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from testlab.c.reading.lexer import nesting, scan
+from testlab.c.source import included_names, read_file
+from testlab.support.errors import LabError
+
+
+class _Head(NamedTuple):
+    """A name with parentheses, outside any braces."""
+
+    name: str
+    has_body: bool
+    is_public: bool
+
+
+class Outline:
+    """Directives are passed over, so the code on both sides of an `#if` counts.
+
+    >>> file = Outline(Path("a.c"), "int g(void); static int h() {} int f() { return g(); }")
+    >>> file.defined, file.declared
+    ({'f'}, {'g'})
+    """
+
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        self.path, self._text = path, text
+
+    @cached_property
+    def text(self) -> str:
+        """Empty if it cannot be read. That is an error only for a file that the program needs."""
+        try:
+            return read_file(self.path) if self._text is None else self._text
+        except LabError:
+            return ""
+
+    @cached_property
+    def includes(self) -> set[str]:
+        """Without their folders."""
+        return {Path(name).name for name, _ in included_names(self.text)}
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [self.text[start:end] for kind, start, end in scan(self.text) if kind != "directive"]
+
+    @cached_property
+    def defined(self) -> set[str]:
+        """The functions that other files can call."""
+        return {head.name for head in self._heads if head.has_body and head.is_public}
+
+    @cached_property
+    def declared(self) -> set[str]:
+        return {head.name for head in self._heads if not head.has_body}
+
+    @cached_property
+    def bodies(self) -> set[str]:
+        """Every function that it defines, as far as a macro such as `SUITE(name)` shows it."""
+        return {head.name for head in self._heads if head.has_body}
+
+    @property
+    def has_main(self) -> bool:
+        return "main" in self.defined
+
+    @cached_property
+    def _heads(self) -> list[_Head]:
+        words, heads = [*self.words, ";"], []
+        braces = parentheses = start = opening = 0
+        for index, word in enumerate(words[:-1]):
+            if words[index - 1] != '"C"':  # as in `extern "C" {`
+                braces = max(0, braces + nesting(word, "{}"))
+            if braces:
+                continue
+            if word in (";", "}"):
+                start = index + 1
+            elif word == "(" and not parentheses:
+                opening = index
+            parentheses = max(0, parentheses + nesting(word))
+            if word == ")" and not parentheses:
+                name, after = words[opening - 1], words[index + 1]
+                has_body = after not in (";", ",", "=", "(", "[", "__attribute__")
+                is_public = "static" not in words[start:opening] and not name.isupper()
+                if name.isidentifier() and not name.startswith("__"):
+                    heads.append(
+                        _Head(words[opening + 1] if name.isupper() else name, has_body, is_public)
+                    )
+        return heads
+
+
+def reached(starts: Iterable[Outline], others: Sequence[Outline]) -> list[Outline]:
+    """These files, and those of the others that they include, directly or not."""
+    found = list(starts)
+    for file in found:
+        found += [new for new in others if new.path.name in file.includes and new not in found]
+    return found
+
+
+def needed(files: Sequence[Outline], candidates: Iterable[Outline]) -> Outline | None:
+    """A candidate that defines what the files only declare, and that can be linked with them."""
+    defined = {name for file in files for name in file.defined} | {"main"}
+    missing = {name for file in files for name in file.declared}
+    missing -= {name for file in files for name in file.bodies}
+    for candidate in candidates if missing else ():
+        if candidate.bodies & missing and not candidate.defined & defined:
+            return candidate
+    return None
