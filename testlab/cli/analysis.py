@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,6 +15,7 @@ from testlab.suites.suite import to_records
 @click.command()
 @options.program
 @options.entry
+@options.flags
 @options.as_json
 @click.option("--tests", metavar="SUITE", help="Tests to start from. None are needed.")
 @options.relations
@@ -33,12 +35,13 @@ def analyse(
     outputs: str,
     seed: int,
     output: str | None,
+    **flags: Any,
 ) -> None:
     """Take PROGRAM through every stage, and write its tests and one report."""
     from testlab.course.analysis.analysis import output_folder
     from testlab.course.analysis.pipeline import OPERATORS
 
-    loaded = load(program, entry=entry, outputs=outputs)
+    loaded = load(program, entry=entry, outputs=outputs, **flags)
     saved = output_folder(loaded, output) / "tests.csv"
     if tests and Path(tests).expanduser().resolve() == saved.resolve():
         raise tl.LabError(f"The new suite would replace {tests}. Choose another folder with -o.")

@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -31,6 +32,7 @@ def assignment() -> None:
     help="A subject, a C file or a folder. Repeat it for more files. The default is triangle.",
 )
 @options.entry
+@options.flags
 @options.outputs
 @click.option("--tests", metavar="SUITE", help="Your own tests, which stay hidden.")
 @click.option("--assume", metavar="EXPR", help="A C condition that every test must satisfy.")
@@ -43,9 +45,10 @@ def new(
     tests: str | None,
     assume: str | None,
     seed: int,
+    **flags: Any,
 ) -> None:
     """Make DIR, with assignment.toml and a model answer."""
-    program = load(subject, entry=entry, outputs=outputs)
+    program = load(subject, entry=entry, outputs=outputs, **flags)
     left_out = tl.new_assignment(folder, program, tests=tests, assume=assume, seed=seed)
     for task, reason in left_out.items():
         click.echo(f"The task {task} is commented out. {reason}")

@@ -7,16 +7,23 @@ import click
 
 import testlab as tl
 from testlab.mutation.table import HasName, KillTable
+from testlab.programs.loading import load_for_tests
 
 JSON_FORMAT = 1
 
 
 def load(program: tuple[str, ...], **options: Any) -> tl.Program:
-    return tl.load(program[0] if len(program) == 1 else program, **options)
+    """Load PROGRAM for the command's `--tests`, and say what its files were taken for."""
+    given = click.get_current_context().params
+    name = program[0] if len(program) == 1 else program
+    loaded = load_for_tests(name, given.get("tests"), **options)
+    if loaded.roles:
+        click.echo(f"{loaded.roles}\n", err=given.get("as_json", False))
+    return loaded
 
 
 def own_suite(program: tl.Program, tests: str | None) -> tl.Suite:
-    if tests is None and program.tests_file is None:
+    if tests is None and not (program.tests_file or program.c_tests):
         raise tl.LabError(f"{program.name} has no tests of its own. Name a suite with --tests.")
     return program.suite(tests)
 

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -28,6 +29,7 @@ _SHOWN = ["mutants", "saving", "tests", "score", "random_score"]
 @click.option("--size", default=300, help="The tests in each program's pool. The default is 300.")
 @click.option("--seeds", default=30, help="The trials of each strategy. The default is 30.")
 @click.option("-o", "--output", metavar="FILE", help="Save the whole table as CSV.")
+@options.flags
 @options.scheduler
 @options.as_json
 def experiment(
@@ -38,6 +40,7 @@ def experiment(
     output: str | None,
     scheduler: str | None,
     as_json: bool,
+    **flags: Any,
 ) -> None:
     """Judge ways to use fewer mutants, on each of many programs."""
     from testlab.course.assignments.sheets import inert
@@ -45,7 +48,7 @@ def experiment(
     check_outputs({"-o": output}, programs)
     with cluster(scheduler) as executor:
         chosen = [*map(_strategy, strategies)]
-        table = tl.experiments(programs, chosen, size=size, seeds=seeds, executor=executor)
+        table = tl.experiments(programs, chosen, size=size, seeds=seeds, executor=executor, **flags)
     if as_json:
         print_json(rows=json.loads(table.reset_index().to_json(orient="records")))
     else:

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,6 +19,7 @@ from testlab.support.system import replacing
 @click.command()
 @options.program
 @options.entry
+@options.flags
 @options.as_json
 @click.option(
     "--criterion", required=True, metavar="NAME", help="Such as branch, mcdc or mutation."
@@ -39,9 +41,10 @@ def generate(
     outputs: str,
     seed: int,
     output: str | None,
+    **flags: Any,
 ) -> None:
     """Generate tests for PROGRAM, and prove which goals no test can meet."""
-    loaded, criterion = load(program, entry=entry, outputs=outputs), criterion.lower()
+    loaded, criterion = load(program, entry=entry, outputs=outputs, **flags), criterion.lower()
     if output is not None:
         check_writable(SuiteLayout(loaded.interface), Path(output).expanduser())
     mutants = tl.mutate(loaded, operators) if criterion == "mutation" else None
@@ -69,6 +72,7 @@ def _record(goal: "tl.Goal", criterion: str) -> dict[str, object]:
 @click.command()
 @options.program
 @options.entry
+@options.flags
 @options.as_json
 @click.option("--ltl", required=True, metavar="FORMULA", help="Such as 'G(exit -> {result > 0})'.")
 @options.assume
@@ -86,9 +90,10 @@ def check(
     calls: int,
     seed: int,
     promela: str | None,
+    **flags: Any,
 ) -> None:
     """Prove an LTL formula for every run of PROGRAM, or find a test that breaks it."""
-    loaded = load(program, entry=entry)
+    loaded = load(program, entry=entry, **flags)
     if promela is not None:
         if Path(promela).suffix.lower() in (".c", ".h"):
             raise tl.LabError(f"{promela} is the name of a C file. Choose one such as model.pml.")

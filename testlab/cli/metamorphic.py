@@ -18,6 +18,7 @@ _SHOWN, _SUSPECTS = 30, 5
 @click.command()
 @options.program
 @options.entry
+@options.flags
 @options.as_json
 @options.relations
 @click.option("--tests", metavar="SUITE", help="The source tests. A subject has its own.")
@@ -37,9 +38,10 @@ def metamorphic(
     outputs: str,
     tolerance: float | None,
     operators: str | None,
+    **flags: Any,
 ) -> None:
     """Check relations between runs of PROGRAM, and point to where it breaks one."""
-    loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
+    loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance, **flags)
     suite, matrix = own_suite(loaded, tests), None
     if operators is None:
         findings = tl.check_relations(

@@ -1,6 +1,7 @@
 """The commands `mutants` and `run`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -20,6 +21,7 @@ from testlab.views.reports.report import report_path
 @click.command()
 @options.program
 @options.entry
+@options.flags
 @options.as_json
 @options.operators
 @click.option("--write", metavar="DIR", help="Save each mutant in DIR as ID.c.")
@@ -31,9 +33,10 @@ def mutants(
     as_json: bool,
     write: str | None,
     diff: bool,
+    **flags: Any,
 ) -> None:
     """List the mutants of PROGRAM."""
-    made = tl.mutate(load(program, entry=entry), operators)
+    made = tl.mutate(load(program, entry=entry, **flags), operators)
     if write is not None:
         made.save(write)
     if as_json:
@@ -47,6 +50,7 @@ def mutants(
 @click.command()
 @options.program
 @options.entry
+@options.flags
 @options.as_json
 @options.operators
 @options.tests
@@ -77,6 +81,7 @@ def run(
     min_score: float | None,
     save: str | None,
     report_file: str | None,
+    **flags: Any,
 ) -> None:
     """Run a suite on the mutants of PROGRAM, and give its score."""
     if min_score is not None and not 0 <= min_score <= 1:
@@ -89,7 +94,7 @@ def run(
     try:
         with Threads(1) as pool:
             pool.submit(runtime_object)  # compiled while Python reads and mutates
-            loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
+            loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance, **flags)
             check_outputs(written, (), loaded.tests_file)  # a subject's own suite
             suite, made = own_suite(loaded, tests), tl.mutate(loaded, operators)
             if shows_cells or (engine, compare) != ("schemata", "output"):

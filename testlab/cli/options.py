@@ -1,6 +1,26 @@
 """The arguments and options that several commands take."""
 
+from collections.abc import Callable
+from typing import Any
+
 import click
+
+_FLAGS = [
+    ("-I", "include", "DIR", "Look for headers in this folder too."),
+    ("-D", "define", "NAME[=X]", "Define a macro."),
+    ("-L", "library_folders", "DIR", "Look for libraries in this folder too."),
+    ("-l", "libraries", "NAME", "Link this library."),
+    ("--with", "support", "FILE", "Link this C file, and never mutate it."),
+]
+
+
+def flags(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that say how PROGRAM is built. They have the names that `load` takes."""
+    command = click.option("--std", "-std", metavar="NAME", help="Such as c99 or gnu17.")(command)
+    for flag, name, metavar, text in reversed(_FLAGS):
+        command = click.option(flag, name, multiple=True, metavar=metavar, help=text)(command)
+    return command
+
 
 program = click.argument("program", nargs=-1, required=True)
 entry = click.option("--entry", metavar="NAME", help="The function that tests call.")
@@ -11,7 +31,9 @@ tolerance = click.option(
     "--tolerance", type=float, metavar="X", help="Relative tolerance for reals."
 )
 tests = click.option(
-    "--tests", metavar="SUITE", help="A suite file or folder. A subject has its own."
+    "--tests",
+    metavar="SUITE",
+    help="A suite file, a C file of tests, or a folder. A project has its own.",
 )
 skip_failing = click.option(
     "--skip-failing", is_flag=True, help="Set aside tests that the original fails."

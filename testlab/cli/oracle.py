@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from textwrap import fill
+from typing import Any
 
 import click
 
@@ -23,6 +24,7 @@ _SHOWN = 30
 @click.command()
 @options.program
 @options.entry
+@options.flags
 @options.as_json
 @options.operators
 @options.tests
@@ -48,9 +50,10 @@ def oracle(
     per_test: bool,
     output: str | None,
     export: str | None,
+    **flags: Any,
 ) -> None:
     """Rank the variables of PROGRAM by the mutants that checking them kills."""
-    loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
+    loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance, **flags)
     suite, costs = own_suite(loaded, tests), dict(map(_cost, cost))
     if output is not None:
         forms.check_writable(SuiteLayout(suite.interface), Path(output).expanduser())
@@ -111,6 +114,7 @@ def _report(ranking: "tl.Ranking", oracles: dict[str, tuple[str, ...]] | None) -
 @click.command("export-tests")
 @options.program
 @options.entry
+@options.flags
 @options.tests
 @options.outputs
 @options.tolerance
@@ -122,9 +126,10 @@ def export_tests(
     outputs: str,
     tolerance: float | None,
     output: str,
+    **flags: Any,
 ) -> None:
     """Write a suite for PROGRAM as one C file that needs only a compiler."""
-    loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance)
+    loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance, **flags)
     check_outputs({"-o": output}, (), tests or loaded.tests_file)
     tl.export_tests(loaded, own_suite(loaded, tests), output)
     click.echo(f"Wrote {output}.")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from testlab.c.vendored import folders_below
 from testlab.support.errors import LabError
 
 Name = str | Path | None  # None if the option was not given
@@ -42,7 +43,8 @@ def _files_of(name: Name) -> list[Path]:
     if not path.is_dir():
         return [path]
     patterns = ("*.[chCH]", "*.toml", "*.in", "*.out", "*.args")
-    return [file for pattern in patterns for file in path.glob(pattern)]
+    files = [file for pattern in patterns for file in path.glob(pattern)]
+    return files + [file for inner in folders_below(path) for file in inner.glob(patterns[0])]
 
 
 def _is_same(first: Path, second: Path) -> bool:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from testlab.course.executors import completed
 from testlab.generation.search.random_pool import pool
@@ -14,6 +14,7 @@ from testlab.mutation.matrix import run
 from testlab.mutation.records import program_from, program_record
 from testlab.mutation.studies.experiment import experiment, named_strategies
 from testlab.programs.loading import load
+from testlab.programs.options import BuildOptions
 from testlab.programs.program import Program
 from testlab.suites.suite import to_records
 from testlab.support.arguments import whole
@@ -33,10 +34,12 @@ def experiments(
     size: int = 300,
     seeds: int = 30,
     executor: Executor | None = None,
+    **flags: Unpack[BuildOptions],
 ) -> "pandas.DataFrame":
     """Run `experiment` on each program, with a pool of `size` tests, and join the tables.
 
     A program that cannot be run is left out, with a warning. The default is local processes.
+    Those that are not loaded yet get the `flags`, as in `load`.
     """
     import pandas
 
@@ -54,7 +57,7 @@ def experiments(
         if name in jobs:
             name += f" ({len(jobs) + 1})"
         try:  # a worker gets the text, since it may not share this machine's files
-            program = given if isinstance(given, Program) else load(given)
+            program = given if isinstance(given, Program) else load(given, **flags)
             tests = to_records(program.suite()) if program.tests_file else []
             jobs[name] = program_record(program), tests, *options
         except SetupError:

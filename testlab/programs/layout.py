@@ -22,7 +22,7 @@ _MOST_READ = 3  # files of tests, to name their framework
 
 
 @dataclass
-class Layout:
+class FileRoles:
     """The files of a program, by their roles. Headers are found later, from these."""
 
     code: list[Path]
@@ -34,7 +34,7 @@ class Layout:
     project: Path | None = None
     is_plain: bool = True  # whether the code is just the C files that were named
 
-    def roles(self, sources: Sources, named_tests: Sequence[Path]) -> str:
+    def summary(self, sources: Sources, named_tests: Sequence[Path]) -> str:
         """What was taken for what."""
         root = sources.root or Path()
         tests = [absolute(path) for path in named_tests or self.tests]
@@ -49,7 +49,7 @@ class Layout:
         return "\n".join(f"{role}: {few_names(names, 8)}" for role, names in roles.items() if names)
 
 
-def find(paths: Sequence[Path], taken: Sequence[Path], *, keeps_main: bool) -> Layout:
+def find(paths: Sequence[Path], taken: Sequence[Path], *, keeps_main: bool) -> FileRoles:
     """The layout of a folder or of some files. The user has given those `taken` other roles.
 
     Tests in C bring their own `main`, so a project's is left out unless `keeps_main`.
@@ -71,19 +71,21 @@ def c_files(path: Path) -> list[Path]:
     return [path] if path.suffix.lower() == ".c" else []
 
 
-def _of_files(paths: Sequence[Path], taken: Sequence[Path]) -> Layout:
+def _of_files(paths: Sequence[Path], taken: Sequence[Path]) -> FileRoles:
     """Named files are under test, but for a framework, its tests, and those that are `taken`."""
     files = [Outline(path) for path in paths if absolute(path) not in taken]
     support = [file for file in files if vendored.is_part_of_library(file)]
     tests = [file for file in files if file not in support and _uses_framework([file])]
     code = [file for file in files if file not in support + tests]
     if not code:
-        return Layout(list(paths))
+        return FileRoles(list(paths))
     is_plain = not (tests or support)
-    return Layout(_paths(code), [absolute(file.path) for file in tests], _paths(support), is_plain=is_plain)
+    return FileRoles(
+        _paths(code), [absolute(file.path) for file in tests], _paths(support), is_plain=is_plain
+    )
 
 
-def _of_folder(folder: Path, taken: Sequence[Path], *, keeps_main: bool) -> Layout:
+def _of_folder(folder: Path, taken: Sequence[Path], *, keeps_main: bool) -> FileRoles:
     project = _Project(absolute(folder), taken)
     if not (project.tests or project.own):
         raise LabError(project.why_empty(folder))
@@ -95,7 +97,8 @@ def _of_folder(folder: Path, taken: Sequence[Path], *, keeps_main: bool) -> Layo
             f"The folder {folder} holds tests, such as {project.tests[0].path.name}, but no code "
             "for them to test. Name that code as the PROGRAM, and the tests with --tests."
         )
-    layout = Layout(*map(_paths, (code, project.tests, support, left_out)), project=project.top)
+    layout = FileRoles(_paths(code), _paths(project.tests), _paths(support), _paths(left_out))
+    layout.project = project.top
     at_top = [path for path in sorted(project.top.glob("*.[cC]")) if path not in taken]
     layout.is_plain = layout.code == at_top and not (layout.tests or support)
     if not layout.is_plain:
@@ -109,7 +112,9 @@ def _of_folder(folder: Path, taken: Sequence[Path], *, keeps_main: bool) -> Layo
 def test_files(folder: Path) -> list[Path]:
     """The files in a folder of tests that each make a program, and so not their helpers."""
     files = [Outline(path) for path in sorted(folder.glob("*.[chC]"))]
-    sources = [file for file in files if not (_is_header(file) or vendored.is_part_of_library(file))]
+    sources = [
+        file for file in files if not (_is_header(file) or vendored.is_part_of_library(file))
+    ]
     return _paths(_without_helpers(sources, files))
 
 
@@ -131,7 +136,9 @@ class _Project:
         if not (self.own or self.testing):
             self.own = [file for file in self.headers if self._is_own(file) and file.bodies]
         if not (self.own or self.tests):
-            self.own = [file for file in self.files if self._is_at_top(file) and not _is_header(file)]
+            self.own = [
+                file for file in self.files if self._is_at_top(file) and not _is_header(file)
+            ]
 
     def code(self, *, keeps_main: bool) -> tuple[list[Outline], list[Outline]]:
         """The code under test, and the programs that are left out of it."""
@@ -169,7 +176,9 @@ class _Project:
             return []
         code = [file for file in self.sources + self.headers if file not in likely]
         code = [file for file in code if not self._is_in(file, TEST_FOLDER)]
-        tests = [file for file in _without_helpers(likely, self.files) if self._uses(file, likely, code)]
+        tests = [
+            file for file in _without_helpers(likely, self.files) if self._uses(file, likely, code)
+        ]
         if any(self._is_in(file, TEST_FOLDER) for file in tests):  # then `test.c` is a demo
             tests = [file for file in tests if file.path != self.top / "test.c"]
         return tests
@@ -248,7 +257,9 @@ def _without_helpers(tests: list[Outline], files: list[Outline]) -> list[Outline
         while new := needed(reached(linked, files), tests):
             linked.append(new)
         helpers += linked
-    rest = (file for file in tests if file not in helpers and _uses_framework(reached([file], files)))
+    rest = (
+        file for file in tests if file not in helpers and _uses_framework(reached([file], files))
+    )
     chosen = [*mains, *(file for file in rest if not _is_helper_name(file))]
     return [file for file in tests if file in chosen]
 

@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from testlab.c import libc
-from testlab.c.collecting import absolute, read_sources
+from testlab.c.collecting import read_sources
 from testlab.c.flags import Flags
 from testlab.c.source import MAX_SOURCE_BYTES, File, Sources
 from testlab.c.unit import Unit, translate
@@ -60,7 +59,9 @@ def load_for_tests(
     about = subject_settings(paths[0]) if len(paths) == 1 else {}
     is_own_entry = entry in (None, about.get("entry", entry))
     entry = about.get("entry") if entry is None else entry
-    own_suite = (paths[0] / about["suite"]).absolute() if is_own_entry and "suite" in about else None
+    own_suite = (
+        (paths[0] / about["suite"]).absolute() if is_own_entry and "suite" in about else None
+    )
     own_flags, own_support = read_options({k: about[k] for k in KEYS if k in about}, paths[0])
     flags, support = read_options(options, Path())
     flags, support = own_flags + flags, own_support + support
@@ -90,7 +91,7 @@ def load_for_tests(
         about.get("assume", "").strip() if is_own_entry else "",
         folder=(paths[0] if paths[0].is_dir() else paths[0].parent).absolute(),
         c_tests=layout.tests,
-        roles="" if layout.is_plain else layout.roles(sources, c_tests),
+        roles="" if layout.is_plain else layout.summary(sources, c_tests),
     )
 
 

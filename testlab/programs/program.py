@@ -50,6 +50,7 @@ class Program(Target, Displayable):
         folder: Path | None = None,
         files: Files | None = None,
         c_tests: Sequence[Path] = (),
+        roles: str = "",
     ) -> None:
         """Data files are looked for in `folder`. A program that was saved brings its `files`."""
         if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
@@ -64,6 +65,7 @@ class Program(Target, Displayable):
         self.folder = folder
         self.tests_file = tests
         self.c_tests = tuple(c_tests)  # a project's own files of tests
+        self.roles = roles  # which of a project's files were taken for what
         self.assumption = assume  # the default of every proof and generation
 
     @property
@@ -77,10 +79,10 @@ class Program(Target, Displayable):
         return printable(self.entry_file.text)
 
     def __repr__(self) -> str:
+        what = f"{self.entry}({', '.join(self.interface.parameters)})"
         if self.is_module:
-            return f"<Program {self.entry_file.name}: {count(len(self.graphs), 'function')}>"
-        parameters = ", ".join(self.interface.parameters)
-        return f"<Program {self.entry_file.name}: {self.entry}({parameters})>"
+            what = count(len(self.graphs), "function")
+        return f"<Program {self.entry_file.name}: {what}>\n{self.roles}".rstrip()
 
     def suite(self, tests: Any = None) -> Suite:
         """A suite from a list of tests or a file; with neither, a bundled subject's own."""
