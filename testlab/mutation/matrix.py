@@ -53,7 +53,7 @@ class KillMatrix(KillTable[Test], Displayable):
         return self.suite[key]
 
     def columns_at(self, positions: Iterable[int]) -> Suite:
-        return Suite(self.suite.interface, tuple(super().columns_at(positions)))
+        return replace(self.suite, tests=tuple(super().columns_at(positions)), gatherer=None)
 
     def killers(self, mutant: Mutant | str) -> Suite:
         """The tests that kill a mutant."""

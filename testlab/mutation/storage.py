@@ -8,6 +8,7 @@ from testlab.mutation.mutant import Mutants
 from testlab.mutation.records import mutant_record, mutants_from, program_from, program_record
 from testlab.mutation.table import KILLS, LEGEND, WEAK_LEGEND, Cell
 from testlab.mutation.weak.weak_mutation import POINTS
+from testlab.suites.c_tests import c_tests_from, c_tests_record
 from testlab.suites.suite import Suite, make_suite, to_records
 from testlab.support.errors import LabError
 from testlab.support.system import replacing
@@ -39,7 +40,7 @@ def write(path: Path, saved: SavedMatrix) -> None:
         "rules": 1 if saved.is_dated else FORMAT,
         "engine": saved.engine,
         "compare": saved.compare,
-        "tests": to_records(saved.columns),
+        **_tests_record(saved.columns),
         "skipped": saved.skipped,
         "marked_equivalent": sorted(saved.marked),
         "proved_equivalent": saved.proofs,
@@ -49,6 +50,12 @@ def write(path: Path, saved: SavedMatrix) -> None:
     }
     with replacing(path) as draft:
         draft.write_text(json.dumps(data, indent=1) + "\n", "ascii")
+
+
+def _tests_record(suite: Suite) -> dict[str, Any]:
+    if suite.c_tests:
+        return {"tests": [], "c_tests": c_tests_record(suite.c_tests)}
+    return {"tests": to_records(suite)}
 
 
 def read(path: Path) -> SavedMatrix:
@@ -80,7 +87,10 @@ def _migrated(data: dict[str, Any]) -> dict[str, Any]:
 
 def _restored(data: dict[str, Any]) -> SavedMatrix:
     program = program_from(data)
-    suite = make_suite(program.interface, list(data["tests"]))
+    if "c_tests" in data or program.is_module:
+        suite = program.suite(c_tests_from(data["c_tests"]) if "c_tests" in data else [])
+    else:
+        suite = make_suite(program.interface, list(data["tests"]))
     mutants = mutants_from(program, data["mutants"])
     rows = {record["id"]: record["cells"] for record in data["mutants"]}
     proofs, compare = dict(data.get("proved_equivalent", {})), data.get("compare", "output")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from testlab.programs.c_tests.survey import how_it_failed
 from testlab.programs.expected import missed
 from testlab.programs.program import Program
 from testlab.programs.trace import trace_test
@@ -102,6 +103,8 @@ def _warn_of_unset_reads(program: Program, records: Sequence[RunRecord]) -> None
 
 
 def _failure(program: Program, test: Test, first: RunRecord, second: RunRecord) -> str | None:
+    if program.has_c_tests and (first.status or not first.is_normal):
+        return how_it_failed(program.runner, test)
     if not (first.is_normal or (first.is_abort and test.expects_abort)):
         return program.result(first, test).reason
     if program.behaviour(first) != program.behaviour(second):
@@ -136,6 +139,8 @@ def _hint(program: Program, test: Test, reason: str) -> str:
     """The place or the likely cause, for slips that beginners often make."""
     if reason == Ending.FAULT.reason and (steps := trace_test(program, test)) and steps.is_complete:
         return f" at {steps[-1].node.span.file.name}:{steps[-1].line}"
+    if program.has_c_tests:
+        return ""
     if (
         reason.startswith((Ending.ASSERTION.reason, Ending.ABORTED.reason))
         and not test.expects_abort

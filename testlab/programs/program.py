@@ -9,17 +9,21 @@ from typing import Any, NamedTuple
 from testlab.c import libc
 from testlab.c.source import Sources, printable
 from testlab.c.unit import Unit
+from testlab.programs.c_tests.mains import with_main
+from testlab.programs.c_tests.reading import read_c_tests
+from testlab.programs.c_tests.survey import Survey
 from testlab.programs.gathering import Gatherer, own_files
 from testlab.running.native.probes.guards import LastValueGuards
 from testlab.running.native.probes.tracer import Numbering, Tracer
 from testlab.running.result import Result
 from testlab.running.runner import Runner
 from testlab.running.target import Target
+from testlab.suites.c_tests import CTest, TestFile
 from testlab.suites.calls import Test
 from testlab.suites.data_files import Files, Finder
 from testlab.suites.interface import describe
 from testlab.suites.matching import TOLERANCE
-from testlab.suites.suite import Suite, make_suite
+from testlab.suites.suite import Suite, make_suite, of_c_tests
 from testlab.suites.values import Value
 from testlab.suites.written import make_call
 from testlab.support.displayable import Displayable
@@ -67,6 +71,7 @@ class Program(Target, Displayable):
         self.c_tests = tuple(c_tests)  # a project's own files of tests
         self.roles = roles  # which of a project's files were taken for what
         self.assumption = assume  # the default of every proof and generation
+        self._test_programs: dict[TestFile, Program] = {}
 
     @property
     def is_module(self) -> bool:
@@ -85,12 +90,39 @@ class Program(Target, Displayable):
         return f"<Program {self.entry_file.name}: {what}>\n{self.roles}".rstrip()
 
     def suite(self, tests: Any = None) -> Suite:
-        """A suite from a list of tests or a file; with neither, a bundled subject's own."""
-        if tests is None and self.tests_file is None:
+        """A suite from a list of tests, or from files of rows or of C. The default is its own."""
+        if tests is None:
+            tests = self.tests_file or self.c_tests or None
+        if tests is None:
             raise LabError(
                 f"{self.entry_file.name} has no tests of its own. Give a list or a file."
             )
-        return self.suite_within(self.tests_file if tests is None else tests, None)
+        if isinstance(tests, Suite) and tests.interface is self.interface:
+            return tests
+        given = [tests] if isinstance(tests, CTest) else tests
+        if isinstance(given, list | tuple | Suite):
+            is_empty = self.is_module and not given
+            if is_empty or any(isinstance(test, CTest) for test in given):
+                return of_c_tests(self.interface, given, self.suite)
+        if found := read_c_tests(tests, self.sources, self._columns):
+            return of_c_tests(self.interface, found, self.suite)
+        return self.suite_within(tests, None)
+
+    def test_program(self, file: TestFile) -> "Program":
+        """This code together with a file of tests, whose `main` is the entry."""
+        if self.has_c_tests:
+            return self
+        if file not in self._test_programs:
+            sources, units = with_main(self.sources.joined(file.sources), self.units, file.name)
+            self._test_programs[file] = Program(sources, units, "main", tolerance=self.tolerance)
+        return self._test_programs[file]
+
+    def _columns(self, file: TestFile) -> list[CTest]:
+        """Data files are looked for beside the tests, and in the folders that they may run in."""
+        root = file.sources.root
+        home = (root / file.name).parent.resolve() if root else None
+        folders = tuple(filter(None, (home, self.folder, home and home.parent)))
+        return Survey(file, Gatherer(self.test_program(file), Finder(folders))).columns()
 
     def suite_within(self, tests: Any, folder: Path | None) -> Suite:
         """With a folder, no file outside it is copied into a test."""

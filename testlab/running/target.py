@@ -10,9 +10,12 @@ from testlab.flow.graph import FlowGraph, control_flow
 from testlab.running import wire
 from testlab.running.records import Input, RunRecord
 from testlab.running.result import Result, read_result
+from testlab.suites.c_tests import ONLY_ROWS, CTest
 from testlab.suites.calls import Test
+from testlab.suites.finding import Found, find_tests
 from testlab.suites.interface import Interface
 from testlab.suites.variables import Variables
+from testlab.support.errors import SuiteError
 
 
 class Target:
@@ -40,6 +43,11 @@ class Target:
         """Whether it is a test program: code under test, with a file of tests in C."""
         return bool(self.sources.tests)
 
+    @cached_property
+    def found_tests(self) -> Found:
+        """The tests of a test program."""
+        return find_tests(self.sources, self.units)
+
     def behaviour(self, record: RunRecord) -> tuple[object, ...]:
         """What must be the same for two runs to be alike. A C test only passes or fails."""
         return (record.ending, record.status != 0) if self.has_c_tests else record.behaviour
@@ -63,7 +71,9 @@ class Target:
 
     def pack(self, tests: Iterable[Test | Input]) -> list[Input]:
         """The tests as bytes. Those that are packed already stay as they are."""
-        interface, name = self.interface, self.name
+        interface, name, tests = self.interface, self.name, list(tests)
+        if tests and isinstance(tests[0], CTest) and not self.has_c_tests:
+            raise SuiteError(ONLY_ROWS)
         return [
             test if isinstance(test, Input) else Input(*wire.pack_test(interface, test, name))
             for test in tests

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
+from testlab.c.source import encode
+from testlab.suites.c_tests import ONLY_ROWS, CTest, TestFile
 from testlab.suites.calls import Test
 from testlab.suites.files import forms, frames
 from testlab.suites.files.records import SuiteLayout, strict
@@ -16,6 +18,7 @@ from testlab.suites.values import Value
 from testlab.suites.written import FileSource, read_file_of_tests, read_tests
 from testlab.support.displayable import Displayable
 from testlab.support.errors import SuiteError, unknown
+from testlab.support.system import replacing
 from testlab.support.wording import count
 
 if TYPE_CHECKING:
@@ -24,11 +27,37 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Suite(Sequence[Test], Displayable):
-    """Tests with distinct names that fit one interface. `make_suite` builds and checks one."""
+    """Tests with distinct names: rows that fit one interface, or else tests in C.
+
+    `make_suite` builds and checks a suite of rows.
+    """
 
     interface: Interface
     tests: tuple[Test, ...] = ()
     gatherer: FileSource | None = None  # finds the files of tests that are added
+    reader: "Callable[[object], Suite] | None" = None  # reads tests in C that are added
+
+    @cached_property
+    def c_tests(self) -> tuple[CTest, ...]:
+        return tuple(test for test in self.tests if isinstance(test, CTest))
+
+    @property
+    def is_in_c(self) -> bool:
+        return bool(self.c_tests or self.reader)
+
+    @property
+    def test_files(self) -> tuple[TestFile, ...]:
+        return tuple(dict.fromkeys(test.file for test in self.c_tests))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to know of its tests in C, such as why some run as one."""
+        return tuple(note for file in self.test_files for note in file.notes)
+
+    @property
+    def ignored(self) -> dict[str, str]:
+        """The tests in its C files that do not run, and why."""
+        return {name: why for file in self.test_files for name, why in file.ignored.items()}
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -70,6 +99,12 @@ class Suite(Sequence[Test], Displayable):
 
     def __add__(self, other: object) -> "Suite":
         """These tests keep their names. One of the others whose name is taken gets a new one."""
+        if self.reader:
+            other = self.reader(other)
+        if isinstance(other, Suite) and (self.is_in_c or other.is_in_c):
+            return of_c_tests(self.interface, [*self, *other], self.reader or other.reader)
+        if self.is_in_c:
+            raise SuiteError("Give the tests to add as a suite: program.suite(tests).")
         added = read_tests(self.interface, other, self.gatherer)
         return _named(self.interface, [*self, *added], self.gatherer)
 
@@ -80,18 +115,49 @@ class Suite(Sequence[Test], Displayable):
         return hash(self.names)
 
     def __repr__(self) -> str:
-        title = f"Suite of {count(len(self), 'test')} for {self.interface.entry}"
+        subject = "in C" if self.is_in_c else f"for {self.interface.entry}"
+        title = f"Suite of {count(len(self), 'test')} {subject}"
         lines = [repr(test).removeprefix("<Test ").removesuffix(">") for test in self.tests[:10]]
         more = [f"... and {len(self) - 10:,} more"] if len(self) > 10 else []
-        return "\n  ".join([title, *lines, *more])
+        return "\n  ".join([title, *lines, *more, *self.notes])
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A row for each call, with the columns of a suite file."""
+        """A row for each call, with the columns of a suite file. A test in C has its place."""
+        if self.is_in_c:
+            import pandas
+
+            places = [(test.name, test.path, test.line) for test in self.c_tests]
+            return pandas.DataFrame(places, columns=["test", "file", "line"])
         return frames.to_frame(SuiteLayout(self.interface), _records(self))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a .csv, .tsv, .xlsx, .json or .txt file or, with no extension, a folder."""
-        forms.write(SuiteLayout(self.interface), _records(self), Path(path).expanduser())
+        """Write a .csv, .tsv, .xlsx, .json or .txt file or, with no extension, a folder.
+
+        For tests in C, write the whole of the .c file that they come from.
+        """
+        path = Path(path).expanduser()
+        if not self.is_in_c:
+            forms.write(SuiteLayout(self.interface), _records(self), path)
+        elif path.suffix.lower() != ".c":
+            raise SuiteError(
+                f"Tests in C are not rows, so {path} cannot hold them. Name a .c file."
+            )
+        elif len(self.test_files) != 1:
+            raise SuiteError(
+                f"One .c file cannot hold these tests, which come from {len(self.test_files)}. "
+                "Save the tests of each file apart, or save the matrix, which holds them all."
+            )
+        else:
+            with replacing(path) as draft:
+                draft.write_bytes(encode(self.test_files[0].file.text))
+
+
+def of_c_tests(
+    interface: Interface, tests: Sequence[Test], reader: Callable[[object], Suite] | None
+) -> Suite:
+    if not all(isinstance(test, CTest) for test in tests):
+        raise SuiteError("A suite cannot hold both rows and tests in C. Make a matrix for each.")
+    return replace(_named(interface, tests, None), reader=reader)
 
 
 def make_suite(interface: Interface, tests: object, gatherer: FileSource | None = None) -> Suite:
@@ -121,6 +187,8 @@ def to_records(suite: Suite) -> list[dict[str, Value]]:
 
 
 def _records(suite: Suite) -> list[dict[str, Value]]:
+    if suite.c_tests:
+        raise SuiteError(ONLY_ROWS)
     layout = SuiteLayout(suite.interface)
     return [
         layout.record(test.name, call.arguments, call.expected) | call.checks
@@ -141,6 +209,6 @@ def _named(interface: Interface, tests: Sequence[Test], gatherer: FileSource | N
                 suffixes[stem] = suffixes.get(stem, 1) + 1
                 name = f"{stem}_{suffixes[stem]}"
             reserved.add(name)
-            test = Test(name, test.calls)
+            test = replace(test, name=name)
         named[test.name] = test
     return Suite(interface, tuple(named.values()), gatherer)

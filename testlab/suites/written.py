@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from testlab.c.types import Array, Record
+from testlab.suites.c_tests import ONLY_ROWS, CTest
 from testlab.suites.calls import EntryCall, Test
 from testlab.suites.data_files import Finder, check_together
 from testlab.suites.files import forms, frames
@@ -97,6 +98,8 @@ def _as_row(layout: SuiteLayout, item: object, number: int) -> RawRecord | Test:
     place, names = f"Test {number}", list(layout.interface.parameters)
     if isinstance(item, EntryCall):
         return Test("", (item,))
+    if isinstance(item, CTest):
+        raise SuiteError(ONLY_ROWS)
     if isinstance(item, Test):
         return item
     if hasattr(item, "tolist"):  # from numpy

@@ -14,6 +14,7 @@ from testlab.running.native.harness import harness, reporters
 from testlab.running.native.instrumenter.homes import Homes
 from testlab.running.native.instrumenter.instrumenter import Instrumenter
 from testlab.running.native.instrumenter.log import Log
+from testlab.running.native.probes.choosing import Choosing
 from testlab.running.native.probes.probe import Probe
 from testlab.running.native.runtime_cache import FLAGS, RUNTIME, runtime_object
 from testlab.running.native.support import Support, own_names
@@ -71,6 +72,8 @@ def unit_texts(
     target: Target, probes: Sequence[Probe], log: Log, support: Support, uncounted: str = ""
 ) -> list[str]:
     """The C of each unit. The one that holds the entry also gets the harness."""
+    if target.has_c_tests:
+        probes = [*probes, Choosing(target.found_tests)]
     defined = libc.defined_names(target.units)
     front = "".join((RUNTIME / name).read_text() for name in _HEADERS)
     front += own_names(sorted(defined))

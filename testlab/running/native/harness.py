@@ -86,14 +86,19 @@ def around(
     after: str,
 ) -> str:
     """A harness that reports `always` at the end of each call, and `after` if it has returned."""
-    test = _main(function) if interface.is_main else _function(interface, writer, after)
+    test = (
+        _MAIN.format(call=main_call(function))
+        if interface.is_main
+        else _function(interface, writer, after)
+    )
     return "\n".join([*writer.functions(), f"void testlab_put_outputs(void) {{ {always} }}", test])
 
 
-def _main(function: FunctionDefinition) -> str:
+def main_call(function: FunctionDefinition) -> str:
+    """C that calls `main` and gives the exit status."""
     arguments = ["testlab_argc", "(void *)testlab_argv", "(void *)(testlab_argv + testlab_argc)"]
     call = f"main({', '.join(arguments[: len(function.parameters)])})"
-    return _MAIN.format(call=call if isinstance(function.result, Integer) else f"({call}, 0)")
+    return call if isinstance(function.result, Integer) else f"({call}, 0)"
 
 
 def _function(interface: Interface, writer: "HarnessWriter", after: str) -> str:

@@ -1,0 +1,1 @@
+"""From files of tests in C to the columns of a matrix."""

@@ -1,0 +1,92 @@
+"""From the files of tests in C that a user names to their `CTest`s."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from testlab.c.collecting import absolute, read_tests
+from testlab.c.source import File, Sources, is_file
+from testlab.programs.c_tests.mains import NoTestsError
+from testlab.suites.c_tests import CTest, TestFile, told_apart
+from testlab.support.errors import LabWarning, SuiteError, warn
+
+_OF_ROWS = (".in", ".args")  # a folder with such a file holds rows
+_NAMED_AS_TESTS = re.compile("(?i)test|check|spec")
+
+
+def read_c_tests(
+    tests: object, sources: Sources, columns: Callable[[TestFile], list[CTest]]
+) -> list[CTest]:
+    """There are none if `tests` means rows. `columns` finds the tests of one file."""
+    items = tests if isinstance(tests, list | tuple) else [tests]
+    if isinstance(tests, list | tuple) and not all(map(_may_be_c, items)):
+        return []
+    given = [_files_of(item, sources) for item in items]
+    if not (given and all(given)):
+        return []
+    files = list(dict.fromkeys(file for files in given for file in files))
+    parts = {
+        f.name
+        for file in files
+        for f in file.sources.files + file.sources.support
+        if f.name != file.name
+    }
+    files = [file for file in files if file.name not in parts] or files[:1]
+    found: list[CTest] = []
+    problems = []
+    for file in files:
+        try:
+            own = columns(file)
+        except NoTestsError as error:
+            problems.append(error)
+            continue
+        found += own
+        for note in own[0].file.notes:
+            warn(LabWarning(note))
+    if not found:
+        raise problems[0]
+    for problem in problems:
+        warn(LabWarning(str(problem)))
+    return told_apart(found)
+
+
+def _may_be_c(item: object) -> bool:
+    """In a list, a string may also be the input of a row."""
+    if isinstance(item, str):
+        return item.lower().endswith(".c") and (is_file(Path(item)) or "test" in item)
+    return isinstance(item, os.PathLike | File | TestFile)
+
+
+def _files_of(item: object, sources: Sources) -> Sequence[TestFile]:
+    if isinstance(item, TestFile):
+        return [TestFile(item.name, item.sources)]
+    if isinstance(item, File):
+        return [_read(item, sources)]
+    if not isinstance(item, str | os.PathLike):
+        return []
+    path = Path(item).expanduser()
+    if os.path.isdir(path):  # noqa: PTH112
+        return [_read(file, sources) for file in _in_folder(absolute(path), sources)]
+    if path.suffix.lower() != ".c":
+        return []
+    if not is_file(path):
+        raise SuiteError(f"There is no file of tests {str(path)!r}. Check the path.")
+    return [_read(path, sources)]
+
+
+def _in_folder(folder: Path, sources: Sources) -> list[Path]:
+    """Beside the code under test, only a file's name tells tests from another program."""
+    if any(next(folder.glob(f"*{suffix}"), None) for suffix in _OF_ROWS):
+        return []
+    root = sources.root or folder
+    own = {absolute(root / file.name) for file in sources.files + sources.support}
+    files = [file for file in sorted(folder.glob("*.[cC]")) if file not in own and is_file(file)]
+    if any(absolute(root / unit.name).parent == folder for unit in sources.units):
+        return [file for file in files if _NAMED_AS_TESTS.search(file.stem)]
+    return files
+
+
+def _read(item: Path | File, sources: Sources) -> TestFile:
+    added = read_tests(sources, item)
+    return TestFile(added.units[0].name, added)

@@ -1,0 +1,300 @@
+"""Find the tests of a test file, whatever its framework.
+
+`main` is a *runner*, and so is a function through which it reaches tests, such as a suite. A *test*
+is a function that a runner calls or registers, and that is no fixture. What a test calls is its
+helper. The code's shape decides where it can, and the names of functions where it cannot.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from testlab.c import tree, types
+from testlab.c.literals import string_bytes
+from testlab.c.source import Sources, decode
+from testlab.c.tree import FunctionDefinition, Node, Statement
+from testlab.c.unit import Unit
+from testlab.suites import failing
+from testlab.suites.mentions import Mention, TestCode, callee_name, symbols_in, words_of
+
+SETS_UP = re.compile(r"(?i)set_?up|^(before|init|reset|prepare)")
+TEARS_DOWN = re.compile(r"(?i)tear_?down|^(after|clean_?up)")
+_FIXTURE = re.compile(r"(?i)set_?up|tear_?down|fixture|group_tests")
+_ONLY_FIXTURE = re.compile(r"(?i)(tests?_?)?(set_?up|tear_?down)(_?tests?)?")
+_REGISTERS = re.compile(r"(?i)run|test|add|regist|case|exec|try")
+
+
+@dataclass(frozen=True)
+class FoundTest:
+    name: str
+    function: FunctionDefinition
+    label: str = ""  # the string beside it in a table
+
+
+class Found:
+    """The tests that `main` leads to, in the order of the text."""
+
+    def __init__(self, code: TestCode, main: FunctionDefinition) -> None:
+        self.code, self.main = code, main
+        self.runners = [main]
+        self.owners: dict[Node, set[str]] = {}  # the tests that each part of a runner leads to
+        self.sites: set[Statement] = set()  # the statements that only serve their owners
+        self._tests: dict[FunctionDefinition, FoundTest] = {}
+        self._is_runner: dict[FunctionDefinition, bool] = {main: True}
+        if not self._is_one_test():
+            self._visit(main, ())
+        for runner in self.runners:
+            for block in runner.walk():
+                if isinstance(block, tree.Block):
+                    self._add_neighbours(block.statements)
+        self._add_rest_of_main()
+
+    @property
+    def tests(self) -> list[FoundTest]:
+        return list(self._tests.values())
+
+    @cached_property
+    def outside(self) -> list[FunctionDefinition]:
+        """The runners, and their own helpers and fixtures."""
+        return self.code.with_helpers(self.main, but=list(self._tests))
+
+    # Which functions are tests
+
+    def _visit(self, runner: FunctionDefinition, above: tuple[Node, ...]) -> None:
+        for mention in self.code.mentions(runner):
+            function, path = mention.function, above + mention.path
+            if function in path:
+                continue
+            if self._leads_to_tests(function):
+                self.runners += [function] if function not in self.runners else []
+                self._visit(function, path)
+            elif self._is_test(mention):
+                test = self._tests.setdefault(function, _found(mention))
+                for node in path:
+                    self.owners.setdefault(node, set()).add(test.name)
+            else:
+                continue
+            self._add_site(mention.path)
+
+    def _is_one_test(self) -> bool:
+        """Whether `main` makes its own checks, so that what it calls are only helpers."""
+        if not (self.code.uses_module(self.main) and failing.is_check(self.main)):
+            return False
+        return not any(
+            self._leads_to_tests(mention.function)
+            or (self._is_test(mention) and _is_evident(mention))
+            for mention in self.code.mentions(self.main)
+        )
+
+    def _leads_to_tests(self, function: FunctionDefinition) -> bool:
+        if function not in self._is_runner:
+            self._is_runner[function] = False  # in case it is recursive
+            self._is_runner[function] = self._runs_tests(function)
+        return self._is_runner[function]
+
+    def _runs_tests(self, function: FunctionDefinition) -> bool:
+        mentions, is_named = self.code.mentions(function), is_named_as_test(function.name)
+        tests = [mention for mention in mentions if self._is_test(mention)]
+        if self.code.uses_module(function) and (is_named or failing.is_check(function)):
+            return any(_is_registered(m) and is_named_as_test(m.function.name) for m in tests)
+        if any(
+            _is_registered(m) or (_is_evident(m) and not m.function.parameters) for m in tests
+        ) or (tests and _is_named_as_suite(function.name)):
+            return True
+        return not is_named and any(self._leads_to_tests(m.function) for m in mentions)
+
+    def _is_test(self, mention: Mention) -> bool:
+        function = mention.function
+        if not mention.is_call:
+            return self._is_registration(mention)
+        if _is_registered(mention):
+            return not _FIXTURE.search(mention.path[-2].origin.extent.text.partition("(")[0])
+        name, result = function.name, function.result.unqualified()
+        makes_data = not result.is_arithmetic and not re.search(r"^void$|char \*$", str(result))
+        if makes_data or _ONLY_FIXTURE.fullmatch(name):
+            return False
+        whole = self.code.with_helpers(function)
+        if not any(map(self.code.uses_module, whole)):
+            # It may be an empty test, but not one that reads the counts of the others.
+            globals_ = (self.code.definition(s) for f in whole for s in symbols_in(f))
+            has_state = any(isinstance(found, tree.Declarator) for found in globals_)
+            is_bare = not (function.parameters or has_state or self._uses_framework(function))
+            return is_bare and name.lower().startswith("test")
+        checks = any(map(failing.is_check, whole))
+        if SETS_UP.search(name) or TEARS_DOWN.search(name):
+            return checks and is_named_as_test(name)
+        if result != types.VOID and not is_named_as_test(name):
+            return not function.parameters
+        return checks or is_named_as_test(name)
+
+    def _uses_framework(self, function: FunctionDefinition) -> bool:
+        names = (s.name for s in symbols_in(function) if s.start == tree.LIBRARY)
+        return any(re.match("Unity(Begin|End)|srunner_|greatest_|GREATEST_", n) for n in names)
+
+    def _is_registration(self, mention: Mention) -> bool:
+        """Whether a pointer to a function is given to a framework, or put in a table of tests."""
+        function, holder = mention.function, _holder(mention)
+        if not holder or len(function.parameters) > 1:
+            return False
+        together = [m.function for m in self.code.mentions(_start(mention)) if _holder(m) is holder]
+        plain = [other for other in together if not _FIXTURE.search(other.name)]
+        if function is not (plain or together)[0]:
+            return False
+        is_named = is_named_as_test(function.name)
+        if isinstance(holder, tree.Call):
+            name, callee = callee_name(holder), holder.callee
+            if _FIXTURE.search(name) or self.code.uses_module(callee):
+                return False
+            is_own = any(self.code.definition(symbol) for symbol in symbols_in(callee))
+            return bool(_REGISTERS.search(name)) or (is_own and not function.parameters)
+        whole = self.code.with_helpers(function)
+        return is_named or any(self.code.uses_module(f) or failing.is_check(f) for f in whole)
+
+    # Which statements can be skipped when a test is left out
+
+    def _add_site(self, path: tuple[Node, ...]) -> None:
+        """The statement that has the mention, or all of the macro that it comes from."""
+        statements = [node for node in path[2:] if isinstance(node, Statement)]
+        start = _start_of(statements[-1])
+        whole = next(node for node in statements if _start_of(node) == start)
+        if _can_skip(whole):
+            self.sites.add(whole)
+
+    def _add_neighbours(self, statements: Sequence[Statement]) -> None:
+        """A test owns the other statements of its macro, and the fixtures called around it."""
+        direct = {statement: self.owners.get(statement, set()) for statement in statements}
+        for position, statement in enumerate(statements):
+            if direct[statement] or not _can_skip(statement):
+                continue
+            served = [other for other in statements if _start_of(other) == _start_of(statement)]
+            name = _called(statement)
+            if len(served) == 1 and SETS_UP.search(name):
+                served = list(_until(name, statements[position + 1 :]))
+            elif len(served) == 1 and TEARS_DOWN.search(name):
+                served = list(_until(name, statements[:position][::-1]))
+            if owners := {test for other in served for test in direct[other]}:
+                self.owners[statement] = owners
+                self.sites.add(statement)
+
+    def _add_rest_of_main(self) -> None:
+        """The checks that `main` makes by itself are one more test."""
+        for statement in self.main.body.statements if self._tests else ():
+            is_free = statement not in self.owners and _can_skip(statement)
+            if is_free and self.code.uses_module(statement) and failing.is_check(statement):
+                self._tests[self.main] = FoundTest("main", self.main)
+                self.owners[statement] = {"main"}
+                self.sites.add(statement)
+
+    # How they fail
+
+    @cached_property
+    def tells_verdict(self) -> bool:
+        """Whether `main` works out its result. If so, the result alone says what has failed."""
+        results = (node.value for node in self.main.walk() if isinstance(node, tree.Return))
+        return any(value and not failing.is_constant(value) for value in results)
+
+    @cached_property
+    def marks(self) -> failing.Marks:
+        """A count of failures is one that a runner or its helper reads, and not just a mock."""
+        counters = {symbol for function in self.outside for symbol in _read_in(function)}
+        marks: failing.Marks = {}
+        for function in self.code.functions:
+            marks |= failing.failure_marks(function, counters)
+        for test in self._tests.keys() - {self.main}:
+            marks |= failing.early_returns(test)
+        return marks
+
+
+def find_tests(sources: Sources, units: Sequence[Unit]) -> Found:
+    """For a program whose test files have a `main`."""
+    code = TestCode(sources, units)
+    main = code.public("main")
+    assert isinstance(main, FunctionDefinition)
+    return Found(code, main)
+
+
+def is_named_as_test(name: str) -> bool:
+    words = words_of(name)
+    has_sign = name.lower().startswith("test") or words[-1:] == ["test"] or "should" in words
+    return has_sign and not _is_named_as_suite(name)
+
+
+def _is_named_as_suite(name: str) -> bool:
+    words = set(words_of(name))
+    is_plural = bool(words & {"tests", "suite", "suites", "runner"})
+    return is_plural or ("all" in words and words <= {"run", "all", "test"})
+
+
+def _is_registered(mention: Mention) -> bool:
+    """Whether its bare name is given to a function, a table or a macro such as `RUN_TEST`."""
+    if not mention.is_call:
+        return True
+    call, name = mention.path[-2].origin, mention.path[-1].origin
+    is_typed = name.span is not None and name.span.text == mention.function.name
+    return is_typed and (call.span is None or call.is_macro)
+
+
+def _is_evident(mention: Mention) -> bool:
+    return _is_registered(mention) or is_named_as_test(mention.function.name)
+
+
+def _holder(mention: Mention) -> Node | None:
+    """The entry of a table that has the mention, or else the call of which it is an argument."""
+    path = mention.path
+    for parent, child in zip(path[-2::-1], path[::-1], strict=False):
+        is_table = isinstance(parent, tree.Braces) and isinstance(parent.type, types.Array)
+        if is_table:
+            return child
+        if isinstance(parent, tree.Call):
+            return None if parent.callee is child else parent
+    return None
+
+
+def _start(mention: Mention) -> FunctionDefinition:
+    assert isinstance(mention.path[0], FunctionDefinition)
+    return mention.path[0]
+
+
+def _found(mention: Mention) -> FoundTest:
+    name, holder = mention.function.name, _holder(mention)
+    variables = {node.symbol.name for node in mention.path if isinstance(node, tree.Declarator)}
+    if name.removesuffix("_fn") in variables:  # as Check's START_TEST makes it
+        name = name.removesuffix("_fn")
+    parts = holder.walk() if isinstance(holder, tree.Element) else ()
+    labels = (decode(string_bytes(node.text)) for node in parts if isinstance(node, tree.String))
+    return FoundTest(name, mention.function, next(labels, ""))
+
+
+def _start_of(statement: Node) -> tuple[object, int]:
+    """All the statements that one use of a macro makes start at the same place."""
+    return statement.origin.extent[:2]
+
+
+def _can_skip(statement: Statement) -> bool:
+    """Not if later code needs what it assigns, declares or returns."""
+    match statement:
+        case tree.Evaluate(expression=tree.Binary(operator="=")) | tree.Block(braces=False):
+            return False
+    return isinstance(statement, tree.Evaluate | tree.If | tree.Block) or (
+        isinstance(statement, tree.Loop) and statement.keyword == "do"
+    )
+
+
+def _called(statement: Statement) -> str:
+    is_expression = isinstance(statement, tree.Evaluate) and statement.expression
+    return callee_name(next(statement.children())) if is_expression else ""
+
+
+def _until(name: str, statements: Sequence[Statement]) -> Iterator[Statement]:
+    for statement in statements:
+        if _called(statement) == name:
+            return
+        yield statement
+
+
+def _read_in(function: FunctionDefinition) -> Iterator[tree.Symbol]:
+    """The variables that it does more with than to set them."""
+    nodes = list(function.walk())
+    set_only = {n.left for n in nodes if isinstance(n, tree.Binary) and n.operator == "="}
+    return (n.symbol for n in nodes if isinstance(n, tree.Name) and n not in set_only)

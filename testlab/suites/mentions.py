@@ -1,0 +1,105 @@
+"""The code of test files, as functions that mention one another."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from testlab.c import libc, tree
+from testlab.c.source import Sources
+from testlab.c.tree import Declarator, FunctionDefinition, Node, Symbol
+from testlab.c.unit import Unit
+
+Definition = FunctionDefinition | Declarator
+_WORD = re.compile("[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def words_of(name: str) -> list[str]:
+    """The words in an identifier.
+
+    >>> words_of("testPush_TWICE2")
+    ['test', 'push', 'twice']
+    """
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+class Mention(NamedTuple):
+    """One use of a function's name: in a call, as an argument, or in a table."""
+
+    function: FunctionDefinition
+    path: tuple[Node, ...]  # from the function that mentions it, through any table, to the name
+
+    @property
+    def is_call(self) -> bool:
+        return isinstance(self.path[-2], tree.Call) and self.path[-2].callee is self.path[-1]
+
+
+class TestCode:
+    """What the test files of a program define, as against the code under test."""
+
+    __test__ = False  # not for pytest to collect
+
+    def __init__(self, sources: Sources, units: Sequence[Unit]) -> None:
+        self._own: dict[Symbol, Definition] = {}
+        self._under_test: set[str] = set()
+        self._mentions: dict[FunctionDefinition, list[Mention]] = {}
+        for unit in units:
+            definitions: list[Definition] = [*unit.functions, *libc.unit_variables(unit)]
+            for found in definitions:
+                if found.origin.extent.file.name not in sources.tests:
+                    self._under_test.add(found.symbol.name)
+                elif found.symbol not in self._own or any(found.children()):
+                    self._own[found.symbol] = found
+        self._public = {s.name: found for s, found in self._own.items() if s.storage == "extern"}
+        self.functions = [f for f in self._own.values() if isinstance(f, FunctionDefinition)]
+
+    def public(self, name: str) -> Definition | None:
+        return self._public.get(name)
+
+    def definition(self, symbol: Symbol) -> Definition | None:
+        """The function or the global of a test file that a name stands for."""
+        is_public = symbol.storage == "extern"
+        return self._own.get(symbol) or (self.public(symbol.name) if is_public else None)
+
+    def is_under_test(self, symbol: Symbol) -> bool:
+        is_local = symbol.is_automatic or self.definition(symbol)
+        return not is_local and symbol.name in self._under_test
+
+    def uses_module(self, node: Node) -> bool:
+        """Whether it names a function or a global of the code under test."""
+        return any(self.is_under_test(symbol) for symbol in symbols_in(node))
+
+    def mentions(self, function: FunctionDefinition) -> list[Mention]:
+        """In the order of the text. A table counts where it is named."""
+        if function not in self._mentions:
+            self._mentions[function] = list(self._mentions_below((function,)))
+        return self._mentions[function]
+
+    def _mentions_below(self, path: tuple[Node, ...]) -> Iterator[Mention]:
+        node = path[-1]
+        found = self.definition(node.symbol) if isinstance(node, tree.Name) else None
+        if isinstance(found, FunctionDefinition):
+            yield Mention(found, path)
+        elif found and found not in path and not found.symbol.type.is_arithmetic:
+            yield from self._mentions_below((*path, found))
+        for child in node.children():
+            yield from self._mentions_below((*path, child))
+
+    def with_helpers(
+        self, function: FunctionDefinition, but: Sequence[FunctionDefinition] = ()
+    ) -> list[FunctionDefinition]:
+        """A function and those that it leads to, without passing through any in `but`."""
+        found = [function]
+        for caller in found:
+            mentioned = dict.fromkeys(mention.function for mention in self.mentions(caller))
+            found += [other for other in mentioned if other not in found and other not in but]
+        return found
+
+
+def symbols_in(node: Node) -> Iterator[Symbol]:
+    return (inner.symbol for inner in node.walk() if isinstance(inner, tree.Name))
+
+
+def callee_name(node: Node) -> str:
+    """The name of the function that a node calls, if it is such a call."""
+    is_direct = isinstance(node, tree.Call) and isinstance(node.callee, tree.Name)
+    return node.callee.symbol.name if is_direct else ""  # type: ignore[attr-defined]
