@@ -20,13 +20,15 @@ def read_sources(
     support: Sequence[Path] = (),
     project: Path | None = None,
     foreign: Sequence[Path] = (),
+    texts: Iterable[File] = (),
 ) -> Sources:
     """Read C files, or folders of them, and every local file that they include.
 
-    A `File` stands in the current folder. A header that no flag leads to is looked for in
-    `project`. Those in the folders `foreign` are support.
+    A `File` stands in the current folder, as do the headers `texts`. A header that no flag leads
+    to is looked for in `project`. Those in the folders `foreign` are support.
     """
     files = _Collector([absolute(Path(folder)) for folder in flags.include], project, foreign)
+    files.texts = {Path.cwd() / file.name: file.text for file in texts}
     starts = [path for item in given for path in files.add(item, Path.cwd())]
     named = (path for item in support for path in files.add(item, Path.cwd()))
     files.support = [path for path in dict.fromkeys(named) if path not in starts]
