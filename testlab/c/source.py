@@ -130,16 +130,26 @@ class Sources:
         """The file that the compiler means by this name, such as `tests/../stack.h`."""
         return self._by_path.get(self._path(name))
 
+    def includes(self, file: File, text: str | None = None) -> Iterator[File]:
+        """The files that this one includes, or that a part of its text does."""
+        beside = [posixpath.dirname(file.name), *self.unit_folders]
+        for name, is_quoted in included_names(file.text if text is None else text):
+            folders = [*beside, *self.flags.include] if is_quoted else self.flags.include
+            candidates = (self.find(posixpath.join(folder, name)) for folder in folders)
+            if found := next(filter(None, candidates), None):
+                yield found
+
     def reached_from(self, file: File) -> list[File]:
         """The file and all that it may include, directly or not."""
         reached = [file]
         for including in reached:
-            reached += [found for found in self._includes(including) if found not in reached]
+            reached += [found for found in self.includes(including) if found not in reached]
         return reached
 
     def write(self, folder: Path) -> Path:
         """Write every file, and give the folder at which their names start."""
-        (folder / self.base).mkdir(parents=True, exist_ok=True)
+        for name in (".", *self.flags.include):
+            (folder / self._path(name)).mkdir(parents=True, exist_ok=True)
         for name, file in self._by_path.items():
             path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -216,15 +226,7 @@ class Sources:
 
     @cached_property
     def _included(self) -> set[File]:
-        return {found for file in self._by_path.values() for found in self._includes(file)}
-
-    def _includes(self, file: File) -> Iterator[File]:
-        beside = [posixpath.dirname(file.name), *self.unit_folders]
-        for name, is_quoted in included_names(file.text):
-            folders = [*beside, *self.flags.include] if is_quoted else self.flags.include
-            candidates = (self.find(posixpath.join(folder, name)) for folder in folders)
-            if found := next(filter(None, candidates), None):
-                yield found
+        return {found for file in self._by_path.values() for found in self.includes(file)}
 
 
 def included_names(text: str) -> list[tuple[str, bool]]:

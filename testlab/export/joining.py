@@ -1,9 +1,8 @@
 """Join a program's files into one text, in which each keeps its own names and macros."""
 
-import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from testlab.c.reading.lexer import TOKEN, scan
 from testlab.c.source import BYTE_ORDER_MARK, NEWLINE, File
@@ -11,7 +10,6 @@ from testlab.c.unit import Unit
 from testlab.export.literals import string
 from testlab.programs.program import Program
 
-_INCLUDE = re.compile(r'#\s*include\s*"([^"]+)"')
 _DEFINE = re.compile(r"#\s*define\s+(\w+)")
 _ONCE = re.compile(r"#\s*pragma\s+once\b")
 _GUARD = re.compile(r"#\s*(?:ifndef\s+|if\s*!\s*defined\W*)(\w+).*\n#\s*define\s+\1\b")
@@ -23,7 +21,6 @@ class Joined:
     def __init__(self, program: Program, edited: Mapping[str, str]) -> None:
         self._sources, self._home = program.sources, program.interface.home
         self._units = sorted(program.units, key=lambda unit: unit is self._home)
-        self._files = {file.name: file for file in self._sources.files}
         self._edited = edited
         self._in_headers = {word for file in self._sources.headers for word in _words(file.text)}
         self._renamed = {unit: self._clashing(unit) for unit in self._units}
@@ -35,14 +32,16 @@ class Joined:
         return self._renamed[unit].get(name, name)
 
     def text(self) -> str:
-        parts = []
+        sources = self._sources
+        given = File("", "\n".join(map(_definition, sources.flags.define)))
+        parts: list[str] = []
+        for file in sources.support_units:
+            parts += given.text, self._expanded(file, {}, (), is_certain=True), _undefined([file])
         for unit in self._units:
-            parts.append(self._expanded(unit.file, self._renamed[unit], (), is_certain=True))
-            files = self._sources.files if unit is self._home else [unit.file]
-            lines = (line for file in files for line in _directives(file.text))
-            macros = dict.fromkeys(match[1] for match in map(_DEFINE.match, lines) if match)
-            parts.append("".join(f"#undef {name}\n" for name in macros))
-        return "\n".join(parts)
+            text = self._expanded(unit.file, self._renamed[unit], (), is_certain=True)
+            files = [given, *sources.files, *sources.support] if unit is self._home else [unit.file]
+            parts += given.text, text, _undefined(files)
+        return "\n".join(filter(None, parts))
 
     # Names
 
@@ -91,7 +90,7 @@ class Joined:
                 conditions -= 1
             if _ONCE.match(line):
                 new = ""
-            elif header := self._header(line, file):
+            elif header := next(self._sources.includes(file, line), None):
                 is_sure = is_certain and conditions <= 0
                 new = self._inlined(header, (*outer, file), is_certain=is_sure)
                 new += f"#line {len(NEWLINE.findall(text, 0, end)) + 2} {string(file.name)}"
@@ -112,7 +111,7 @@ class Joined:
         text = self._expanded(header, {}, outer, is_certain=is_certain)
         if not is_once or _has_guard(header):
             return text
-        guard = f"TESTLAB_HEADER_{self._sources.files.index(header)}"
+        guard = f"TESTLAB_HEADER_{(self._sources.files + self._sources.support).index(header)}"
         return f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"
 
     def _declares_globals(self, header: File) -> bool:
@@ -123,13 +122,18 @@ class Joined:
                 return max(counts) == 1
         return False
 
-    def _header(self, directive: str, file: File) -> File | None:
-        match = _INCLUDE.match(directive)
-        if not match:
-            return None
-        folders = (posixpath.dirname(source.name) for source in (file, *self._sources.units))
-        paths = (posixpath.normpath(posixpath.join(folder, match[1])) for folder in folders)
-        return next((self._files[path] for path in paths if path in self._files), None)
+
+def _definition(macro: str) -> str:
+    """What `-D` does, as a directive."""
+    name, has_value, value = macro.partition("=")
+    return f"#define {name} {value if has_value else 1}"
+
+
+def _undefined(files: Sequence[File]) -> str:
+    """Directives that take back the macros of these files."""
+    lines = (line for file in files for line in _directives(file.text))
+    macros = dict.fromkeys(match[1] for match in map(_DEFINE.match, lines) if match)
+    return "".join(f"#undef {name}\n" for name in macros)
 
 
 def _private(unit: Unit) -> set[str]:

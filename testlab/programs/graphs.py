@@ -36,10 +36,13 @@ class Graph(Displayable):
 
 
 def graph(program: Program, function: str | None = None) -> Graph:
-    """The control-flow graph of a function, by default the entry."""
+    """The control-flow graph of a function, by default the entry or a module's first."""
     if not isinstance(program, Program):
         shown = reprlib.repr(program)
         raise LabError(f"graph takes a program, such as testlab.load gives, and not {shown}.")
     if function is not None and function not in program.graphs:
         raise LabError(unknown("function", function, program.graphs))
-    return Graph(program, function or program.entry)
+    own = (
+        name for name, flow in program.graphs.items() if flow.entry.span.file is program.entry_file
+    )
+    return Graph(program, function or program.entry or next(own, next(iter(program.graphs))))

@@ -22,6 +22,7 @@ class BuildOptions(TypedDict, total=False):
 
 
 KEYS = tuple(BuildOptions.__annotations__)
+PATH_KEYS = ("include", "library_folders", "support")
 
 
 def read_options(options: Mapping[str, Any], start: Path = Path()) -> tuple[Flags, list[Path]]:

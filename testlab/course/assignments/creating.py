@@ -2,8 +2,10 @@
 
 import math
 import os
+import posixpath
 import shutil
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +59,7 @@ def new_assignment(
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise LabError(f"{target} is already there. Choose a new folder, or an empty one.")
     program = subject if isinstance(subject, Program) else load(subject)
+    program.interface.need_entry()
     with Scratch() as draft:  # so that a failure leaves nothing
         settings, tasks = _copied(program, tests, draft)
         settings |= {"seed": whole("seed", seed), "variants": 0}
@@ -92,7 +95,7 @@ def new_assignment(
 def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], list[Any]]:
     """Copy the program and what goes with it, and give the settings and the tasks."""
     write_program(program, draft / "program")
-    files = [f"program/{file.name}" for file in program.sources.units]
+    files = _copies(program, (file.name for file in program.sources.units))
     own = program.subject_file("subject.toml")
     about = subject_settings(own.parent) if own else {}
     ready = program.subject_file(FILE)
@@ -104,6 +107,11 @@ def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], 
         "program": files if len(files) > 1 else files[0],
         "entry": program.entry,
     }
+    flags = asdict(program.sources.flags) | {
+        "include": _copies(program, program.sources.flags.include),
+        "support": _copies(program, (file.name for file in program.sources.support)),
+    }
+    settings |= {key: value for key, value in flags.items() if value}
     if outputs := program.interface.outputs:
         settings["outputs"] = list(outputs)
     if program.tolerance != TOLERANCE:
@@ -124,6 +132,11 @@ def _copied(program: Program, tests: Any, draft: Path) -> tuple[dict[str, Any], 
             for task in users:
                 task[setting] = path.name
     return settings | {"assume": given.get("assume", program.assumption)}, tasks
+
+
+def _copies(program: Program, names: Iterable[str]) -> list[str]:
+    """Where the assignment's folder has these files of the program."""
+    return [posixpath.normpath(f"program/{program.sources.base}/{name}") for name in names]
 
 
 def _budget(rows: list[Any]) -> int:

@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 from testlab.c.source import NEWLINE
 from testlab.course.assignments.tasks import KINDS, AnyTask
 from testlab.programs.loading import load
+from testlab.programs.options import KEYS, PATH_KEYS
 from testlab.programs.program import Program
 from testlab.suites.files.disk import read_text
 from testlab.suites.matching import TOLERANCE
@@ -32,6 +33,12 @@ class Plan(BaseModel):
     entry: str | None = None
     outputs: list[str] = []
     tolerance: float = Field(TOLERANCE, ge=0, lt=1)
+    include: list[str] = []
+    define: list[str] = []
+    library_folders: list[str] = []
+    libraries: list[str] = []
+    std: str = ""
+    support: list[str] = []
     tests: str = ""
     assume: str = ""
     seed: int = Field(0, ge=0)
@@ -41,7 +48,10 @@ class Plan(BaseModel):
     def load(self, folder: Path) -> tuple[Program, Suite]:
         """The program, and the instructor's own tests."""
         paths = [folder / name for name in self.program]
-        program = load(paths, entry=self.entry, outputs=self.outputs, tolerance=self.tolerance)
+        options = self.model_dump(include={"entry", "outputs", "tolerance", *KEYS})
+        for key in PATH_KEYS:
+            options[key] = [folder / name for name in options[key]]
+        program = load(paths, **options)
         return program, program.suite(folder / self.tests if self.tests else [])
 
 
@@ -74,8 +84,9 @@ def parse_plan(text: str, source: str) -> Plan:
 def _tidied(data: dict[str, Any]) -> dict[str, Any]:
     """Letter case is free, one file needs no list, and a task is named after its kind."""
     data = _lowered(data)
-    if isinstance(data.get("program"), str):
-        data["program"] = [data["program"]]
+    for key in ("program", "define", "libraries", *PATH_KEYS):
+        if isinstance(data.get(key), str):
+            data[key] = [data[key]]
     if isinstance(data.get("task"), dict):
         data["task"] = [data["task"]]
     if isinstance(data.get("task"), list):

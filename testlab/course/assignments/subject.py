@@ -19,8 +19,7 @@ from testlab.suites.calls import Test
 
 def write_program(program: Program, folder: Path) -> None:
     """Its sources, and the data files that it opens in its own folder."""
-    program.sources.write(folder)
-    home = (folder / program.sources.units[0].name).parent
+    home = (program.sources.write(folder) / program.sources.units[0].name).parent
     for name, contents in program.interface.own_files.items():
         if contents is None or name.startswith(("/", "../")):
             continue
