@@ -1,10 +1,10 @@
 """The control-flow graph of one of a program's functions, as users meet it."""
 
-import reprlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from testlab.flow.graph import FlowGraph
+from testlab.programs.arguments import check_program
 from testlab.programs.program import Program
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, unknown
@@ -37,9 +37,7 @@ class Graph(Displayable):
 
 def graph(program: Program, function: str | None = None) -> Graph:
     """The control-flow graph of a function, by default the entry or a module's first."""
-    if not isinstance(program, Program):
-        shown = reprlib.repr(program)
-        raise LabError(f"graph takes a program, such as testlab.load gives, and not {shown}.")
+    check_program("graph", program, needs_entry=False)
     if function is not None and function not in program.graphs:
         raise LabError(unknown("function", function, program.graphs))
     own = (

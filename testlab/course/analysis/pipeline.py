@@ -1,6 +1,5 @@
 """`analyse`: every stage of the course on one program. One that fails does not stop the rest."""
 
-import reprlib
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,6 +24,7 @@ from testlab.mutation.matrix import run
 from testlab.mutation.operators import Choice, choose
 from testlab.mutation.sampling import sample
 from testlab.oracle.ranking import rank
+from testlab.programs.arguments import check_program
 from testlab.programs.original import run_original
 from testlab.programs.program import Program
 from testlab.suites.calls import Test
@@ -58,9 +58,7 @@ def analyse(
     >>> analyse(testlab.from_source("int is_adult(int age) { return age >= 18; }")).matrix.score
     1.0
     """
-    if not isinstance(program, Program):
-        shown = reprlib.repr(program)
-        raise LabError(f"analyse takes a program, such as testlab.load gives, and not {shown}.")
+    check_program("analyse", program)
     # A slip in an argument is an error, and not a stage that failed.
     choose(operators)
     assume = program.assumption if assume is None else assume

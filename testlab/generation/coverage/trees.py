@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from testlab.flow import breakpoints as flow
 from testlab.generation.coverage.requirements import quoted
+from testlab.programs.arguments import check_program
 from testlab.programs.graphs import graph
 from testlab.programs.program import Program
 from testlab.support.displayable import Displayable
@@ -69,6 +70,7 @@ def breakpoints(program: Program, function: str | None = None) -> Breakpoints:
     >>> breakpoints(testlab.load("three_way")).trees[0].leaves
     ('b4', 'b5', 'b6', 'b7')
     """
+    check_program("breakpoints", program)
     name = graph(program, function).function
     own, is_entry = program.graphs[name], name == program.entry
     points = [

@@ -17,6 +17,7 @@ from testlab.flow.paths import reachable
 from testlab.generation.ltl.block_ends import BlockEnds, names_in
 from testlab.generation.ltl.formulas import ATOMS, Formula
 from testlab.programs import conditions
+from testlab.programs.arguments import check_program
 from testlab.programs.graphs import graph
 from testlab.programs.program import Program
 from testlab.running.native.probes.tracer import PathMark
@@ -207,6 +208,7 @@ def kripke(program: Program, function: str | None = None) -> "nx.MultiDiGraph[in
     >>> kripke(tl.from_source("int twice(int n) { return 2 * n; }")).nodes[0]["atoms"]
     ('entry', 'def(n)')
     """
+    check_program("kripke", program)
     structure = graph(program, function).to_networkx()
     name = function or program.entry
     flow = program.graphs[name]

@@ -11,6 +11,7 @@ from testlab.generation.outcome import Verdict
 from testlab.generation.search.finish import extended
 from testlab.generation.search.hints import hints
 from testlab.model.checker import Model
+from testlab.programs.arguments import check_program
 from testlab.programs.conditions import assumption
 from testlab.programs.program import Program
 from testlab.running.native.probes.watch import UNSET
@@ -65,9 +66,7 @@ def check(
 
 
 def _check_options(program: Program, backend: str, calls: int, seed: int) -> None:
-    if not isinstance(program, Program):
-        shown = reprlib.repr(program)
-        raise LabError(f"check takes a program, such as testlab.load gives, and not {shown}.")
+    check_program("check", program)
     if backend not in BACKENDS:
         raise LabError(unknown("backend", backend, BACKENDS))
     if not isinstance(seed, int):

@@ -1,6 +1,5 @@
 """A large pool of tests for any program, from which experiments draw their suites."""
 
-import reprlib
 import warnings
 from random import Random
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from testlab.generation.coverage import measure
 from testlab.generation.search import finish
 from testlab.generation.search.random_tests import inputs_of, nearby, random_tests
+from testlab.programs.arguments import check_program
 from testlab.programs.conditions import assumption
 from testlab.programs.program import Program
 from testlab.suites.calls import Test
@@ -37,9 +37,7 @@ def pool(
     >>> len(pool(testlab.from_source("int twice(int n) { return 2 * n; }"), 50))
     50
     """
-    if not isinstance(program, Program):
-        shown = reprlib.repr(program)
-        raise LabError(f"pool takes a program, such as testlab.load gives, and not {shown}.")
+    check_program("pool", program)
     given = program.suite(() if tests is None and not program.tests_file else tests)
     wanted = whole("size", size, least=1) - len(given)
     maker = _PoolMaker(program, given, assume, whole("seed", seed))

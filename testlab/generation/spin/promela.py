@@ -1,7 +1,6 @@
 """A program, an assumption and a formula as one model in Promela, the language of SPIN."""
 
 import re
-import reprlib
 from collections.abc import Iterator, Sequence
 
 from testlab.c import libc, library, tree
@@ -18,8 +17,8 @@ from testlab.generation.spin.ranges import domains
 from testlab.generation.spin.steps import Steps, comment
 from testlab.model.interpreter.code import ModelCode
 from testlab.programs import conditions
+from testlab.programs.arguments import check_program
 from testlab.programs.program import Program
-from testlab.support.errors import LabError
 
 _USE = """\
    To check it, save it as model.pml and run
@@ -49,9 +48,7 @@ def promela(program: Program, formula: str | None = None, *, assume: str | None 
          }
     ...
     """
-    if not isinstance(program, Program):
-        shown = reprlib.repr(program)
-        raise LabError(f"promela takes a program, such as testlab.load gives, and not {shown}.")
+    check_program("promela", program)
     parsed = None if formula is None else formulas.parse(formula)
     assume = program.assumption if assume is None else assume
     return Export(program, parsed, conditions.assumption(program, assume)).text

@@ -1,6 +1,5 @@
 """The paths of a function: listed from its graph, or taken from runs."""
 
-import reprlib
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,6 +17,7 @@ from testlab.generation.generate import cover
 from testlab.generation.outcome import Status, outline, status_counts
 from testlab.generation.search.hints import hints
 from testlab.metamorphic.paths.walks import Walk, Walker
+from testlab.programs.arguments import check_program
 from testlab.programs.graphs import Graph, graph
 from testlab.programs.program import Program
 from testlab.running.records import FULL
@@ -160,9 +160,7 @@ def paths(
     >>> paths(testlab.from_source("int f(int x) { if (x > 1) x = 1; if (x > 2) x = 2; return x; }"))
     4 paths of f: 2 covered, 2 infeasible...
     """
-    if not isinstance(program, Program):
-        shown = reprlib.repr(program)
-        raise LabError(f"paths takes a program, such as testlab.load gives, and not {shown}.")
+    check_program("paths", program)
     drawn = graph(program, function)
     if tests is None:
         assume = program.assumption if assume is None else assume

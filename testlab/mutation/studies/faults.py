@@ -12,6 +12,7 @@ from typing import Any
 from testlab.c.edits import Edit
 from testlab.c.source import NEWLINE, File, Span, read_file
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.programs.arguments import check_program
 from testlab.programs.program import Program
 from testlab.support.errors import LabError, LabWarning, SetupError
 from testlab.support.system import Threads, common, progress
@@ -35,9 +36,7 @@ def faults(
     >>> fault({"year": 1900, "month": 2, "day": 28})
     {'year': 1900, 'month': 2, 'day': 29}
     """
-    if not isinstance(program, Program):
-        shown = reprlib.repr(program)
-        raise LabError(f"faults takes a program, such as testlab.load gives, and not {shown}.")
+    check_program("faults", program, needs_entry=False)
     found: dict[str, Mutant] = {}
     for name, texts in _versions(program, _own(program) if versions is None else versions):
         id = re.sub(r"[^-\w]", "_", name) or "fault"
