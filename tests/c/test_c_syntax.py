@@ -118,7 +118,9 @@ def reprint(unit):
 def run_reprinted(text, folder):
     (unit,) = translate(Sources((File("case.c", text),)))
     (folder / "case.i").write_bytes(encode(reprint(unit)))
-    find_compiler().run(["case.i", "-o", "case", "-lm"], folder)
+    # In two steps, because zig would look for the system's linker if it were given a .i file.
+    find_compiler().run(["-c", "case.i", "-o", "case.o"], folder)
+    find_compiler().run(["case.o", "-o", "case", "-lm"], folder)
     return execute([folder / "case"], folder)
 
 
