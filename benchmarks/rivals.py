@@ -10,7 +10,7 @@ from pathlib import Path
 import testlab as tl
 from testlab.c.compiler import DIALECT, LENIENT, find_compiler
 from testlab.c.source import Sources, encode
-from testlab.running.native.harness import Writer, around
+from testlab.running.native.harness import HarnessWriter, around
 from testlab.running.native.runtime_cache import RUNTIME
 from testlab.support.system import cores
 
@@ -38,7 +38,7 @@ class Plain:
             (folder / "harness.c").write_text(
                 '#include "testlab.h"\n#include "harness.h"\nvoid testlab_put_real(double);\n'
                 f'#define main own_main\n#include "{self.file}"\n'
-                + around(program.interface, entry, Writer(), "", shown)
+                + around(program.interface, entry, HarnessWriter(), "", shown)
             )
             driver = Path(__file__).resolve().with_name("driver.c")
             find_compiler().run(["-I", RUNTIME, "-O1", "-c", driver, "-o", "driver.o"], folder)

@@ -36,15 +36,15 @@ Place = FlowNode | Breakpoint
 def trees(graph: FlowGraph, points: Sequence[Breakpoint]) -> list[StatementTree]:
     """A tree for each control statement that is inside no other (Nguyễn and Hà, 2012).
 
-    The tree holds the outcomes of the decisions in that statement. An outcome's parent is the
-    nearest one that dominates it, which means that every path to the child passes the parent.
+    A *breakpoint* is a named place that a run may pass, such as a decision's outcome. A tree holds
+    the outcomes in its statement. Each one's parent is the nearest that every path to it passes.
 
     >>> import testlab as tl
-    >>> program = tl.load("three_way")
-    >>> points = list(breakpoints(program.graphs, "three_way").values())
-    >>> first, second = trees(program.graphs["three_way"], points)
-    >>> [leaf.name for leaf in first.leaves], [leaf.name for leaf in second.leaves]
-    (['b4', 'b5', 'b6', 'b7'], ['b9', 'b10'])
+    >>> code = "int f(int n) { if (n > 0) { if (n > 9) return 2; } return 0; }"
+    >>> graphs = tl.from_source(code).graphs
+    >>> (found,) = trees(graphs["f"], list(breakpoints(graphs, "f").values()))
+    >>> sorted((leaf.node.text, leaf.label) for leaf in found.leaves)
+    [('n > 0', 'false'), ('n > 9', 'false'), ('n > 9', 'true')]
     """
     outcomes = [point for point in points if point.label]
     dominator = _nearest_dominators(graph, outcomes)

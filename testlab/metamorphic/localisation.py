@@ -37,8 +37,8 @@ def suspicions(
 ) -> dict[Part, "Spectrum"]:
     """Ochiai's suspicion of each part of a program, from the parts that each test covers.
 
-    It is 1 for a part that every failing test covers, and no other test does. It falls with each
-    failing test that misses the part, and with each passing test that covers it.
+    It is (failing tests that cover the part) / sqrt(all failing tests × all tests that cover it).
+    That is 1 for a part that every failing test covers, and no other test does.
 
     >>> covered = {"t1": ["if", "then"], "t2": ["if", "else"], "t3": ["if"], "t4": ["if"]}
     >>> {part: found.suspicion for part, found in suspicions(covered, failing={"t1"}).items()}

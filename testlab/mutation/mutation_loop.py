@@ -13,7 +13,7 @@ def mutation_loop(mutants: Mutants, tests: Any) -> dict[str, str]:
 
     A test kills a mutant that behaves differently from the original. What is left for a person is
     to study each survivor, add a test or mark it equivalent, and go round again (DeMillo, Lipton
-    and Sayward, 1978).
+    and Sayward, 1978). In a row, `K` is a kill and `.` is none.
 
     >>> import testlab as tl
     >>> program = tl.from_source("int f(int age) { return age >= 18; }")

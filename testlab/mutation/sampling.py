@@ -22,7 +22,7 @@ STRATA: dict[str, Stratum] = {
 def random_sample(mutants: Mutants, rate: float, generator: Random) -> Mutants:
     """Mutant sampling: keep a share of the mutants, and give each the same chance.
 
-    Tests that kill the sample are likely to kill most of the others too (Acree; Budd; Wong).
+    Tests that kill the sample are likely to kill most of the others too (Wong and Mathur, 1995).
 
     >>> import testlab as tl
     >>> mutants = tl.mutate(tl.load("middle"), "ROR")

@@ -33,6 +33,10 @@ class TraceEvent(NamedTuple):
     state: int
     digest: int
 
+    @property
+    def is_note(self) -> bool:
+        return self.mark < 0
+
 
 class Watched(NamedTuple):
     variable: TracedVariable

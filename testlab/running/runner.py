@@ -46,7 +46,10 @@ class Runner:
         return unpack_records(reply, batch.size)
 
     def logs(self, tests: Tests, limits: Limits = FULL) -> list[list[LogEntry]]:
-        """What the probes logged in each test, however it ended."""
+        """What the probes logged in each test, however it ended.
+
+        A run gives its log or its path, and not both. For the path, use `record_traces` too.
+        """
         return [self.executable.log.read(run.events) for run in self.record(tests, limits)]
 
     def record_paths(self, tests: Tests, limits: Limits = FULL) -> list[RunRecord]:

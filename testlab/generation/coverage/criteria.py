@@ -21,8 +21,9 @@ _PASSES = 3  # a path can end one pass of a loop, take another, and start a thir
 def branches(function: "FunctionGoals") -> Iterator[Requirement]:
     """Branch coverage: each outcome of each decision is taken by some test.
 
-    In the graph, an outcome is an edge with a label: true, false or a case. A run leaves a mark
-    for each outcome that it takes, so the goal is that one mark.
+    Ammann and Offutt call it edge coverage. In the graph, an outcome is an edge with a label: true,
+    false or a case. A run leaves a *mark* for each outcome that it takes, and `point` makes a goal
+    that one mark meets.
 
     >>> import testlab as tl
     >>> program = tl.from_source("int sign(int n) { if (n < 0) return -1; return 1; }")

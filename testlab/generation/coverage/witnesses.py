@@ -22,6 +22,8 @@ Chain = tuple[Breakpoint, ...]
 def witness(names: Sequence[str]) -> str:
     """The LTL formula of a run from the entry, through these breakpoints in turn, to the exit.
 
+    `F p` says that `p` holds now or at a later step (Nguyễn and Hà, 2012).
+
     >>> witness(["b2", "b9"])
     'F(entry & F(b2 & F(b9 & F exit)))'
     """

@@ -26,10 +26,10 @@ def genetic_algorithm(
     >>> bits, random = Bits(40), numpy.random.default_rng(0)
     >>> ones = lambda individuals: individuals.sum(axis=1)
     >>> *_, last = genetic_algorithm(bits.first(100, random), ones, bits, Settings(), random)
-    >>> last.parents[0].any()
-    np.False_
+    >>> int(last.parents[0].sum())  # the ones that are left in the fittest
+    0
     """
-    parents, scores = children[:0], numpy.empty(0)
+    parents, scores = children[:0], numpy.empty(0)  # none yet
     for _ in range(settings.generations):
         # Select. A child wins a tie, so that the population can drift where the fitness is flat.
         everyone = numpy.concatenate([children, parents])

@@ -199,7 +199,7 @@ class Site(NamedTuple):
     """A node that an operator may replace."""
 
     node: Node
-    code: Sites
+    code: Sites  # the function around it, which knows each node's parent, type and neighbours
 
     @property
     def is_condition(self) -> bool:

@@ -131,6 +131,7 @@ def _start(code: Sites, node: Node) -> Node:
 
 
 def _becomes(site: Site, new: Statement) -> Rewrite:
+    """The change that puts a new statement in the place of the site's."""
     return Rewrite(site.node.origin.extent, Printer().statement(new), {site.node: new})
 
 

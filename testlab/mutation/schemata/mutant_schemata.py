@@ -17,7 +17,8 @@ def run_schemata(mutants: Mutants, suite: Suite) -> dict[str, str]:
     A *metamutant* is one program that holds every mutant. At each change stands a switch, such as
     `mutant == 7 ? a - b : a + b`, so a number picks the mutant at run time.
 
-    The result has a row of cells for each mutant that a switch can hold.
+    Each mutant that a switch can hold gets a row, with `K` under a test that kills it and `.`
+    under one that does not.
 
     >>> import testlab as tl
     >>> program = tl.from_source("int is_adult(int age) { return age >= 18; }")
@@ -32,6 +33,7 @@ def run_schemata(mutants: Mutants, suite: Suite) -> dict[str, str]:
 
     rows = {}
     for id, number in switches.numbers.items():
-        (row,) = metamutant.judge(tests, [Job(tests.every_test, mutant=number)])
-        rows[id] = row.decode().replace(OVERFLOW, Cell.CRASHED)
+        job = Job(tests.every_test, mutant=number)  # run all tests with this mutant switched on
+        (row,) = metamutant.judge(tests, [job])  # and compare each run with the original's
+        rows[id] = row.decode().replace(OVERFLOW, Cell.CRASHED)  # a stack overflow is a crash
     return rows

@@ -21,9 +21,9 @@ POINTS = {
 def kills_weakly(mutant: Mutant, test: Test, point: str) -> bool:
     """Whether the state differs soon after the change (Howden, 1982).
 
-    The four points are those of Offutt and Lee (1994). They lie after the changed "expression",
-    its "statement" and its basic "block", and look only at the first time that a run comes there.
-    The point "block-n" looks every time.
+    The state is the variables, the streams and files, and where control goes next. Offutt and Lee
+    (1994) compare it after the changed "expression", its "statement" or its basic "block", the
+    first time that a run comes there. The point "block-n" looks every time.
 
     Here the sum starts at 0, so the mutant goes wrong only on the second pass:
 
@@ -45,19 +45,23 @@ def kills_weakly(mutant: Mutant, test: Test, point: str) -> bool:
 def states_at(point: str, mutant: Mutant, test: Test) -> tuple[list[object], list[object]]:
     """The states of the original's run and of the mutant's. A digest stands for each state."""
     check_point(point)
-    if cell := at_start(mutant):  # a changed first value is there before anything runs
+    if cell := at_start(mutant):
+        # The mutant changes a global's first value, so nothing needs to run. The text of each
+        # value stands for the state.
         return [mutant.original], [mutant.replacement if cell.is_kill else mutant.original]
-    program, built = mutant.program, comparisons_at(alone(mutant), point)
-    site = built.site(mutant, point)
-    if not site:
+    # Build the program with a probe that takes a note of the state each time it passes the point.
+    program, probed = mutant.program, comparisons_at(alone(mutant), point)
+    probe_number = probed.site(mutant, point)
+    if not probe_number:
         raise UnsupportedError(f"testlab cannot watch the change of {mutant.id}. Use testlab.run.")
-    batch = run_original(program, program.suite([test]), skip_failing=False).batch
-    original, mutated = built.trace(batch, mutant, site | REPEATS)
+    # Run the test without the change and with it. `REPEATS` asks for all notes, not one.
+    tests = run_original(program, program.suite([test]), skip_failing=False).batch
+    original, mutated = probed.trace(tests, mutant, probe_number | REPEATS)
     return _states(original), _states(mutated)
 
 
 def _states(run: Recording) -> list[object]:
-    notes = [event.digest for event in run.events if event.mark < 0]
+    notes = [event.digest for event in run.events if event.is_note]
     return [*notes, run.record.behaviour]
 
 

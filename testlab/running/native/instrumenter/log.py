@@ -26,7 +26,7 @@ class Log:
     def entry(self, label: Hashable, value: str = "0", type: Type = types.LONG) -> str:
         """A C expression that adds an entry to the log, each time that it is evaluated.
 
-        The label is any Python value, such as a node or a name. `value` is C for a number of the
+        The label is any Python value, such as a name or a line. `value` is C for a number of the
         given type. A pointer is logged as its address.
         """
         if not type.is_scalar:

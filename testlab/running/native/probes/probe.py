@@ -10,8 +10,8 @@ class Probe:
     """The instrumenter calls these methods as it writes a program. Override those that you need.
 
     Probes combine by being listed. **Each one wraps what the probes before it have written**, so
-    the first is the innermost: its C starts last and ends first. In `[switches, tracer]`, the
-    tracer marks a statement whichever mutant the switch inside then picks.
+    the first is the innermost: its C starts last and ends first. In `[Metamutant, Tracer]`, the
+    tracer marks a statement whichever mutant the metamutant's switch then picks.
 
     This probe logs each value that a function returns:
 
@@ -35,7 +35,7 @@ class Probe:
         return text
 
     def statement(self, writer: UnitWriter, node: Statement, text: str) -> str:
-        """`text` is the C for a statement so far. Give one statement or several."""
+        """`text` is the C for a statement so far. Give one or several: braces are added."""
         return text
 
     def entering(self, writer: UnitWriter, function: FunctionDefinition) -> str:

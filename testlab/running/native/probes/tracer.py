@@ -76,7 +76,21 @@ class Numbering:
 
 
 class Tracer(Probe):
-    """It declares `testlab_frame` in each function, which the probes inside it may use."""
+    """Marks each node and outcome that a run passes, and watches the variables there.
+
+    `numbering` says which number stands for which node. Other probes can be listed beside this one:
+
+    >>> import testlab as tl
+    >>> from testlab.programs.trace import Recording, read_trace
+    >>> from testlab.running.runner import Runner
+    >>> program = tl.from_source("int twice(int n) { return 2 * n; }")
+    >>> numbering, suite = Numbering(program.graphs), program.suite([4])
+    >>> (record,) = Runner(program, [Probe(), Tracer(numbering)]).record_traces(suite)
+    >>> read_trace(program, suite[0], Recording(record, numbering))[1].text
+    'return 2 * n;'
+
+    It declares `testlab_frame` in each function, which the probes before it may use.
+    """
 
     def __init__(
         self, numbering: Numbering, *, outcomes_only: bool = False, main_gives_zero: bool = False
