@@ -25,6 +25,7 @@ from testlab.model.events import Conclusion
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
 from testlab.programs.program import Program
+from testlab.suites.c_tests import ONLY_ROWS
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, LabWarning, unknown
 from testlab.support.wording import few_names
@@ -49,8 +50,14 @@ def measure(program: Program, criterion: str, tests: Any = None, *, seed: int = 
     _check(program, criterion, seed)
     if criterion == "mutation":
         raise LabError("To measure a suite by mutation, use testlab.run(mutants, tests).")
+    suite = program.suite(tests)
+    if suite.is_in_c and criterion in STRATEGIES:
+        raise LabError(
+            f"The strategy {criterion} is about one call of an entry, so it needs rows. "
+            f"For tests in C, choose from: {', '.join(CRITERIA)}."
+        )
     requirements = requirements_of(Structure(program), criterion, seed)
-    suite, meter = program.suite(tests), Meter(program, patterns_of(requirements))
+    meter = Meter(program, patterns_of(requirements))
     return _report(program, criterion, requirements, suite, _credits(meter, suite), None)
 
 
@@ -75,7 +82,10 @@ def generate(
     (8, 4)
     """
     _check(program, criterion, seed)
+    program.interface.need_entry()
     given = program.suite(() if tests is None else tests)
+    if given.is_in_c:
+        raise LabError(ONLY_ROWS)
     if criterion == "mutation":
         from testlab.generation.killing import kill
 
@@ -139,13 +149,22 @@ def model_of(program: Program, assume: str | None, seed: int) -> "Model":
 
 def requirements_of(structure: Structure, criterion: str, seed: int) -> list[Requirement]:
     program, found = structure.program, list[Requirement]()
-    points = list(breakpoints(program.graphs, program.entry).values())
-    for name in structure.functions():
-        if criterion in STRATEGIES:
+    if criterion in STRATEGIES:
+        points = list(breakpoints(program.graphs, program.entry).values())
+        for name in structure.functions():
             found += Combiner(program, name, points).requirements(criterion, seed)
-        else:
+    else:
+        for name in _distinct_functions(program) if program.is_module else structure.functions():
             found += CRITERIA[criterion](FunctionGoals(name, program.graphs[name]))
     return with_distinct_ids(found)
+
+
+def _distinct_functions(module: Program) -> list[str]:
+    """A header's function counts once, however many units hold a copy."""
+    names: dict[object, str] = {}
+    for name, graph in module.graphs.items():
+        names.setdefault((graph.function.name, graph.entry.span), name)
+    return list(names.values())
 
 
 def _check(program: object, criterion: object, seed: object) -> None:

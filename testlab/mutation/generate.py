@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import partial
 
 from testlab.c import rules, tree
@@ -31,11 +31,16 @@ def mutate(program: Program, operators: Choice = "all") -> Mutants:
     """
     if not isinstance(program, Program):
         raise LabError(f"mutate takes a program, such as testlab.load gives, and not {program!r}.")
-    chosen = choose(operators)
-    keep_lines = any("__LINE__" in file.text for file in program.sources.files)
+    return mutants_of(program, operators)
+
+
+def mutants_of(program: Program, operators: Choice, functions: Set[str] | None = None) -> Mutants:
+    """Perhaps only those in some functions. The name "" stands for all that is outside any."""
+    chosen, sources = choose(operators), program.sources
+    keep_lines = any("__LINE__" in f.text for f in sources.files if sources.is_under_test(f))
     mutants: list[Mutant] = []
     numbers: Counter[str] = Counter()  # how many ids start with each operator and line
-    for copies in _mutable_items(program):
+    for copies in _mutable_items(program, functions):
         code, changes = merged(copies, partial(_changes, operators=chosen, keep_lines=keep_lines))
         function = code.function.name if code.function else ""
         prefix = _prefix(program.sources, code.root.origin.extent.file)
@@ -81,13 +86,16 @@ def _prefix(sources: Sources, file: File) -> str:
     return re.sub(r"\W", "_", name) + "-"
 
 
-def _mutable_items(program: Program) -> list[list[Sites]]:
+def _mutable_items(program: Program, functions: Set[str] | None) -> list[list[Sites]]:
     """Each function and declaration under test, with a copy for each unit that includes it."""
     items = [(unit, item) for unit in program.units for item in unit.items if item.place]
     reached = _reached(program, [item for _, item in items])
     copies: dict[object, list[Sites]] = defaultdict(list)
     for unit, item in items:
         extent = item.origin.extent
+        name = item.name if isinstance(item, tree.FunctionDefinition) else ""
+        if functions is not None and name not in functions:
+            continue
         if item in reached and program.sources.is_under_test(extent.file):
             copies[item if extent.file is unit.file else extent].append(Sites(unit, item))
     return list(copies.values())

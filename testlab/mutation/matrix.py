@@ -19,8 +19,10 @@ from testlab.mutation.functions import FunctionScore, function_scores
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.mutation.survivors import by_line
 from testlab.mutation.table import KILLS, Cell, KillTable, check_size
+from testlab.mutation.twins import fill_parts
 from testlab.mutation.weak import stopping
 from testlab.programs.original import run_original
+from testlab.programs.originals import run_parts
 from testlab.suites.calls import Test
 from testlab.suites.suite import Suite
 from testlab.support.displayable import Displayable
@@ -117,11 +119,8 @@ class KillMatrix(KillTable[Test], Displayable):
         due = [mutant for mutant in self.mutants if Cell.SURVIVED in self.rows[mutant.id]]
         if not due or self.is_weak:
             return self
-        program = self.mutants.program
-        original = run_original(program, self.suite, skip_failing=False)
-        rows = [self.rows[mutant.id] for mutant in due]
-        rows = infection.refine(infection.Infections(program, due), due, rows, original)
-        refined = {mutant.id: row for mutant, row in zip(due, rows, strict=True)}
+        originals = run_parts(self.mutants.program, self.suite, skip_failing=False)
+        refined = infection.refine_parts(due, self.rows, originals, self.suite)
         return replace(self, rows=self.rows | refined)
 
     def explain(self, mutant: Mutant | str, test: Test | str | int | None = None) -> Explanation:
@@ -194,9 +193,9 @@ def run(
 
 
 def run_for_score(mutants: Mutants, tests: Any, *, skip_failing: bool) -> KillMatrix:
-    """Right statuses, but each row stops at a kill and has `_` after it. It is not for users."""
+    """Right statuses, but a row has `_` after a kill, or in C after two. It is not for users."""
     engine = Engine(partial(schemata.fill, stops_at_kill=True), schemata.prepare)
-    return _checked(_filled(engine, mutants, tests, skip_failing))
+    return _checked(_filled(engine, mutants, tests, skip_failing, is_for_score=True))
 
 
 def _checked(matrix: KillMatrix) -> KillMatrix:
@@ -206,7 +205,12 @@ def _checked(matrix: KillMatrix) -> KillMatrix:
 
 
 def _filled(
-    engine: Engine, mutants: Mutant | Iterable[Mutant], tests: Any, skip_failing: bool
+    engine: Engine,
+    mutants: Mutant | Iterable[Mutant],
+    tests: Any,
+    skip_failing: bool,
+    *,
+    is_for_score: bool = False,
 ) -> KillMatrix:
     mutants = as_mutants(mutants)
     suite = mutants.program.suite(tests)
@@ -215,6 +219,14 @@ def _filled(
     if not suite:
         raise SuiteError("There are no tests to run. Give at least one.")
     check_size(len(mutants), len(suite))
+    if suite.is_in_c:
+        if engine.needs_rows:
+            raise LabError("This engine cannot run tests in C. Use schemata, compile or patch.")
+        originals = run_parts(mutants.program, suite, skip_failing=skip_failing)
+        skipped = {name: why for part in originals for name, why in part.failures.items()}
+        passed = suite.only(set(suite.names) - skipped.keys())
+        rows = fill_parts(engine.fill, mutants, originals, passed, is_for_score=is_for_score)
+        return KillMatrix(mutants, passed, rows, skipped=skipped)
     with Threads(1) as pool:
         preparation = pool.submit(engine.prepare, mutants)
         original = run_original(mutants.program, suite, skip_failing=skip_failing)

@@ -13,8 +13,9 @@ from testlab.programs.c_tests.mains import with_main
 from testlab.programs.c_tests.reading import read_c_tests
 from testlab.programs.c_tests.survey import Survey
 from testlab.programs.gathering import Gatherer, own_files
+from testlab.running.native.probes.calls import Called
 from testlab.running.native.probes.guards import LastValueGuards
-from testlab.running.native.probes.tracer import Numbering, Tracer
+from testlab.running.native.probes.tracer import Numbering, PathMark, Tracer
 from testlab.running.result import Result
 from testlab.running.runner import Runner
 from testlab.running.target import Target
@@ -165,16 +166,23 @@ class Program(Target, Displayable):
     @cached_property
     def runner(self) -> Runner:
         self.interface.need_entry()
+        if self.has_c_tests:
+            return Runner(self, [Called(graph.function for graph in self.tested_graphs.values())])
         return Runner(self)
 
     @cached_property
+    def marks(self) -> dict[int, PathMark]:
+        """As `traced_with_conditions` numbers them, but with no need to build it."""
+        return Numbering(self.tested_graphs, with_conditions=True).marks
+
+    @cached_property
     def traced(self) -> Traced:
-        numbering = Numbering(self.graphs)
+        numbering = Numbering(self.tested_graphs)
         return Traced(numbering, Runner(self, [Tracer(numbering)]))
 
     @cached_property
     def traced_with_conditions(self) -> Traced:
-        numbering = Numbering(self.graphs, with_conditions=True)
+        numbering = Numbering(self.tested_graphs, with_conditions=True)
         return Traced(numbering, Runner(self, [Tracer(numbering)]))
 
     @cached_property

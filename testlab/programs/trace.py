@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple, overload
 
 from testlab.c.source import decode
 from testlab.flow.graph import Edge, FlowNode
+from testlab.programs.parts import Marks, parts, program_for, renumbered
 from testlab.programs.program import Program
-from testlab.running.native.probes.tracer import Numbering, TracedVariable
+from testlab.running.native.probes.tracer import Numbering, PathMark, TracedVariable
 from testlab.running.native.probes.watch import StateReader
 from testlab.running.records import RunRecord
 from testlab.running.result import Result
+from testlab.suites.c_tests import CTest
 from testlab.suites.calls import Test
 from testlab.suites.suite import Suite
 from testlab.suites.values import Value
@@ -153,22 +155,30 @@ class Trace(Sequence[Step], Displayable):
 
     def __repr__(self) -> str:
         count = f"{len(self):,} steps" if self.is_complete else f"over {len(self):,} steps"
-        return f"<Trace of {self.program.entry}, {count}: {repr(self.result)[1:-1]}>"
+        name = self.test.name if isinstance(self.test, CTest) else self.program.entry
+        return f"<Trace of {name}, {count}: {repr(self.result)[1:-1]}>"
 
 
 def trace_test(program: Program, test: Test) -> Trace:
-    numbering, runner = program.traced
-    (record,) = runner.record_traces(program.suite([test]))
+    """That of a test in C has the steps of the code under test."""
+    own = program_for(program, test)
+    numbering, runner = own.traced
+    (record,) = runner.record_traces(own.suite([test]))
     return read_trace(program, test, Recording(record, numbering))
 
 
 def read_trace(program: Program, test: Test, recording: Recording) -> Trace:
+    own, marks = program_for(program, test), recording.numbering.marks
     path = [event for event in recording.events if event.mark >= 0]
+    is_complete = len(path) < MAX_MARKS
+    if own is not program:
+        marks = _matched(marks, program)
+        path = [event for event in path if event.mark in marks]
     visits: list[tuple[str, int, FlowNode, int]] = []
     outcomes: dict[int, str] = {}
     calls: list[int] = []  # for each function in progress, its latest visit
     for number, state, _ in path:
-        function, node, label, _ = recording.numbering.marks[number]
+        function, node, label, _ = marks[number]
         if node.kind == "entry":
             calls.append(0)
         else:
@@ -185,21 +195,29 @@ def read_trace(program: Program, test: Test, recording: Recording) -> Trace:
         Step(function, depth, outcomes.get(index, ""), node, recording, state)
         for index, (function, depth, node, state) in enumerate(visits)
     )
-    result = program.result(recording.record, test)
-    return Trace(program, test, result, len(path) < MAX_MARKS, steps)
+    return Trace(program, test, own.result(recording.record, test), is_complete, steps)
+
+
+def _matched(marks: Marks, program: Program) -> dict[int, PathMark]:
+    """A test program's numbers, with the marks of the program under test."""
+    return {old: program.marks[new] for old, new in renumbered(marks, program.marks).items()}
 
 
 def coverage(program: Program, suite: Suite) -> dict[FlowNode | Edge, int]:
     """How many tests pass through each node and edge."""
-    numbering, runner = program.traced
-    records = runner.record(suite)
     counts: Counter[FlowNode | Edge] = Counter()
-    for flags, tests in Counter(record.probes for record in records).items():
-        passed = {
-            key for key, number in numbering.numbers.items() if flags[number : number + 1] == b"\1"
-        }
+    for passed, tests in _passed(program, suite):
         for graph in program.graphs.values():
             counts.update({node: tests for node in graph.nodes if (node, "") in passed})
             edges = (e for e in graph.edges if {(e.source, e.label), (e.target, "")} <= passed)
             counts.update(dict.fromkeys(edges, tests))
     return dict(counts)
+
+
+def _passed(program: Program, suite: Suite) -> Iterator[tuple[set[tuple[FlowNode, str]], int]]:
+    """Each set of nodes and outcomes that some tests pass, and how many tests those are."""
+    for own, tests in parts(program, suite) if suite else ():
+        numbering, runner = own.traced
+        marks = numbering.marks if own is program else _matched(numbering.marks, program)
+        for flags, count in Counter(record.probes for record in runner.record(tests)).items():
+            yield {(mark.node, mark.label) for n, mark in marks.items() if flags[n]}, count

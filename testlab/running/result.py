@@ -31,6 +31,7 @@ class Result:
     stderr: str = ""
     files: Files = field(default_factory=dict)  # those that it made, changed or removed (None)
     is_abort: bool = False  # by `abort` or a failed `assert`, which a test may expect
+    has_passed: bool | None = None  # of a test in C
 
     @property
     def is_normal(self) -> bool:
@@ -39,6 +40,8 @@ class Result:
     def __repr__(self) -> str:
         if self.reason:
             return f"<{self.ending}: {self.reason}>"
+        if self.has_passed is not None:
+            return "<passed>" if self.has_passed else "<failed>"
         parts = [
             f"{name} {brief(value)}" if name == "return" else f"{name}={brief(value)}"
             for call in self.calls

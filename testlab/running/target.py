@@ -1,6 +1,7 @@
 """What must be known of a program to run it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -65,6 +66,12 @@ class Target:
         return graphs
 
     @cached_property
+    def tested_graphs(self) -> dict[str, FlowGraph]:
+        """Without the functions of any tests in C, which are neither traced nor covered."""
+        tests, graphs = self.sources.tests, self.graphs.items()
+        return {name: graph for name, graph in graphs if graph.entry.span.file.name not in tests}
+
+    @cached_property
     def variables(self) -> Variables:
         """All that a test may check, besides what is observed."""
         return Variables(self.interface)
@@ -80,4 +87,5 @@ class Target:
         ]
 
     def result(self, record: RunRecord, test: Test) -> Result:
-        return read_result(record, test, self.interface, self.sources)
+        result = read_result(record, test, self.interface, self.sources)
+        return replace(result, has_passed=result.status == 0) if self.has_c_tests else result

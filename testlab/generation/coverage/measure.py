@@ -3,10 +3,12 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import compress, count, pairwise
 
 from testlab.generation.coverage.patterns import Pattern
 from testlab.model.events import Event
+from testlab.programs.parts import parts, renumbered
 from testlab.programs.program import Program
 from testlab.programs.trace import MAX_MARKS
 from testlab.running.native.probes.tracer import PathMark
@@ -20,6 +22,7 @@ MODEST = Limits(steps=10_000, output=1 << 20)
 _BATCH = 200
 _LONGEST_REMEMBERED = 1_000  # marks in one call
 _ABNORMAL = "These tests do not end normally, so they cover nothing"
+_FAILING = "These tests fail, so they cover nothing"
 _TOO_LONG = f"Only the first {MAX_MARKS:,} marks of these paths count"
 
 
@@ -63,7 +66,7 @@ def run_paths(
     program: Program, tests: Sequence[Test], limits: Limits = MODEST
 ) -> list[tuple[Result, list[Event] | None]]:
     """What each test does, and its path unless that is too long to keep."""
-    marks, found = program.traced_with_conditions.numbering.marks, []
+    marks, found = program.marks, []
     for test, record in zip(tests, records(program, tests, limits), strict=True):
         events = [Event(True, marks[n], *place) for n, place in placed(program, path_of(record))]
         found.append((program.result(record, test), events if is_complete(record) else None))
@@ -72,7 +75,7 @@ def run_paths(
 
 def placed(program: Program, path: Iterable[int]) -> Iterator[tuple[int, tuple[int, int, int]]]:
     """Each mark's number, with its frame, call and depth."""
-    marks = program.traced_with_conditions.numbering.marks
+    marks = program.marks
     stack: list[tuple[str, tuple[int, int, int]]] = []
     frames, call = count(), -1
     for number in path:
@@ -93,7 +96,7 @@ class Meter:
 
     def __init__(self, program: Program, patterns: Iterable[Pattern]) -> None:
         self.program = program
-        self._marks = program.traced_with_conditions.numbering.marks
+        self._marks = program.marks
         self._numbers = numbers = {mark: number for number, mark in self._marks.items()}
         self._points: dict[int, list[Pattern]] = defaultdict(list)
         self._chains: dict[int, list[tuple[Pattern, set[int]]]] = defaultdict(list)
@@ -113,18 +116,33 @@ class Meter:
 
     def read_all(self, suite: Suite) -> tuple[list[frozenset[Pattern]], dict[str, list[str]]]:
         """What each test holds, and the names of any that could not be measured, by reason."""
-        credits, remarks = [], defaultdict[str, list[str]](list)
-        runs = records(self.program, suite, FULL, with_paths=bool(self._chains))
+        credits, remarks = {}, defaultdict[str, list[str]](list)
         with progress("Measuring", len(suite), "tests") as advance:
-            for test, record in zip(suite, runs, strict=True):
+            for test, record in self._runs(suite):
                 counts = record.is_normal or (record.is_abort and test.expects_abort)
-                credits.append(self.read(record) if counts else frozenset())
+                counts &= not (suite.is_in_c and record.status)
+                credits[test.name] = self.read(record) if counts else frozenset()
                 if not counts:
-                    remarks[_ABNORMAL].append(test.name)
+                    remarks[_FAILING if suite.is_in_c else _ABNORMAL].append(test.name)
                 elif not is_complete(record):
                     remarks[_TOO_LONG].append(test.name)
                 advance(1)
-        return credits, remarks
+        return [credits[name] for name in suite.names], remarks
+
+    def _runs(self, suite: Suite) -> Iterator[tuple[Test, RunRecord]]:
+        """The marks in each record are numbered as the program's own."""
+        for own, tests in parts(self.program, suite) if suite else ():
+            runs = records(own, tests, FULL, with_paths=bool(self._chains))
+            if own is not self.program:
+                runs = map(partial(self._renumber, renumbered(own.marks, self._marks)), runs)
+            yield from zip(tests, runs, strict=True)
+
+    def _renumber(self, numbers: dict[int, int], record: RunRecord) -> RunRecord:
+        flags = bytearray(len(self._marks))
+        for number in numbers.keys() & compress(count(), record.probes):
+            flags[numbers[number]] = 1
+        path = array("i", [numbers[number] for number in path_of(record) if number in numbers])
+        return record._replace(probes=bytes(flags), events=path.tobytes())
 
     def may_hold(self, record: RunRecord, patterns: Iterable[Pattern]) -> bool:
         """A quick check that the run passes all of their marks, in whatever order."""
@@ -141,6 +159,8 @@ class Meter:
 
     def _calls(self, path: tuple[int, ...]) -> list[tuple[int, ...]]:
         """The path of each call of the entry, or the whole path if the entry is recursive."""
+        if self.program.is_module:
+            return [path]
         graph = self.program.graphs[self.program.entry]
         entry = self._numbers.get(PathMark(self.program.entry, graph.entry))
         exit = self._numbers.get(PathMark(self.program.entry, graph.exit))

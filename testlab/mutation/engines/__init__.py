@@ -13,6 +13,7 @@ Fill = Callable[[Mutants, Original], list[str]]  # gives a row of cells for each
 class Engine(NamedTuple):
     fill: Fill
     prepare: Callable[[Mutants], object] = lambda _: None  # may be done while the original runs
+    needs_rows: bool = False  # whether it cannot run tests in C
 
 
 def _interpret(mutants: Mutants, original: Original) -> list[str]:
@@ -25,5 +26,5 @@ ENGINES = {
     "schemata": Engine(schemata.fill, schemata.prepare),
     "compile": Engine(separate.fill),
     "patch": Engine(patch.fill),
-    "interpret": Engine(_interpret),
+    "interpret": Engine(_interpret, needs_rows=True),
 }

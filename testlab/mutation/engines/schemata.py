@@ -64,8 +64,9 @@ def fill(
         return separate.fill(mutants, original)
     rows |= _screened(built, original.batch, rows)
     if stops_at_kill:
-        crashed = Cell.CRASHED.encode()
-        rows |= {id: row.translate(_GIVE_UP) for id, row in rows.items() if crashed in row}
+        crashed, enough = Cell.CRASHED.encode(), 2 if original.program.has_c_tests else 1
+        killed = [id for id, row in rows.items() if row.count(crashed) >= enough]
+        rows |= {id: rows[id].translate(_GIVE_UP) for id in killed}
     rows |= _judged(built, original.batch, rows, stops_at_kill)
     return _completed(mutants, original, rows)
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from testlab.mutation.engines.checks import failed_check
+from testlab.mutation.engines.separate import build_alone
 from testlab.mutation.explaining.differences import (
     Differences,
     Divergence,
@@ -14,10 +15,13 @@ from testlab.mutation.explaining.differences import (
     in_words,
     notes_of,
 )
-from testlab.mutation.explaining.infection import Infections, refine, starts_infected
+from testlab.mutation.explaining.infection import Infections, refine_parts, starts_infected
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import Cell, furthest, has_kill
-from testlab.programs.original import Original, run_original
+from testlab.mutation.twins import twin_for
+from testlab.programs.c_tests.survey import how_it_failed
+from testlab.programs.original import Original
+from testlab.programs.originals import run_parts
 from testlab.programs.program import Program
 from testlab.programs.trace import Trace, read_trace, trace_test
 from testlab.running.result import Result
@@ -47,20 +51,28 @@ class Explanation(Displayable):
 
 
 def trace(subject: Program | Mutant, /, *arguments: Any, **named: Any) -> Trace:
-    """The path of one call of a program or a mutant, with the variables at each step."""
+    """The path of one call of a program or a mutant, with the variables at each step.
+
+    In place of the arguments, give a test of a suite, such as a test in C.
+    """
     if not isinstance(subject, Program | Mutant):
         raise LabError(f"trace takes a program or a mutant, and not {reprlib.repr(subject)}.")
     program = subject.as_program if isinstance(subject, Mutant) else subject
+    if len(arguments) == 1 and isinstance(arguments[0], Test) and not named:
+        return trace_test(program, arguments[0])
     return trace_test(program, program.test_of(arguments, named))
 
 
 def explain(mutant: Mutant, suite: Suite, row: str, name: str | None) -> Explanation:
-    original, built, row = _prepared(mutant, suite, row)
+    row = _refined(mutant, suite, row)
     index = chosen(suite, row, name)
     test, cell, program = suite[index], row[index], mutant.program
-    found, executions = Divergence({}, None), 0
+    twin, originals = twin_for(mutant, test), originals_on(program, suite)
+    original = next(original for original in originals if original.program is twin.program)
+    built, found, executions = _built_for(twin), Divergence({}, None), 0
     if mutant.id in built.switches.numbers:
-        before, after = built.trace(original.batch_of(index), mutant, built.sites.get(mutant.id, 0))
+        batch = original.batch_of(original.suite.names.index(test.name))
+        before, after = built.trace(batch, twin, built.sites.get(mutant.id, 0))
         old, new = read_trace(program, test, before), read_trace(program, test, after)
         executions = len(notes_of(before))
         if starts_infected(mutant):
@@ -71,7 +83,7 @@ def explain(mutant: Mutant, suite: Suite, row: str, name: str | None) -> Explana
         old, new = trace_test(program, test), _on_original(mutant, test)
     differences, infected_at = found
     if has_kill(cell):
-        summary = _why_killed(mutant, test, cell, differences, old.result, new.result)
+        summary = _why_killed(twin, test, cell, differences, old.result, new.result)
     else:
         summary = _why_not_killed(test, cell, differences, executions, old.result)
     return Explanation(mutant, test, cell, row, summary, old, new, differences, infected_at, suite)
@@ -83,15 +95,15 @@ def chosen(suite: Suite, row: str, name: str | None) -> int:
 
 
 @lru_cache(maxsize=4)  # people try one test after another on the same mutant
-def _prepared(mutant: Mutant, suite: Suite, row: str) -> tuple[Original, Infections, str]:
-    original, built = original_on(mutant.program, suite), _built_for(mutant)
-    (refined,) = refine(built, [mutant], [row], original)
-    return original, built, refined
+def _refined(mutant: Mutant, suite: Suite, row: str) -> str:
+    originals, rows = originals_on(mutant.program, suite), {mutant.id: row}
+    rows = refine_parts([mutant], rows, originals, suite, lambda _, due: _built_for(due[0]))
+    return rows[mutant.id]
 
 
 @lru_cache(maxsize=1)
-def original_on(program: Program, suite: Suite) -> Original:
-    return run_original(program, suite, skip_failing=False)
+def originals_on(program: Program, suite: Suite) -> list[Original]:
+    return run_parts(program, suite, skip_failing=False)
 
 
 @lru_cache(maxsize=4)
@@ -125,6 +137,8 @@ def _why_killed(
     if differences:
         opening += f" It infects the state{in_words(differences)}"
     check = failed_check(mutant, test) if cell == Cell.DIFFERENT and test.has_checks else ""
+    if mutant.program.has_c_tests and cell == Cell.DIFFERENT:
+        return f"{opening} On the mutant, the test {how_it_failed(build_alone(mutant), test)}"
     if check:
         return f"{opening} The mutant {check}."
     return f"{opening} The mutant {ending_of(new)}, and the original ends with {quoted(old)}."
@@ -154,6 +168,8 @@ def _why_not_killed(
 
 def quoted(result: Result) -> str:
     """A result, as code in a sentence."""
+    if result.is_normal and result.has_passed is not None:
+        return "a pass" if result.has_passed else "a failure"
     return f"`{repr(result)[1:-1]}`"
 
 

@@ -4,7 +4,7 @@ An expression without side effects is judged by its value alone. Anything else i
 state that it leaves too: the variables, what they point to, the streams, and the next node.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from testlab.c import types
@@ -15,8 +15,11 @@ from testlab.mutation.operators.sites import Sites
 from testlab.mutation.schemata.notes import NotedMetamutant, NotedValue, state_flag
 from testlab.mutation.schemata.rows import due_at
 from testlab.mutation.table import Cell
+from testlab.mutation.twins import reordered, twins
 from testlab.programs.original import Original
+from testlab.programs.parts import in_order
 from testlab.programs.program import Program
+from testlab.suites.suite import Suite
 
 _SURVIVED_IS_DUE = due_at(Cell.SURVIVED)
 
@@ -44,6 +47,25 @@ class Infections(NotedMetamutant):
             if all(new is not choice for _, choice in self.switches.choices.get(old, ())):
                 self.notes.used_values[new].add(NotedValue(site, code, old))
         return site
+
+
+def refine_parts(
+    mutants: Sequence[Mutant],
+    rows: Mapping[str, str],
+    originals: Sequence[Original],
+    suite: Suite,
+    build: Callable[[Program, Sequence[Mutant]], Infections] = Infections,
+) -> dict[str, str]:
+    """As `refine`, for each part of a suite in turn."""
+    refined = dict.fromkeys([mutant.id for mutant in mutants], "")
+    for original in originals:
+        cells = {id: in_order(rows[id], suite.names, original.suite.names) for id in refined}
+        due = twins([m for m in mutants if Cell.SURVIVED in cells[m.id]], original.program)
+        if due:
+            own = refine(build(original.program, due), due, [cells[id] for id in due.ids], original)
+            cells.update(zip(due.ids, own, strict=True))
+        refined = {id: row + cells[id] for id, row in refined.items()}
+    return reordered(refined, originals, suite)
 
 
 def refine(

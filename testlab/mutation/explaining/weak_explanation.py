@@ -16,11 +16,12 @@ from testlab.mutation.explaining.explanation import (
     chosen,
     ending_of,
     explain,
-    original_on,
+    originals_on,
     quoted,
 )
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import Cell, has_kill
+from testlab.mutation.twins import twin_for
 from testlab.mutation.weak.comparison import at_start, comparisons_at
 from testlab.mutation.weak.weak_mutation import POINTS, alone
 from testlab.programs.original import Original
@@ -31,14 +32,15 @@ def explain_at(point: str, mutant: Mutant, suite: Suite, row: str, name: str | N
     """The traces go on to the end, so that they show what the comparison saves, or misses."""
     if point == "output":
         return explain(mutant, suite, row, name)
-    if not (at_start(mutant) or comparisons_at(alone(mutant), point).site(mutant, point)):
+    index = chosen(suite, row, name)
+    twin = twin_for(mutant, suite[index])
+    if not (at_start(twin) or comparisons_at(alone(twin), point).site(twin, point)):
         found = explain(mutant, suite, row, name)
         note = "testlab cannot watch this change, so it compares the output."
         return replace(found, summary=f"{note} {found.summary}")
-    index = chosen(suite, row, name)
     one_test = suite[index : index + 1]
-    original = original_on(mutant.program, one_test)
-    (strong_row,) = schemata.fill(alone(mutant), original)
+    (original,) = originals_on(mutant.program, one_test)
+    (strong_row,) = schemata.fill(alone(twin), original)
     strong = explain(mutant, one_test, strong_row, None)
     found = replace(strong, cell=row[index], row=row, compare=point, suite=suite)
     differences, steps = _divergence(found, original)
@@ -47,7 +49,7 @@ def explain_at(point: str, mutant: Mutant, suite: Suite, row: str, name: str | N
 
 
 def _divergence(found: Explanation, original: Original) -> Divergence:
-    mutant, point = found.mutant, found.compare
+    mutant, point = twin_for(found.mutant, found.test), found.compare
     if not has_kill(found.cell):
         return Divergence({}, None)
     if at_start(mutant):
@@ -67,7 +69,8 @@ def _summary(found: Explanation, strong: Explanation) -> str:
     if found.cell == Cell.NOT_REACHED:
         return strong.summary
     name, point = f"Test {found.test.name}", f"`{found.compare}`"
-    when, result = _when(found.mutant, found.compare), quoted(found.original.result)
+    when = _when(twin_for(found.mutant, found.test), found.compare)
+    result = quoted(found.original.result)
     ends = f"the mutant {ending_of(found.mutated.result)}, and the original ends with {result}"
     if found.cell == Cell.SURVIVED:
         missed = f"{name} does not kill at {point}: no difference shows {when}."

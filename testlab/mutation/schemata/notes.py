@@ -175,7 +175,7 @@ class NotedMetamutant:
         self.program = program
         self.mutants = [_with_own_trees(mutant) for mutant in mutants]
         self.switches = Switches(self.mutants)
-        self.numbering = Numbering(program.graphs, first=len(self.switches.flags))
+        self.numbering = Numbering(program.tested_graphs, first=len(self.switches.flags))
         self.notes = Notes(self.numbering)
 
     def build(self, *more: Probe, main_gives_zero: bool = False) -> None:

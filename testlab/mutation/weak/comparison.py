@@ -31,7 +31,7 @@ class Comparisons(NotedMetamutant):
         self.expressions: dict[str, Expression] = {}  # for the mutants whose value is compared
         self._first_sites: dict[str, int] = {}  # of a mutant's expression, or else its statement
         self._block_sites: dict[str, int] = {}
-        blocks = (block for graph in program.graphs.values() for block in graph.blocks)
+        blocks = (block for graph in program.tested_graphs.values() for block in graph.blocks)
         self._block_of = {node: block for block in blocks for node in block}
         self._letters = _FirstLetters()
         for mutant in self.mutants:

@@ -4,8 +4,10 @@ from functools import lru_cache
 
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.schemata.notes import REPEATS
+from testlab.mutation.twins import twin_for
 from testlab.mutation.weak.comparison import at_start, comparisons_at
 from testlab.programs.original import run_original
+from testlab.programs.program import Program
 from testlab.programs.trace import Recording
 from testlab.suites.calls import Test
 from testlab.support.errors import LabError, UnsupportedError, unknown
@@ -49,6 +51,7 @@ def states_at(point: str, mutant: Mutant, test: Test) -> tuple[list[object], lis
         # The mutant changes a global's first value, so nothing needs to run. The text of each
         # value stands for the state.
         return [mutant.original], [mutant.replacement if cell.is_kill else mutant.original]
+    mutant = twin_for(mutant, test)  # a test in C has a program of its own
     # Build the program with a probe that takes a note of the state each time it passes the point.
     program, probed = mutant.program, comparisons_at(alone(mutant), point)
     probe_number = probed.site(mutant, point)
@@ -57,12 +60,12 @@ def states_at(point: str, mutant: Mutant, test: Test) -> tuple[list[object], lis
     # Run the test without the change and with it. `REPEATS` asks for all notes, not one.
     tests = run_original(program, program.suite([test]), skip_failing=False).batch
     original, mutated = probed.trace(tests, mutant, probe_number | REPEATS)
-    return _states(original), _states(mutated)
+    return _states(program, original), _states(program, mutated)
 
 
-def _states(run: Recording) -> list[object]:
+def _states(program: Program, run: Recording) -> list[object]:
     notes = [event.digest for event in run.events if event.is_note]
-    return [*notes, run.record.behaviour]
+    return [*notes, program.behaviour(run.record)]
 
 
 def check_point(point: str) -> None:

@@ -89,7 +89,7 @@ class Tracer(Probe):
     >>> read_trace(program, suite[0], Recording(record, numbering))[1].text
     'return 2 * n;'
 
-    It declares `testlab_frame` in each function, which the probes before it may use.
+    It declares `testlab_frame` in each numbered function, which the probes before it may use.
     """
 
     def __init__(
@@ -117,6 +117,8 @@ class Tracer(Probe):
         return text
 
     def entering(self, writer: UnitWriter, function: FunctionDefinition) -> str:
+        if function not in self._numbering.graphs:
+            return ""
         variables = list(function.parameters)
         for node in function.walk():
             match node:
@@ -140,7 +142,8 @@ class Tracer(Probe):
 
     def leaving(self, writer: UnitWriter, result: Symbol | None) -> str:
         function, text = writer.function, ""
-        assert function
+        if not function or function not in self._numbering.graphs:
+            return ""
         exit, type = self._numbering.graphs[function].exit, function.result.unqualified()
         is_main = function.name == "main" and isinstance(type, types.Integer)
         if not result and is_main and self._main_gives_zero:
@@ -155,6 +158,8 @@ class Tracer(Probe):
         return f"{text} {self._mark('leave', exit)};"
 
     def statement(self, writer: UnitWriter, node: Statement, text: str) -> str:
+        if writer.function not in self._numbering.graphs:
+            return text
         match node:
             case tree.Switch():
                 text += self._chosen(node.selector, "default")

@@ -1,0 +1,86 @@
+"""Tests in C run on *twins* of the mutants: the same changes, made in each test program.
+
+The engines then see only a program with an entry, and rows for it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress
+
+from testlab.mutation.generate import mutants_of
+from testlab.mutation.mutant import Mutant, Mutants
+from testlab.mutation.operators import OPERATORS
+from testlab.mutation.schemata.rows import NOT_RUN
+from testlab.mutation.table import KILLS, Cell
+from testlab.programs.original import Original
+from testlab.programs.parts import in_order, program_for
+from testlab.programs.program import Program
+from testlab.suites.calls import Test
+from testlab.suites.suite import Suite
+
+_ENOUGH_KILLS = 2  # for a score, and to tell whether a test kills what no other does
+
+
+def twins(mutants: Sequence[Mutant], program: Program) -> Mutants:
+    """A twin keeps its mutant's trees, unless the test program has read that code anew."""
+    if not mutants or mutants[0].program is program:
+        return mutants if isinstance(mutants, Mutants) else Mutants(program, mutants)
+    changed_units = set(program.units) ^ set(mutants[0].program.units)
+    read_anew = {file for unit in changed_units for file in unit.files}
+    stale = [mutant for mutant in mutants if mutant.sites and mutant.edit.span.file in read_anew]
+    operators = {mutant.operator for mutant in stale} & OPERATORS.keys()
+    made = (
+        mutants_of(program, operators, {mutant.function for mutant in stale}) if operators else []
+    )
+    known = {(mutant.operator, mutant.edit): mutant for mutant in made}
+    found = []
+    for mutant in mutants:
+        if mutant.edit.span.file not in read_anew:
+            found.append(replace(mutant, program=program))
+        elif fresh := known.get((mutant.operator, mutant.edit)):
+            found.append(replace(fresh, id=mutant.id))
+        else:  # it will be compiled alone
+            found.append(replace(mutant, program=program, sites=None, trees={}))
+    return Mutants(program, found)
+
+
+def twin_for(mutant: Mutant, test: Test) -> Mutant:
+    """The mutant as this test runs it."""
+    return twins([mutant], program_for(mutant.program, test))[0]
+
+
+def fill_parts(
+    fill: Callable[[Mutants, Original], list[str]],
+    mutants: Mutants,
+    originals: Sequence[Original],
+    suite: Suite,
+    *,
+    is_for_score: bool = False,
+) -> dict[str, str]:
+    """The rows for tests in C. Each part holds only the mutants of functions that it calls."""
+    rows = dict.fromkeys(mutants.ids, "")
+    for original in (original for original in originals if original.suite):
+        cells, due, called = {}, [], _called(original)
+        for mutant in mutants:
+            if mutant.sites and mutant.function and mutant.function not in called:
+                cells[mutant.id] = Cell.NOT_REACHED * len(original.suite)
+            elif is_for_score and sum(map(rows[mutant.id].count, KILLS)) >= _ENOUGH_KILLS:
+                cells[mutant.id] = NOT_RUN * len(original.suite)
+            else:
+                due.append(mutant)
+        if own := twins(due, original.program):
+            cells.update(zip(own.ids, fill(own, original), strict=True))
+        rows = {id: row + cells[id] for id, row in rows.items()}
+    return reordered(rows, originals, suite)
+
+
+def _called(original: Original) -> set[str]:
+    """The functions under test that any of a part's tests calls. `Called` has set their flags."""
+    names = [graph.function.name for graph in original.program.tested_graphs.values()]
+    return {name for record in original.records for name in compress(names, record.probes)}
+
+
+def reordered(rows: dict[str, str], originals: Sequence[Original], suite: Suite) -> dict[str, str]:
+    """Rows that hold one part after another, in the order of the suite."""
+    names = tuple(name for original in originals for name in original.suite.names)
+    return {id: in_order(row, names, suite.names) for id, row in rows.items()}

@@ -1,0 +1,165 @@
+"""Every method works on tests in C, and a test kills only by failing."""
+
+import pytest
+
+import testlab as tl
+from testlab.c.source import File
+from testlab.mutation.matrix import run_for_score
+from testlab.programs.trace import coverage
+
+MODULE = """
+#include <stdio.h>
+#include <stdlib.h>
+int clamp(int n) {
+    if (n > 9)
+        return 9;
+    return n;
+}
+int twice(int n) {
+    printf("%d", n + 1);
+    return n * 2;
+}
+int unused(int n) { return n - 1; }
+"""
+LINKED = "#include <assert.h>\nint clamp(int), twice(int);\n"
+INCLUDED = '#include <assert.h>\n#include "program.c"\n'
+TESTS = """
+void test_low(void) { assert(clamp(3) == 3); }
+void test_high(void) { assert(clamp(12) == 9); }
+void test_twice(void) { int got = twice(2); assert(got > 0); }
+int main(void) { test_low(); test_high(); test_twice(); return 0; }
+"""
+ROWS = {
+    ("n > 9", "n < 9"): "KK-",
+    ("n > 9", "n >= 9"): "rr-",
+    ("n > 9", "n != 9"): "Kr-",
+    ("n + 1", "n - 1"): "--i",  # what it prints does not count
+    ("n * 2", "n - 2"): "--K",
+    ("n * 2", "n / 2"): "--i",
+    ("n - 1", "n + 1"): "---",
+}
+
+
+def chosen(program, changes, operators="ROR,AOR,SDL"):
+    made = tl.mutate(program, operators)
+    found = [made.where(original=old, replacement=new)[0] for old, new in changes]
+    return tl.Mutants(program, found)
+
+
+@pytest.fixture(scope="module")
+def module():
+    return tl.from_source(MODULE)
+
+
+@pytest.fixture(scope="module", params=[LINKED, INCLUDED], ids=["linked", "included"])
+def matrix(module, request):
+    return tl.run(chosen(module, ROWS), File("test_it.c", request.param + TESTS))
+
+
+def kills(matrix):
+    return [[cell in "KCT" for cell in row] for row in matrix.rows.values()]
+
+
+def test_each_test_is_a_column(matrix):
+    assert matrix.suite.names == ("test_low", "test_high", "test_twice")
+    assert list(matrix.refine().rows.values()) == list(ROWS.values())
+
+
+@pytest.mark.parametrize("engine", ["compile", "patch"])
+def test_the_engines_agree(matrix, engine):
+    few = matrix[2:5]
+    assert kills(tl.run(few.mutants, matrix.suite, engine=engine)) == kills(few)
+
+
+def test_the_interpreter_refuses(matrix):
+    with pytest.raises(tl.LabError, match="cannot run tests in C"):
+        tl.run(matrix.mutants, matrix.suite, engine="interpret")
+
+
+def test_an_explanation_is_on_the_modules_graphs(module, matrix):
+    killed, infected = matrix.explain(matrix.mutants[4]), matrix.explain(matrix.mutants[5])
+    assert "test_it.c:6" in killed.summary
+    assert infected.differences == {"value of n * 2": ("4", "1")}
+    assert infected.mutant is matrix.mutants[5]
+    assert [step.node for step in infected.mutated] == list(module.graphs["twice"].nodes)
+
+
+def test_weak_mutation_kills_what_is_infected(matrix):
+    weak = tl.run(matrix.mutants, matrix.suite, compare="expression")
+    expected = [row.replace("i", "K").replace("r", ".") for row in ROWS.values()]
+    assert list(weak.rows.values()) == expected
+    assert "no strong kill" in weak.explain(weak.mutants[5]).summary
+
+
+def test_coverage_is_of_the_module_alone(module, matrix):
+    goals = tl.measure(module, "statement", matrix.suite)
+    assert {goal.function for goal in goals} == {"clamp", "twice", "unused"}
+    assert [goal.line for goal in goals if not goal.tests] == [12]
+    pairs = tl.measure(module, "edge-pair", matrix.suite[:1])
+    assert [goal.id for goal in pairs.covered] == ["clamp:entry-4F-6", "clamp:4F-6-exit"]
+    counts = coverage(module, matrix.suite)
+    assert [counts.get(node, 0) for node in module.graphs["clamp"].nodes] == [2, 2, 1, 1, 2]
+    trace = tl.trace(module, matrix.suite["test_high"])
+    assert [(step.line, step.outcome) for step in trace][1:3] == [(4, "true"), (5, "")]
+    assert trace[1].variables == {"n": 12}
+
+
+def test_several_files_keep_their_order(module, matrix):
+    text = LINKED + "void test_edge(void) { assert(clamp(9) + clamp(8) == 17); }"
+    other = module.suite(File("test_more.c", text))
+    mixed = matrix.suite[:1] + other + matrix.suite[1:]
+    whole = tl.run(matrix.mutants, mixed)
+    added = matrix.add_tests(other)
+    assert whole.suite.names == ("test_low", "test_edge", "test_high", "test_twice")
+    assert whole[:, list(added.suite.names)].rows == added.rows
+    assert list(whole.refine().rows.values())[:2] == ["KKK-", "rir-"]
+    score = run_for_score(matrix.mutants, mixed, skip_failing=False)
+    assert score.killed.ids == whole.killed.ids
+    assert score.rows[matrix.mutants[0].id] == "K_K-"
+
+
+ENDINGS = """
+#include <stdlib.h>
+int leaves(int n) { if (n > 1) exit(0); return n; }
+int fails(int n) { if (n > 2) exit(3); return n; }
+int waits(int n) { while (n > 3) {} return n; }
+int holds(int n) { int *p = malloc(4); *p = n; n = *p; free(p); return n; }
+"""
+FORKING = """
+#include <assert.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int leaves(int), fails(int), waits(int), holds(int);
+static void all(void) { assert(leaves(0) + fails(0) + waits(0) + holds(1) == 1); }
+void test_here(void) { all(); }
+void test_in_a_child(void) {
+    int status;
+    if (fork() == 0) { all(); exit(0); }
+    wait(&status);
+    assert(status == 0);
+}
+void test_ignores_its_child(void) { if (fork() == 0) { all(); exit(0); } }
+int main(void) { test_here(); test_in_a_child(); test_ignores_its_child(); }
+"""
+
+
+def test_endings_in_a_test_and_in_a_process_that_it_forks():
+    rows = {
+        ("n > 1", "n < 1"): "...",
+        ("n > 2", "n < 2"): "KK.",
+        ("n > 3", "n < 3"): "TTT",
+        ("free(p);", ";"): "CCC",
+        ("*p = n;", ";"): "CCC",
+        ("n > 3", "n >= 3"): "...",
+    }
+    found = tl.run(chosen(tl.from_source(ENDINGS), rows), File("test_it.c", FORKING))
+    assert list(found.rows.values()) == list(rows.values())
+    assert found[-1:].refine().rows == {found.mutants[-1].id: "rrr"}
+
+
+def test_a_test_that_loops_is_set_aside_alone(module):
+    text = LINKED + TESTS.replace("int got", "for (;;) putchar(0); int got")
+    found = tl.run(chosen(module, ROWS), File("test_it.c", text), skip_failing=True)
+    assert list(found.skipped) == ["test_twice"]
+    assert found.rows[found.mutants[0].id] == "KK"
