@@ -82,6 +82,7 @@ def test_the_examples_run_and_print_what_the_page_says(page, tmp_path, monkeypat
     names = {}
     for block in BLOCK.finditer(read(page)):
         if block["file"]:
+            Path(block["file"]).parent.mkdir(parents=True, exist_ok=True)
             Path(block["file"]).write_text(block["text"], "utf-8")
         elif block["language"] == "python":
             run_python(block["text"], names)

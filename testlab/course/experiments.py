@@ -34,16 +34,16 @@ def experiments(
     size: int = 300,
     seeds: int = 30,
     executor: Executor | None = None,
-    **flags: Unpack[BuildOptions],
+    **options: Unpack[BuildOptions],
 ) -> "pandas.DataFrame":
     """Run `experiment` on each program, with a pool of `size` tests, and join the tables.
 
     A program that cannot be run is left out, with a warning. The default is local processes.
-    Those that are not loaded yet get the `flags`, as in `load`.
+    Those that are not loaded yet get the `options`, as in `load`.
     """
     import pandas
 
-    options = (
+    settings = (
         named_strategies(strategies),
         whole("size", size, least=1),
         whole("seeds", seeds, least=1),
@@ -57,9 +57,9 @@ def experiments(
         if name in jobs:
             name += f" ({len(jobs) + 1})"
         try:  # a worker gets the text, since it may not share this machine's files
-            program = given if isinstance(given, Program) else load(given, **flags)
+            program = given if isinstance(given, Program) else load(given, **options)
             tests = to_records(program.suite()) if program.tests_file else []
-            jobs[name] = program_record(program), tests, *options
+            jobs[name] = program_record(program), tests, *settings
         except SetupError:
             raise
         except LabError as error:

@@ -43,6 +43,7 @@ def compare_oracles(
     coverage and for MC/DC, or a dict that holds lists of suites under names of your own.
     """
     mutants = _mutants(subject, whole("seed", seed))
+    mutants.program.interface.need_entry()
     named = list(_suites(mutants.program, suites, seed))
     if not named or not all(suite for _, _, suite in named):
         raise LabError("Give at least one suite, and at least one test in each.")

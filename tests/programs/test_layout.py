@@ -1,0 +1,174 @@
+"""Which of a folder's files are code under test, tests and support."""
+
+import pytest
+
+import testlab as tl
+from testlab.c.collecting import read_tests
+from testlab.programs import layout
+
+HEADER = "int up(int n);\nint down(int n);\n"
+CODE = '#include "m.h"\nint up(int n) { return n + 1; }\nint down(int n) { return n - 1; }\n'
+TEST = '#include <assert.h>\n#include "m.h"\nint main(void) { assert(up(1) == 2); }\n'
+MAIN = '#include "m.h"\nint main(void) { return up(0); }\n'
+FLAT = {"m.c": CODE, "m.h": HEADER}
+NESTED = {"src/m.c": CODE, "include/m.h": HEADER}
+# Stand-ins that have only the macro by which the framework is known.
+UNITY_H = "#define UNITY_FRAMEWORK_H\nint UnityEnd(void);\n"
+UNITY_C = '#include "unity.h"\nint UnityEnd(void) { return 0; }\n'
+WITH_UNITY = '#include "unity.h"\n#include "m.h"\nint main(void) { up(1); return UnityEnd(); }\n'
+USES_LIBRARY = CODE.replace("n + 1", "add(n, 1)").replace("\n", '\n#include "add.h"\n', 1)
+ADD_H, ADD_C = "int add(int a, int b);\n", "int add(int a, int b) { return a + b; }\n"
+OWN_FRAMEWORK = "".join(f"#define my_assert_{kind}(x) note(x)\n" for kind in "abc")
+
+
+def unity(folder):
+    return {f"{folder}unity.h": UNITY_H, f"{folder}unity.c": UNITY_C}
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+# The files; then the units, the tests and the support that they are taken for.
+LAYOUTS = {
+    "flat": (FLAT | {"test_m.c": TEST}, "m.c", "test_m.c", ""),
+    "nested": (NESTED | {"tests/m.c": TEST}, "src/m.c", "tests/m.c", ""),
+    "no tests": (NESTED, "src/m.c", "", ""),
+    "angle brackets": (NESTED | {"src/m.c": CODE.replace('"m.h"', "<m.h>")}, "src/m.c", "", ""),
+    "main beside": (FLAT | {"main.c": MAIN, "mTest.c": TEST}, "m.c", "mTest.c", ""),
+    "main above": (NESTED | {"main.c": MAIN}, "main.c src/m.c", "", ""),
+    "two tests": (FLAT | {"test/a.c": TEST, "test/b.c": TEST}, "m.c", "test/a.c test/b.c", ""),
+    "a demo": (FLAT | {"test.c": TEST, "tests/a.c": TEST}, "m.c", "tests/a.c", ""),
+    "examples": (FLAT | {"examples/a.c": MAIN, "m_test.c": TEST}, "m.c", "m_test.c", ""),
+    "flat framework": (FLAT | unity("") | {"a.c": WITH_UNITY}, "m.c", "a.c", ""),
+    "framework anywhere": (
+        NESTED | unity("x/y/") | {"test/a.c": WITH_UNITY},
+        "src/m.c",
+        "test/a.c",
+        "",
+    ),
+    "unknown framework": (
+        FLAT | {"my.h": OWN_FRAMEWORK, "my.c": "void note(int x) {}", "test_m.c": TEST},
+        "m.c",
+        "test_m.c",
+        "",
+    ),
+    "code in lib": (
+        {"lib/m.c": CODE, "lib/m.h": HEADER, "test/a.c": TEST},
+        "lib/m.c",
+        "test/a.c",
+        "",
+    ),
+    "vendored": (
+        NESTED
+        | {"src/m.c": USES_LIBRARY, "third_party/a/add.h": ADD_H, "third_party/a/add.c": ADD_C},
+        "src/m.c",
+        "",
+        "third_party/a/add.c",
+    ),
+    "header only": (
+        {"m.h": CODE.partition("\n")[2], "test/a.c": TEST, "example/b.c": MAIN},
+        "m.h",
+        "test/a.c",
+        "",
+    ),
+    "tests' inputs": (FLAT | {"tests/input.c": "int main(void) { return 0; }"}, "m.c", "", ""),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_the_usual_layouts_need_no_flag(name, tmp_path):
+    files, units, tests, support = LAYOUTS[name]
+    program = tl.load(write(tmp_path, files))
+    assert [unit.name for unit in program.sources.units] == units.split()
+    assert program.c_tests == tuple(tmp_path / name for name in tests.split())
+    assert [file.name for file in program.sources.support_units] == support.split()
+    assert {mutant.file for mutant in tl.mutate(program, "SDL")} == set(units.split())
+
+
+def test_a_plain_folder_is_all_of_its_files_and_says_nothing(tmp_path):
+    files = FLAT | {"check_prime.c": MAIN, "old/m.c": CODE, "src/junk.c": "not C"}
+    program = tl.load(write(tmp_path, files))
+    assert (program.entry, program.roles) == ("main", "")
+    assert tl.mutate(program, "AOR").ids[0] == "m-AOR-2-1"
+
+
+def test_it_says_what_it_took_for_what(tmp_path):
+    write(tmp_path, FLAT | unity("kit/") | {"main.c": MAIN, "a.c": WITH_UNITY})
+    assert tl.load(tmp_path).roles.splitlines() == [
+        "Under test: m.c, m.h",
+        "Tests: a.c",
+        "Support: kit/unity.h, kit/unity.c",
+        "Left out, as a program of its own: main.c",
+    ]
+    assert tl.load(tmp_path, entry="main").run().status == 1
+
+
+def test_a_named_framework_and_its_tests_are_not_mutated(tmp_path):
+    write(tmp_path, FLAT | unity("") | {"a.c": WITH_UNITY})
+    program = tl.load(sorted(tmp_path.glob("*.c")))
+    assert {mutant.file for mutant in tl.mutate(program, "SDL")} == {"m.c"}
+    assert program.c_tests == (tmp_path / "a.c",)
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (FLAT | {"other.c": CODE, "test_m.c": TEST}, "m.c and other.c both define `up`"),
+        ({"one/m.c": CODE, "two/m.c": CODE}, "folders that do: one, two"),
+        ({"src/m.c": CODE, "a/m.h": HEADER, "b/m.h": HEADER + "\n"}, r"-I \S*a or -I \S*b"),
+        ({"tests/a.c": TEST}, "no .c file"),
+    ],
+)
+def test_a_doubtful_layout_is_refused_with_its_cause(files, message, tmp_path):
+    with pytest.raises(tl.LabError, match=message):
+        tl.load(write(tmp_path, files))
+
+
+def test_a_test_brings_its_helpers_and_its_framework_and_the_names_stay(tmp_path):
+    test = '#include "../src/m.c"\n#include "add.h"\n' + WITH_UNITY
+    helpers = {"tests/add.h": ADD_H, "tests/sums.c": ADD_C, "tests/unused.c": "int g(void) {}"}
+    files = {"src/m.c": CODE, "src/m.h": HEADER, "tests/a.c": test} | helpers | unity("vendor/")
+    sources = tl.load(write(tmp_path, files) / "src/m.c").sources
+    whole = sources.joined(read_tests(sources, tmp_path / "tests/a.c"))
+    assert [file.name for file in whole.units] == ["../tests/a.c", "../tests/sums.c"]
+    assert [file.name for file in whole.support_units] == ["../vendor/unity.c"]
+    assert {file for file in whole.files if whole.is_under_test(file)} == set(sources.files)
+    assert layout.test_files(tmp_path / "tests") == [tmp_path / "tests/a.c"]
+
+
+def test_a_module_loads_by_name_with_its_tests():
+    assert "stack" in tl.subjects(modules=True)
+    assert "stack" not in tl.subjects()
+    stack = tl.load("stack")
+    assert (stack.is_module, stack.entry, stack.c_tests[0].name) == (True, "", "test_stack.c")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda module: module(1),
+        lambda module: module.suite([1]),
+        lambda module: tl.trace(module, 1),
+        lambda module: tl.generate(module, "branch"),
+        lambda module: tl.generate(module, "mutation"),
+        lambda module: tl.check(module, "G true"),
+        lambda module: tl.new_assignment("never", module),
+        lambda module: tl.experiments([module], [0.5]),
+        *(tl.analyse, tl.breakpoints, tl.compare_oracles, tl.kripke, tl.ltl, tl.paths, tl.pool),
+        tl.promela,
+    ],
+)
+def test_what_needs_an_entry_says_so_of_a_module(use):
+    with pytest.raises(tl.LabError, match=r"Say which function to test.*up, down"):
+        use(tl.from_source(CODE.partition("\n")[2]))
+
+
+def test_a_function_that_rows_cannot_call_makes_a_module():
+    module = tl.from_source("int is_set(void *p) { return p != 0; }")
+    assert tl.graph(module).function == "is_set"
+    with pytest.raises(tl.UnsupportedError, match="a pointer to void"):
+        module(None)
