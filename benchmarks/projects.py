@@ -153,7 +153,9 @@ def choosable(sources: Sources, names: Sequence[str]) -> tuple[Sources, dict[str
             text, calls = re.subn(rf"(?m)^([ \t]+)({call})", rf"\1if ({chosen}) \2", text)
             entry = rf"(cmocka_unit_test\w*)\s*\(\s*{name}\b{rest}?\)"
             left_out = "(struct CMUnitTest){0}"
-            text, entries = re.subn(entry, rf"{chosen} ? (struct CMUnitTest)\g<0> : {left_out}", text)
+            text, entries = re.subn(
+                entry, rf"{chosen} ? (struct CMUnitTest)\g<0> : {left_out}", text
+            )
             label = re.search(rf'\{{\s*"([^"]+)"\s*,\s*{name}\s*\}}', text)
             if calls or entries:
                 words[name] = []

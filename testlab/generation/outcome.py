@@ -150,7 +150,8 @@ class Goals(Sequence[Goal], Displayable):
 
     def __repr__(self) -> str:
         tests = count(len(self.suite), "test")
-        title = f"Goals of {self.criterion} for {self.program.entry}: {self.counts_text()}; {tests}"
+        subject = self.program.entry or self.program.name
+        title = f"Goals of {self.criterion} for {subject}: {self.counts_text()}; {tests}"
         return outline(title, sorted(self, key=lambda goal: goal.status == "covered"), _SHOWN)
 
 

@@ -30,9 +30,12 @@ static void after_fork(void)
 static void watch_forks(void)
 {
     *forks = (struct forks){0};
-    /* Check would time each test by the clock, which a busy machine can upset. */
-    setenv("CK_TIMEOUT_MULTIPLIER", "0", 1);
     pthread_atfork(before_fork, NULL, after_fork);
+    if (testlab_has_c_tests) {
+        /* Check would time each test by the clock, and write its messages to a file in /tmp. */
+        setenv("CK_TIMEOUT_MULTIPLIER", "0", 1);
+        setenv("TEMP", getenv("TMPDIR"), 1);
+    }
 }
 
 /* The forked process is about to end. */
