@@ -47,7 +47,8 @@ class Flags:
     def compiling(self) -> list[str]:
         arguments = [f"-I./{folder}" for folder in self.include]
         arguments += [f"-D{macro}" for macro in self.define]
-        return [*arguments, f"-std={self.std}"] if self.std else arguments
+        standard = self.std.replace("23", "2x")  # the name that older compilers know too
+        return [*arguments, f"-std={standard}"] if standard else arguments
 
     @property
     def linking(self) -> list[str]:

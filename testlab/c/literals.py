@@ -32,9 +32,10 @@ def number(text: str) -> Number:
         plain = text.startswith("'") and len(codes) == 1
         type = _CHARACTER_TYPES.get(text.partition("'")[0], types.INT)
         return Number(type, text, types.CHAR.wrap(codes[0]) if plain else None)
-    if match := _INTEGER.fullmatch(text):
+    numeral = text.replace("'", "")  # as in 1'000
+    if match := _INTEGER.fullmatch(numeral):
         return _integer(text, match[1], match[2].lower())
-    if match := _REAL.fullmatch(text):
+    if match := _REAL.fullmatch(numeral):
         return _real(text, match[1].lower(), match[2].lower())
     return Number(types.UNKNOWN, text, None)
 

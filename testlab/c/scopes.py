@@ -41,6 +41,11 @@ class Scopes:
     def find(self, name: str) -> Symbol | None:
         return next((scope[name] for scope in reversed(self._names) if name in scope), None)
 
+    def find_typedef(self, name: str) -> Symbol | None:
+        """In `node *node, *next`, a variable hides it before its last use."""
+        symbols = (self.find(name), *(scope.get(name) for scope in reversed(self._names)))
+        return next((symbol for symbol in symbols if symbol and symbol.kind == "typedef"), None)
+
     def find_at(self, name: str, position: int) -> Symbol | None:
         visible = (s for s in self._everywhere.get(name, ()) if s.start <= position <= s.end)
         return max(visible, key=lambda symbol: symbol.start, default=None)

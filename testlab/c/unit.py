@@ -3,11 +3,12 @@
 import contextlib
 import sys
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from testlab.c.compiler import check
+from testlab.c import standards
 from testlab.c.reading import parser
 from testlab.c.reading.headers import needed_declarations
 from testlab.c.reading.markers import Macros
@@ -36,6 +37,10 @@ class Unit:
     names: frozenset[str]  # every identifier that the user's code holds
     extensions: tuple[str, ...]  # attributes and the like, whose meaning the tree does not show
 
+    @property
+    def is_c23(self) -> bool:
+        return standards.is_c23(self.macros)
+
     @cached_property
     def files(self) -> set[File]:
         """Its own file, and each header that gives it some code."""
@@ -59,25 +64,33 @@ def translate(sources: Sources, known: Sequence[Unit] = ()) -> tuple[Unit, ...]:
     new = [file for file in sources.units if file not in units]
     with Scratch() as scratch, Threads() as pool:
         folder = sources.write(scratch)
-        checks = [pool.submit(check, sources, file.name, folder) for file in new]
-        try:
-            units |= {file: read_unit(sources, file, folder, spans=True) for file in new}
-            return tuple(units[file] for file in sources.units)
-        finally:
-            # We read while the compiler checks. Its complaint explains any failure of ours.
-            for checking in checks:
-                error = checking.exception()
-                if isinstance(error, CompileError):
-                    raise error from None
-                checking.result()
+        checks = {file: pool.submit(standards.needs_c23, sources, file, folder) for file in new}
+        units |= {file: _read_checked(sources, file, folder, checks[file]) for file in new}
+    return tuple(units[file] for file in sources.units)
 
 
-def read_unit(sources: Sources, file: File, folder: Path, *, spans: bool) -> Unit:
+def _read_checked(sources: Sources, file: File, folder: Path, needs_c23: Future[bool]) -> Unit:
+    """We read while the compiler checks. Its complaint explains any failure of ours."""
+    try:
+        unit = read_unit(sources, file, folder, spans=True)
+    except Exception:
+        if isinstance(error := needs_c23.exception(), CompileError):
+            raise error from None
+        if not needs_c23.result():
+            raise
+    return read_unit(sources, file, folder, spans=True, as_c23=True) if needs_c23.result() else unit
+
+
+def read_unit(
+    sources: Sources, file: File, folder: Path, *, spans: bool, as_c23: bool = False
+) -> Unit:
     """The typed tree of one file that is known to compile."""
+    sources = standards.in_c23(sources) if as_c23 else sources
     expansion = preprocess(sources, file, folder, spans=spans)
     tokens = expansion.tokens
     words = [token.text for token in tokens[:-1]]
     reader = StatementReader()
+    reader.parser.has_c23_keywords = standards.has_c23_keywords(expansion.macros)
     _read_headers(reader, expansion, file)
     reader.expressions.tokens = tokens
     try:

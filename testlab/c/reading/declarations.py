@@ -37,9 +37,8 @@ class TypeReader:
     def _unqualified(self, node: Any) -> Type:
         match node:
             case c_ast.IdentifierType():
-                symbol = self.scopes.find(node.names[0])
-                is_typedef = symbol and symbol.kind == "typedef"
-                return symbol.type if symbol and is_typedef else types.basic_type(node.names)
+                typedef = self.scopes.find_typedef(node.names[0])
+                return typedef.type if typedef else types.basic_type(node.names)
             case c_ast.PtrDecl():
                 return Pointer(self.read(node.type))
             case c_ast.ArrayDecl():
@@ -60,9 +59,11 @@ class TypeReader:
         if not isinstance(node, c_ast.TypeOf):
             return self._record(node)
         if isinstance(node.expr, c_ast.Typename):
-            return self.read(node.expr)
-        self.operands.append(self.constant(node.expr))
-        return self.operands[-1].type
+            type = self.read(node.expr)
+        else:
+            self.operands.append(self.constant(node.expr))
+            type = self.operands[-1].type
+        return type.unqualified() if "unqual" in node.op else type
 
     def _array(self, node: Any) -> Array:
         element = self.read(node.type)
@@ -100,7 +101,7 @@ class TypeReader:
         if "register" in getattr(node, "storage", ()):
             symbol.storage = "register"
         symbol.start = symbol.ready = self.position
-        return self.scopes.declare(symbol)
+        return self.scopes.declare(symbol) if symbol.name else symbol
 
     def _record(self, node: Any) -> Type:
         keyword = "struct" if isinstance(node, c_ast.Struct) else "union"
@@ -120,6 +121,9 @@ class TypeReader:
         return Field(node.name, self.read(node), bits)
 
     def _enum(self, node: Any) -> Type:
+        fixed = self.read(node.underlying_type).unqualified() if node.underlying_type else None
+        if fixed and node.name:  # as in `enum colour : char`
+            self.scopes.declare_tag(node.name, fixed)
         if node.values is None:
             if not (known := self.scopes.find_tag(node.name)):
                 self.doubts.append(f"`enum {node.name}` before its definition")
@@ -132,9 +136,12 @@ class TypeReader:
                 value = None if given is None else int(given)
             values.append(value)
             own = types.INT if types.INT.min <= (value or 0) <= types.INT.max else types.UNKNOWN
-            symbol = Symbol(enumerator.name, own, "enumerator", value=value, start=self.position)
+            symbol = Symbol(enumerator.name, fixed or own, "enumerator", value=value)
+            symbol.start = self.position
             self.scopes.declare(symbol)
             value = None if value is None else value + 1
+        if fixed:
+            return fixed
         if None in values:  # one may be negative, or wide
             self.doubts.append("an enum with a value that only the compiler knows")
         numbers = [value or 0 for value in values]

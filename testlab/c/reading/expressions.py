@@ -108,6 +108,12 @@ class ExpressionReader:
         symbol = self.scopes.find(node.name)
         if symbol is None and node.name in _FUNCTION_NAME:
             return literals.string(f'"{self.function}"')
+        if symbol is None and node.name in ("false", "true"):
+            return tree.Number(types.BOOL, node.name, int(node.name == "true"))
+        if symbol is None and node.name == "nullptr":
+            place = self.place(node)
+            zero = tree.Number(types.INT, "0", 0, place=place and replace(place, span=None))
+            return tree.Cast(types.Pointer(types.VOID), "void *", zero)
         if symbol is None:
             implicit = types.Function(library.undeclared_result(node.name), None)
             symbol = Symbol(node.name, implicit if called else types.UNKNOWN, "function")
@@ -130,6 +136,8 @@ class ExpressionReader:
             return rules.call(self.read(node.name), *map(self.read, arguments))
         if node.name.name == "__builtin_va_arg":
             return Opaque(self.types.read(arguments[1]), self.text(node))
+        if node.name.name == "__builtin_c23_va_start":
+            return Opaque(types.VOID, f"__builtin_va_start ( {self.text(arguments[0])} , 0 )")
         if node.name.name.startswith("__builtin_va_"):
             return Opaque(types.VOID, self.text(node))
         callee = self.name(node.name, called=True)

@@ -8,6 +8,7 @@ from itertools import accumulate
 _SPLICE = re.compile(r"\\[ \t]*(?:\r\n|\r|\n)")  # a backslash that joins two lines
 _COMMENT = r"/\*.*?\*/|//[^\r\n]*"
 _STRING = r'"(?:\\.|[^"\\\r\n])*"'
+_NUMBER = r"\.?[0-9](?:[eEpP][+-]|[0-9A-Za-z_.]|'[0-9A-Fa-f])*"
 _CHARACTER = r"'(?:\\.|[^'\\\r\n])+'"
 _UNIVERSAL = r"\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}"
 _PASTED_SPACE = r"[\xa0\u202f]"  # a token of its own: gcc refuses it, and clang skips it
@@ -15,16 +16,16 @@ _LETTER = rf"[A-Za-z_$]|[^\0-\x7f\xa0\u202f\ufeff]|{_UNIVERSAL}"
 _DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}"}
 _TOKENS = (
     rf"(?P<string>(?:u8|[LuU])?{_STRING})"
-    rf"|(?P<character>[LuU]?{_CHARACTER})"
-    r"|(?P<number>\.?[0-9](?:[eEpP][+-]|[0-9A-Za-z_.])*)"
+    rf"|(?P<character>(?:u8|[LuU])?{_CHARACTER})"
+    rf"|(?P<number>{_NUMBER})"
     rf"|(?P<name>(?:{_LETTER})(?:{_LETTER}|[0-9])*)"
-    r"|(?P<other>\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|<[:%]|[:%]>"
+    r"|(?P<other>\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|<[:%]|[:%]>|::"
     rf"|{_PASTED_SPACE}|[^\s\ufeff])"
 )
 TOKEN = re.compile(_TOKENS, re.DOTALL)
 _SOURCE = re.compile(
     rf"(?P<skip>{_COMMENT})"
-    rf"|(?P<directive>(?:\#|%:)(?:{_COMMENT}|{_STRING}|{_CHARACTER}|[^\r\n])*)|{_TOKENS}",
+    rf"|(?P<directive>(?:\#|%:)(?:{_COMMENT}|{_STRING}|\b{_NUMBER}|{_CHARACTER}|[^\r\n])*)|{_TOKENS}",
     re.DOTALL,
 )
 

@@ -38,6 +38,11 @@ class Macros:
             else:
                 self.plain.setdefault(name, set()).add(body.strip())
 
+    def number(self, name: str) -> int:
+        """The value of a macro such as `__GNUC__`, or 0 if the compiler lacks it."""
+        digits = re.match(r"\s*(\d+)", self.bodies.get(name, ""))
+        return int(digits[1]) if digits else 0
+
     def takes_arguments(self, name: str, seen: frozenset[str] = frozenset()) -> bool:
         if name in self._with_parameters:
             return True

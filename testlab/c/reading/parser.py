@@ -18,11 +18,22 @@ _KEPT_AS_TEXT = ("__builtin_offsetof", "__builtin_types_compatible_p", "__builti
 _ASSEMBLY = ("asm", "__asm", "__asm__")
 _GNU_KEYWORDS = ("const", "inline", "restrict", "signed", "volatile")
 _SPELLINGS = {f"__{word}{tail}": word for word in _GNU_KEYWORDS for tail in ("", "__")}
+_C23_SPELLINGS = {
+    "alignas": "_Alignas",
+    "alignof": "_Alignof",
+    "bool": "_Bool",
+    "constexpr": "_Constexpr",
+    "static_assert": "_Static_assert",
+    "thread_local": "_Thread_local",
+    "typeof_unqual": "__typeof_unqual__",
+}
 _KINDS = {
-    **dict.fromkeys(("typeof", "__typeof", "__typeof__"), "TYPEOF"),
+    **dict.fromkeys(("typeof", "__typeof", "__typeof__", "__typeof_unqual__"), "TYPEOF"),
     **dict.fromkeys(("_Alignof", "__alignof", "__alignof__"), "SIZEOF"),
     **dict.fromkeys(_ASSEMBLY, "INVALID"),
     "offsetof": "ID",
+    "_BitInt": "_BITINT",
+    "_Constexpr": "CONSTEXPR",
 }
 
 
@@ -87,7 +98,8 @@ def _recorded(method: Callable[..., Any]) -> Callable[..., Any]:
 
 class Parser(c_parser.CParser):
     def __init__(self, type_names: list[str] = BUILTIN_TYPES) -> None:
-        super().__init__()
+        super().__init__(dialect="c23")  # the compiler has said what is allowed
+        self.has_c23_keywords = False
         self._scope_stack = [dict.fromkeys(type_names, True)]
         self._ranges: dict[Any, list[Range]] = {}
         self.specifiers_end: dict[int, int] = {}
@@ -105,7 +117,8 @@ class Parser(c_parser.CParser):
         return statement
 
     def _start(self, words: list[str]) -> None:
-        spelled = (_SPELLINGS.get(word, word) for word in words)
+        spellings = _SPELLINGS | _C23_SPELLINGS if self.has_c23_keywords else _SPELLINGS
+        spelled = (spellings.get(word, word) for word in words)
         tokens = (c_lexer.Token(_kind(word), word, 1, 1, "") for word in spelled)
         self._tokens = c_parser._TokenStream(lambda: next(tokens, None))
         del self._scope_stack[1:]
@@ -150,6 +163,7 @@ class Parser(c_parser.CParser):
     _parse_initializer = _recorded(c_parser.CParser._parse_initializer)
     _parse_compound_statement = _recorded(c_parser.CParser._parse_compound_statement)
     _parse_type_name = _recorded(c_parser.CParser._parse_type_name)
+    _parse_parameter_declaration = _recorded(c_parser.CParser._parse_parameter_declaration)
 
     @_recorded
     def _parse_primary_expression(self) -> Any:
@@ -182,6 +196,19 @@ class Parser(c_parser.CParser):
     def _parse_declaration_end(self, decls: list[Any]) -> list[Any]:
         # Compilers only warn when a struct's last field lacks its semicolon.
         return decls if self._peek_type() == "RBRACE" else super()._parse_declaration_end(decls)
+
+    def _parse_init_declarator(self, id_only: bool = False) -> Any:
+        """A name is in scope in its own initialiser, as in `node *node = malloc(sizeof *node)`."""
+        declarator = innermost = self._parse_id_declarator() if id_only else self._parse_declarator()
+        while not isinstance(innermost, c_ast.TypeDecl):
+            innermost = innermost.type
+        if not self._accept("EQUALS"):
+            return {"decl": declarator}
+        self._add_identifier(innermost.declname, None)
+        return {"decl": declarator, "init": self._parse_initializer()}
+
+    def _is_inferred_auto(self, spec: Any) -> bool:
+        return False  # it has become `__auto_type`
 
     def _parse_enumerator(self) -> Any:
         name = self._advance().value  # which may hide a type's name
@@ -279,9 +306,11 @@ class Parser(c_parser.CParser):
 
     def _parse_declaration_specifiers(self, allow_no_type: bool = False) -> Any:
         first = self.position
-        result = super()._parse_declaration_specifiers(allow_no_type)
+        specifiers, has_type, coord = super()._parse_declaration_specifiers(allow_no_type)
         self.specifiers_end[first] = self.position
-        return result
+        if self.has_c23_keywords and not has_type and "auto" in specifiers["storage"]:
+            specifiers["type"].append(c_ast.IdentifierType(["__auto_type"]))
+        return specifiers, bool(specifiers["type"]), coord
 
     def _fix_decl_name_type(self, decl: Any, typename: list[Any]) -> Any:
         return super()._fix_decl_name_type(decl, typename or [c_ast.IdentifierType(["int"])])
@@ -294,7 +323,6 @@ def describe_failure(words: list[str], position: int) -> tuple[str, int]:
         ("goto", "*"): "a computed goto",
         ("?", ":"): "`?:` without its middle operand",
         (")", "{"): "a nested function",
-        ("[", "["): "a C23 attribute",
     }
     for index in range(position, max(-1, position - 2), -1):
         word, following = words[index], "".join(words[index + 1 : index + 2])

@@ -193,15 +193,21 @@ def _extension_end(tokens: list[Token], index: int) -> int | None:
     text = tokens[index].text
     if text in _ERASED:
         return index + 1
+    if text == "[" and tokens[index + 1].text == "[":  # an attribute of C23
+        return _group_end(tokens, index, "[]")
     if text not in _ERASED_WITH_ARGUMENTS:
         return None
     if "asm" in text and _starts_statement(tokens, index):
         return None  # a statement of inline assembly, which the parser reports
+    return _group_end(tokens, index + 1, "()")
+
+
+def _group_end(tokens: list[Token], start: int, brackets: str) -> int | None:
     depth = 0
-    for end in range(index + 1, len(tokens)):
-        depth += nesting(tokens[end].text)
+    for end in range(start, len(tokens)):
+        depth += nesting(tokens[end].text, brackets)
         if depth == 0:
-            return end + 1 if end > index + 1 else None
+            return end + 1 if end > start else None
     return None
 
 

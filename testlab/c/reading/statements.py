@@ -1,5 +1,6 @@
 """Turn pycparser's statements, declarations and function definitions into typed nodes."""
 
+from dataclasses import replace
 from typing import Any
 
 from pycparser import c_ast
@@ -115,6 +116,8 @@ class StatementReader:
             if initialiser := getattr(part, "init", None):
                 value = self._initial_value(initialiser, symbol)
                 end = self.parser.outer(initialiser)[1] + 1
+                if _is_constexpr(part):
+                    _freeze(symbol, value)
             symbol.ready = end if symbol.ready < 0 else symbol.ready
             place = self.expressions.place_between(start, end - 1)
             declarators.append(tree.Declarator(symbol, text, value, place=place))
@@ -140,13 +143,14 @@ class StatementReader:
         return value
 
     def _declare(self, node: Any, type: Type, position: int) -> Symbol:
+        type = type.qualified() if _is_constexpr(node) else type
         symbol = Symbol(node.name, type, "function" if isinstance(type, Function) else "variable")
         is_local = not self.scopes.at_file_scope and "extern" not in node.storage
         if isinstance(node, c_ast.Typedef):
             symbol.kind = "typedef"
             if isinstance(type, Record) and type.layout.name is None:
                 type.layout.name = node.name
-        elif "static" in node.storage:
+        elif "static" in node.storage or _is_constexpr(node):
             symbol.storage = "static"
         elif symbol.kind == "variable" and is_local:
             symbol.storage = "register" if "register" in node.storage else "automatic"
@@ -174,17 +178,47 @@ class StatementReader:
         return tree.FunctionDefinition(symbol, type.result, header, parameters, body, place=place)
 
     def _parameters(self, node: Any) -> tuple[Symbol, ...]:
-        listed = node.decl.type.args.params if node.decl.type.args else []
-        old_style = [part for line in node.param_decls or [] for part in line.parts]
-        for parameter in (*listed, *old_style):
-            if isinstance(parameter, c_ast.Decl):
-                self.types.parameter(parameter)
-        names = [item.name for item in listed if isinstance(item, c_ast.Decl | c_ast.ID)]
-        start = self.types.position
-        return tuple(
-            self.scopes.declare(Symbol(name, types.INT, "variable", "automatic", start=start))
-            for name in names
-        )
+        for line in node.param_decls or []:  # of an old-style function
+            for part in line.parts:
+                self.types.parameter(part)
+        parameters = []
+        for item in node.decl.type.args.params if node.decl.type.args else []:
+            if isinstance(item, c_ast.ID):
+                plain = Symbol(item.name, types.INT, "variable", "automatic")
+                plain.start = self.types.position
+                parameters.append(self.scopes.declare(plain))
+            elif isinstance(item, c_ast.Decl):
+                parameters.append(self.types.parameter(item))
+            elif isinstance(item, c_ast.Typename) and self.types.read(item) != types.VOID:
+                parameters.append(self._named(item, f"unnamed{len(parameters) + 1}"))
+        return tuple(parameters)
+
+    def _named(self, parameter: Any, name: str) -> Symbol:
+        """Write a name into a parameter that has none. No scope has it, so no mutant uses it."""
+        tokens = self.expressions.tokens
+        while any(token.text == name for token in tokens):
+            name += "_"
+        position = self.parser.specifiers_end[self.parser.outer(parameter)[0]]
+        while tokens[position].text not in (",", ")", "["):
+            if tokens[position].text == "(" and tokens[position + 1].text not in ("*", "("):
+                break
+            position += 1
+        tokens[position].before = f"{name} {tokens[position].before}"
+        return replace(self.types.parameter(parameter), name=name)
+
+
+def _is_constexpr(declaration: Any) -> bool:
+    return "_Constexpr" in declaration.storage
+
+
+def _freeze(symbol: Symbol, value: Expression) -> None:
+    """Like a macro's, a `constexpr`'s value is not mutated: few other values would compile."""
+    symbol.folded = True
+    number = constant_value(value)
+    if isinstance(symbol.type, types.Integer) and number is not None:
+        symbol.value = int(number)
+    for node in value.walk():
+        node.place = node.place and replace(node.place, span=None)
 
 
 def _is_variable(size: Expression) -> bool:
