@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from testlab.c import vendored
+from testlab.c import classroom, vendored
 from testlab.c.flags import Flags
 from testlab.c.outline import Outline, needed
 from testlab.c.source import File, Sources, included_names, is_file, read_file
@@ -148,7 +148,8 @@ class _Collector:
 
     def _text(self, path: Path) -> str:
         if path not in self.texts:
-            self.texts[path] = self.known[path] if path in self.known else read_file(path)
+            text = self.known[path] if path in self.known else read_file(path)
+            self.texts[path] = classroom.in_place_of(path.name, text)
         return self.texts[path]
 
     def _is_support(self, header: Path) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from testlab.c import vendored
+from testlab.c import classroom, vendored
 from testlab.c.reading.lexer import scan
 from testlab.c.source import Sources, Span, decode, printable
 from testlab.support.errors import CompileError, SetupError
@@ -19,6 +19,8 @@ from testlab.support.system import Scratch, execute
 
 # One dialect and one arithmetic, whichever compiler is used.
 DIALECT = ("-std=gnu17", "-O0", "-fwrapv", "-fsigned-char", "-fcommon", "-ffp-contract=off")
+# Apple's headers put their own checks in place of `strcpy` and its kin, unless this is 0.
+UNFORTIFIED = ("-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=0")
 # Recent compilers reject these habits of old-style C unless told not to.
 LENIENT = (
     "-w",
@@ -101,7 +103,8 @@ def _candidates(named: str, search_path: str) -> Iterator[tuple[str, ...]]:
 def source_arguments(sources: Sources, name: str) -> list[str]:
     """How to name one of the units to the compiler, in the folder that holds the sources."""
     includes = [word for folder in sources.unit_folders for word in ("-iquote", _as_path(folder))]
-    return [*includes, *sources.flags.compiling, "-x", "c", _as_path(name)]
+    flags = [*UNFORTIFIED, *sources.flags.compiling, *classroom.options(sources)]
+    return [*includes, *flags, "-x", "c", _as_path(name)]
 
 
 def _as_path(name: str) -> str:

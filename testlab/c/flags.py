@@ -44,16 +44,20 @@ class Flags:
         return Flags(include, define, folders, libraries, other.std or self.std)
 
     @property
+    def standard(self) -> str:
+        """`std`, by the name that older compilers know too."""
+        return self.std.replace("23", "2x")
+
+    @property
     def compiling(self) -> list[str]:
         arguments = [f"-I./{folder}" for folder in self.include]
         arguments += [f"-D{macro}" for macro in self.define]
-        standard = self.std.replace("23", "2x")  # the name that older compilers know too
-        return [*arguments, f"-std={standard}"] if standard else arguments
+        return [*arguments, f"-std={self.standard}"] if self.std else arguments
 
     @property
     def linking(self) -> list[str]:
-        """A shared library is also found in its folder when the program runs."""
+        """A shared library is also found in its folder when the program runs. We have CS50's."""
         arguments = []
         for folder in self.library_folders:
             arguments += [f"-L{folder}", "-Xlinker", "-rpath", "-Xlinker", folder]
-        return arguments + [f"-l{library}" for library in self.libraries]
+        return arguments + [f"-l{library}" for library in self.libraries if library != "cs50"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from testlab.c import library
+from testlab.c import classroom, library
 from testlab.c.tree import Call, Declarator, Name, String
 from testlab.c.unit import Unit
 from testlab.support.errors import UnsupportedError
@@ -33,13 +33,14 @@ _FRESH = {name: f"testlab_{name}" for name in f"{_CHECKED_FRESH} {_RESTARTED}".s
     "usleep": "testlab_sleep",
 }
 _STAND_INS = _FRESH | FILE_FUNCTIONS | {name: f"testlab_{name}" for name in _STREAMS.split()}
-STDIN_READERS = frozenset(
+STDIN_READERS = classroom.READERS.union(
     """stdin __stdinp getchar getchar_unlocked getwchar gets scanf vscanf wscanf read readv
     fdopen""".split()  # noqa: SIM905
 )
 STOPS = {
     "abort": "TESTLAB_ABORTED",
     "__builtin_trap": "TESTLAB_TRAPPED",
+    "__builtin_unreachable": "TESTLAB_TRAPPED",
     "__assert_fail": "TESTLAB_ASSERTION",
     "__assert_rtn": "TESTLAB_ASSERTION",
 }
@@ -47,10 +48,12 @@ _STATELESS = """stdin stdout stderr getchar getc fgetc ungetc putchar putc fputc
     ferror clearerr perror strerror strtol strtoll strtoul strtoull strtod strtof strtold frexp modf
     difftime expect setjmp _setjmp longjmp __ctype_tolower_loc __ctype_toupper_loc"""
 # All that we can reset between tests.
-KNOWN = frozenset(
+KNOWN = classroom.FUNCTIONS.union(
     [*_FRESH, *STOPS, *library.PURE, *_CHECKED_STATELESS.split(), *_STATELESS.split()]
 )
-_CONSOLE = re.compile(r'"\s*(pause|cls|clear)\b[^"&|;]*"', re.IGNORECASE)  # which do nothing here
+_CONSOLE = re.compile(
+    r'"\s*(pause|cls|clear|color|title|chcp)\b[^"&|;]*"', re.IGNORECASE
+)  # which do nothing here
 _REFUSED = {
     "other processes": """fork vfork clone system popen posix_spawn posix_spawnp execl execle execlp
         execv execve execvp execvpe fexecve daemon forkpty wordexp""",
@@ -120,11 +123,6 @@ def refuse_uncontained(units: Sequence[Unit], *, may_fork: bool = False) -> None
                         continue
                     message = f"testlab cannot run a program that uses {what}. Remove `{name}`"
                     raise UnsupportedError(unit.external[name].point(message))
-        for function in unit.functions:
-            words = function.header.rpartition("\n")[2].replace("__", "")
-            if "attribute" in words and {"constructor", "destructor"} & set(words.split()):
-                message = "testlab cannot handle a constructor or destructor attribute"
-                raise UnsupportedError(function.origin.extent.point(message))
 
 
 def _only_tidies_console(unit: Unit) -> bool:

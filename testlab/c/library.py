@@ -52,6 +52,7 @@ def only_reads(name: str, position: int) -> bool:
 def only_writes(name: str, position: int) -> bool:
     """Whether a function is known to write through this argument without reading through it."""
     first_target = {"scanf": 1, "fscanf": 2, "sscanf": 2}
+    name = name.removeprefix("msvc_").removesuffix("_s") if name.startswith("msvc_") else name
     if name in first_target:
         return position >= first_target[name]
     return position == 0 and name in _FILL_FIRST.split()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from testlab.c import standards
+from testlab.c import classroom, standards
 from testlab.c.reading import parser
 from testlab.c.reading.headers import needed_declarations
 from testlab.c.reading.markers import Macros
@@ -58,9 +58,10 @@ class Unit:
 def translate(sources: Sources, known: Sequence[Unit] = ()) -> tuple[Unit, ...]:
     """The typed trees of a program, or the compiler's reason for rejecting it.
 
-    Units that are `known` are not read again.
+    Units that are `known` are not read again, unless a new file has its own `getch` or the like.
     """
-    units = {unit.file: unit for unit in known}
+    own = classroom.own_names(sources) if known else set()
+    units = {unit.file: unit for unit in known if own.isdisjoint(unit.macros.bodies)}
     new = [file for file in sources.units if file not in units]
     with Scratch() as scratch, Threads() as pool:
         folder = sources.write(scratch)
@@ -74,7 +75,8 @@ def _read_checked(sources: Sources, file: File, folder: Path, needs_c23: Future[
     try:
         unit = read_unit(sources, file, folder, spans=True)
     except Exception:
-        if isinstance(error := needs_c23.exception(), CompileError):
+        error = needs_c23.exception()
+        if isinstance(error, CompileError):
             raise error from None
         if not needs_c23.result():
             raise

@@ -12,6 +12,7 @@ from testlab.c import libc, types
 from testlab.c.compiler import LENIENT, find_compiler
 from testlab.c.source import NEWLINE, decode, encode, printable
 from testlab.export.cases import Cases
+from testlab.export.classroom import console, definitions, with_our_headers
 from testlab.export.containing import stand_ins
 from testlab.export.guarding import guarded
 from testlab.export.guards import GuardWriter
@@ -128,7 +129,7 @@ def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str)
     variables = _checked(subject, suite)
     guards = GuardWriter(enumerate(variables.values(), 1))
     joined = Joined(program, guarded(program.units, guards))
-    has_files, code = _has_files(program, suite), joined.text()
+    has_files, code = _has_files(program, suite), with_our_headers(joined.text())
     headers = ["support.h", "runner.h"]
     if has_files:
         headers.append("files.h")
@@ -151,12 +152,14 @@ def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str)
         "/* Old-style C is welcome. */",
         "".join(f'#pragma GCC diagnostic ignored "{warning}"\n' for warning in warnings),
         _redefinitions(program, support),
+        definitions(program.sources),
         _banner("2. The program"),
         code,
     ]
     front = "\n".join(parts)
     rest = [
         f"{front}#line {len(NEWLINE.findall(front)) + 2} {string(name)}\n",
+        console(_library_names(program)),
         _banner("3. The tests"),
         (_HERE / "checks.h").read_text(),
         Cases(program, suite, variables, guards, joined, has_files=has_files).text(),

@@ -10,6 +10,7 @@ from testlab.c.edits import Edit
 from testlab.c.helpers import Helper, helper_in
 from testlab.c.reading.lexer import scan
 from testlab.c.source import NEWLINE, File, Sources, Span
+from testlab.c.startup import hooks
 from testlab.c.tree import Expression, Node
 from testlab.mutation.copies import Change, merged
 from testlab.mutation.mutant import Mutant, Mutants
@@ -106,6 +107,7 @@ def _reached(program: Program, items: list[Node]) -> set[Node]:
     if program.is_module or program.interface.is_main:
         return set(items)
     wanted = {program.entry, *program.interface.outputs}
+    wanted.update(hook.name for hook in hooks(program.units) if hook.stage == "constructor")
     reached: set[Node] = set()
     while new := [item for item in items if item not in reached and _defined_names(item) & wanted]:
         reached.update(new)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from testlab.c import classroom
 from testlab.programs.c_tests.survey import how_it_failed
 from testlab.programs.expected import missed
 from testlab.programs.program import Program
@@ -23,7 +24,7 @@ from testlab.support.system import Threads, batched, progress
 TwoRuns = tuple[RunRecord, RunRecord]
 _BATCH = 250
 _SHOWN, _NAMED = 10, 100  # how many failures are listed with their reasons, and then by name
-_READERS = {"getchar", "getc", "fgetc", "fgets", "scanf", "fscanf"}
+_READERS = {"getchar", "getc", "fgetc", "fgets", "scanf", "fscanf"} | classroom.READERS
 
 
 @dataclass(frozen=True)

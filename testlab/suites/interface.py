@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from testlab.c import libc, tree, types
+from testlab.c.startup import hooks
 from testlab.c.tree import FunctionDefinition, Node, Symbol
 from testlab.c.types import Array, Pointer, Record, Type
 from testlab.c.unit import Unit
@@ -192,7 +193,7 @@ def _likely_entries(units: Sequence[Unit]) -> list[str]:
 
 def _used_functions(units: Sequence[Unit]) -> set[str]:
     """The functions that are named anywhere but in their own bodies."""
-    used = set()
+    used = {hook.name for hook in hooks(units)}
     for item in (item for unit in units for item in unit.items):
         own = item.symbol if isinstance(item, FunctionDefinition) else None
         symbols = (node.symbol for node in item.walk() if isinstance(node, tree.Name))

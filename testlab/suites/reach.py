@@ -6,6 +6,7 @@ from typing import NamedTuple
 from testlab.c import libc, library, rules, tree, types
 from testlab.c.literals import string_bytes
 from testlab.c.source import decode
+from testlab.c.startup import hooks
 from testlab.c.tree import Node, Symbol
 from testlab.c.types import Array, Function, Pointer, Record, Type
 from testlab.c.unit import Unit
@@ -16,8 +17,8 @@ class Global(NamedTuple):
     unit: Unit  # the first that defines it
 
 
-def reachable(units: Sequence[Unit], entry: str) -> list[Node]:
-    """Every node of the functions and declarators that the entry leads to, by any mention."""
+def reachable(units: Sequence[Unit], *roots: str) -> list[Node]:
+    """Every node of the functions and declarators that a run of these leads to, by any mention."""
     definitions: dict[str, list[Node]] = {}
     for unit in units:
         for function in unit.functions:
@@ -25,7 +26,8 @@ def reachable(units: Sequence[Unit], entry: str) -> list[Node]:
         for declarator in libc.unit_variables(unit):
             definitions.setdefault(declarator.symbol.name, []).append(declarator)
     nodes: list[Node] = []
-    waiting = definitions.pop(entry, [])
+    names = [*roots, *(hook.name for hook in hooks(units))]
+    waiting = [node for name in names for node in definitions.pop(name, [])]
     while waiting:
         for node in waiting.pop().walk():
             nodes.append(node)

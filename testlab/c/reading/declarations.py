@@ -58,6 +58,8 @@ class TypeReader:
             return self._enum(node)
         if not isinstance(node, c_ast.TypeOf):
             return self._record(node)
+        if isinstance(node.expr, c_ast.ID) and node.expr.name == "nullptr":
+            return types.Unknown("nullptr_t")
         if isinstance(node.expr, c_ast.Typename):
             type = self.read(node.expr)
         else:

@@ -112,8 +112,8 @@ class ExpressionReader:
             return tree.Number(types.BOOL, node.name, int(node.name == "true"))
         if symbol is None and node.name == "nullptr":
             place = self.place(node)
-            zero = tree.Number(types.INT, "0", 0, place=place and replace(place, span=None))
-            return tree.Cast(types.Pointer(types.VOID), "void *", zero)
+            zero = tree.Number(types.INT, "nullptr", 0, place=place and replace(place, span=None))
+            return tree.Cast(types.Pointer(types.VOID), "typeof(nullptr)", zero)
         if symbol is None:
             implicit = types.Function(library.undeclared_result(node.name), None)
             symbol = Symbol(node.name, implicit if called else types.UNKNOWN, "function")
@@ -140,6 +140,9 @@ class ExpressionReader:
             return Opaque(types.VOID, f"__builtin_va_start ( {self.text(arguments[0])} , 0 )")
         if node.name.name.startswith("__builtin_va_"):
             return Opaque(types.VOID, self.text(node))
+        place = self.place(node) if node.name.name == "__builtin_expect" else None
+        if place and not place.span and isinstance(arguments[1], c_ast.Constant):
+            return tree.Cast(types.LONG, "long", self.read(arguments[0]))  # as in Apple's `assert`
         callee = self.name(node.name, called=True)
         callee.place = callee.place or self.place(node.name)
         return rules.call(callee, *map(self.read, arguments))

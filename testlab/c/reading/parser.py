@@ -199,7 +199,8 @@ class Parser(c_parser.CParser):
 
     def _parse_init_declarator(self, id_only: bool = False) -> Any:
         """A name is in scope in its own initialiser, as in `node *node = malloc(sizeof *node)`."""
-        declarator = innermost = self._parse_id_declarator() if id_only else self._parse_declarator()
+        declarator = self._parse_id_declarator() if id_only else self._parse_declarator()
+        innermost: Any = declarator
         while not isinstance(innermost, c_ast.TypeDecl):
             innermost = innermost.type
         if not self._accept("EQUALS"):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from testlab.c import library, tree, types
+from testlab.c.startup import hooks
 from testlab.flow.graph import Edge, FlowNode
 from testlab.flow.paths import reachable
 from testlab.generation.coverage.patterns import Pattern
@@ -14,7 +15,6 @@ from testlab.running.native.probes.tracer import PathMark
 
 _JUMPS = re.compile("jmp|context")  # `longjmp`, `swapcontext` and their kin
 _HANDLERS = re.compile(r"atexit|on_exit|at_quick_exit|signal|sigaction")
-_RUNS_ITSELF = re.compile(r"constructor|destructor")
 # The compiler and the C library call these without a word in the program.
 _IMPLICIT = """malloc calloc realloc free memcpy memmove memset memcmp strlen strcpy strchr puts
     putchar fputs fputc fwrite"""
@@ -101,13 +101,12 @@ def _is_never(test: tree.Node | None, outcome: str) -> bool:
 def _mentions(program: Program) -> Iterator[tuple[str, str]]:
     """Each function or global, with each name in it. Names in attributes belong to ""."""
     found: dict[str, set[str]] = defaultdict(set)
+    found[""] = {hook.name for hook in hooks(program.units)}
     for unit in program.units:
         for function in unit.functions:
             may_call = function.header.rpartition("\n")[2].count("(") > 1  # as in `int a[g()]`
             header = _words(function.header) - {function.name} if may_call else set()
             found[function.name] |= _names(function.body) | header
-            if "attribute" in function.header and _RUNS_ITSELF.search(function.header):
-                found[""].add(function.name)
         for declaration in unit.declarations:
             found[""] |= _words(declaration.specifiers)
             for declarator in declaration.declarators:

@@ -10,6 +10,9 @@ from testlab.c.source import decode
 from testlab.programs.program import Program
 
 _PRINTERS = {"printf", "fprintf", "puts", "fputs", "perror", "__assert_fail", "__assert_rtn"}
+# CS50's functions read what these formats would. Any line suits `get_string`.
+_KINDS = {"char": "%c", "int": "%d", "long": "%d", "long_long": "%d", "float": "%f", "double": "%f"}
+_ASKED = {f"cs50_get_{kind}": format for kind, format in _KINDS.items()}
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,13 @@ def hints(program: Program) -> Hints:
     formats: list[tree.Expression] = []
     printed: set[tree.Expression] = set()
     for call in (node for node in nodes if isinstance(node, tree.Call)):
-        if _name(call.callee) in ("scanf", "fscanf"):
+        name = _name(call.callee)
+        if name in ("scanf", "fscanf", "msvc_scanf_s", "msvc_fscanf_s"):
             formats += call.arguments[:2]
-        elif _name(call.callee) in _PRINTERS:
+        elif name in _ASKED:
+            formats.append(literals.string(f'"{_ASKED[name]}"'))
+            printed.update(call.arguments)
+        elif name in _PRINTERS:
             printed.update(call.arguments)
     not_input = printed.union(formats)
     words = _strings([node for node in expressions if node not in not_input])

@@ -48,7 +48,9 @@ def target_of(mutant: Mutant, *, spans: bool = False) -> Target:
     with Scratch() as scratch:
         folder = sources.write(scratch)
         units = [
-            read_unit(sources, file, folder, spans=spans) if edited in unit.files else unit
+            read_unit(sources, file, folder, spans=spans, as_c23=unit.is_c23)
+            if edited in unit.files
+            else unit
             for unit, file in zip(program.units, sources.units, strict=True)
         ]
     return Target(sources, units, program.interface, program.tolerance)

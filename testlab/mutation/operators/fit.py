@@ -65,7 +65,8 @@ def _accepts(code: Sites, old: Expression, new: Expression) -> bool:
         return isinstance(new.type, Integer)
     if isinstance(parent, tree.Declarator):
         declaration = code.parents[parent]
-        if isinstance(declaration, tree.Declaration) and "__auto_type" in declaration.specifiers:
+        specifiers = getattr(declaration, "specifiers", "").split()
+        if "__auto_type" in specifiers or (code.unit.is_c23 and "auto" in specifiers):
             return False
     if target := code.target_type(old):
         return rules.converts(new, target)

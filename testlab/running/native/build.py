@@ -1,7 +1,5 @@
 """Write a program with its checks and probes, compile it, and link it with the runtime."""
 
-import difflib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,17 +7,20 @@ from pathlib import Path
 from testlab.c import libc
 from testlab.c.compiler import find_compiler
 from testlab.c.source import encode
+from testlab.c.standards import C23
+from testlab.c.startup import hooks
 from testlab.c.tree import FunctionDefinition
-from testlab.running.native.harness import harness, reporters
+from testlab.running.native.harness import harness, hook_callers, hook_registration, reporters
 from testlab.running.native.instrumenter.homes import Homes
 from testlab.running.native.instrumenter.instrumenter import Instrumenter
 from testlab.running.native.instrumenter.log import Log
+from testlab.running.native.linking import explained, link
 from testlab.running.native.probes.choosing import Choosing
 from testlab.running.native.probes.probe import Probe
 from testlab.running.native.runtime_cache import FLAGS, RUNTIME, runtime_object
 from testlab.running.native.support import Support, own_names
 from testlab.running.target import Target
-from testlab.support.errors import CompileError, LabError, UnsupportedError
+from testlab.support.errors import CompileError
 from testlab.support.system import Scratch
 
 _HEADERS = ("testlab.h", "harness.h")
@@ -56,13 +57,15 @@ def build(
         for number, text in enumerate(texts):
             source, compiled = f"unit{number}.c", f"unit{number}.o"
             (folder.path / source).write_bytes(encode(text))
-            compiler.run([*FLAGS, *options, "-c", source, "-o", compiled], folder.path)
+            standard = [f"-std={C23}"] if target.units[number].is_c23 else []
+            compiler.run([*FLAGS, *standard, *options, "-c", source, "-o", compiled], folder.path)
             objects.append(compiled)
         linked = [str(runtime_object()), *objects, *map(str, support.objects())]
-        compiler.run([*linked, *target.sources.flags.linking, "-lm", "-o", "worker"], folder.path)
     except CompileError as error:
-        raise _explained(str(error), target) from None
+        raise explained(str(error)) from None
+    link(target, linked, folder.path)
     isolated = support.needs_isolation(name for unit in target.units for name in unit.external)
+    isolated |= any(hook.stage == "destructor" for hook in hooks(target.units))  # see `atexit`
     seeded = libc.is_seeded(target.units) or support.is_seeded
     flags = max((probe.flags for probe in probes), default=0)
     return Executable(folder, isolated, seeded, log, flags)
@@ -81,7 +84,7 @@ def unit_texts(
     for number, unit in enumerate(target.units):
         homes = Homes(unit, defined, support.shared)
         code = Instrumenter(target.sources, homes, number, probes, log, uncounted).text()
-        code = support.in_unit(code)
+        code = support.in_unit(code) + hook_callers(target.units, number)
         texts.append(front + code + reporters(target.interface, target.units, number))
     home, entry = _entry(target)
     texts[home] += _start(target, probes, entry)
@@ -104,25 +107,10 @@ def _start(target: Target, probes: Sequence[Probe], entry: FunctionDefinition) -
     for stage in ("move_in", "set_up"):
         for number in range(len(target.units)):
             calls += f"void testlab_{stage}{number}(void); testlab_{stage}{number}(); "
+    definitions, registration = hook_registration(target.units)
     own_harnesses = filter(None, (probe.harness(entry) for probe in probes))
     return (
         f"const int testlab_has_c_tests = {target.has_c_tests:d};\n"
-        f"void testlab_set_up(void) {{ {calls}}}\n"
+        f"{definitions}void testlab_set_up(void) {{ {calls}{registration}}}\n"
         f"{next(own_harnesses, None) or harness(target.interface, entry)}\n"
     )
-
-
-def _explained(complaint: str, target: Target) -> LabError:
-    """The compiler's or the linker's complaint, in the user's terms."""
-    missing = set(re.findall(r"undefined (?:reference to|symbol:) `?(\w+)", complaint))
-    known = [*libc.KNOWN, *sorted(libc.defined_names(target.units))]
-    for unit in target.units:
-        for name, where in unit.external.items():
-            if {name, f"testlab_user_{name}"} & missing:
-                close = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
-                remedy = f"Did you mean `{close[0]}`?" if close else "Add the file that does"
-                return CompileError(where.point(f"error: nothing defines `{name}`. {remedy}"))
-    complaint = complaint.replace("testlab_user_", "")
-    if re.search("multiple definition|duplicate symbol", complaint):
-        return CompileError(f"Two of the files define the same name.\n{complaint}")
-    return UnsupportedError(f"testlab cannot build this program.\n{complaint}")

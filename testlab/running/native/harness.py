@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from testlab.c import tree, types
+from testlab.c.startup import hooks
 from testlab.c.tree import FunctionDefinition
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
 from testlab.c.unit import Unit
@@ -68,6 +69,28 @@ def reporters(interface: Interface, units: Sequence[Unit], position: int) -> str
             body = _global(writer, own.symbol, is_shown=name in interface.globals)
         functions.append(f"void testlab_put_global{number}(void) {{ {body} }}\n")
     return "\n".join([*writer.functions(), *functions])
+
+
+def hook_callers(units: Sequence[Unit], position: int) -> str:
+    """Text to follow a unit, by which others can call its constructors and destructors."""
+    return "".join(
+        f"void testlab_hook{number}(void) {{ ((void (*)(void)){hook.name})(); }}\n"
+        for number, hook in enumerate(hooks(units))
+        if hook.unit == position
+    )
+
+
+def hook_registration(units: Sequence[Unit]) -> tuple[str, str]:
+    """Functions that call all of those, and the statements that give them to the runtime."""
+    definitions = statements = ""
+    for stage, is_last in (("destructor", True), ("constructor", False)):
+        numbers = [number for number, hook in enumerate(hooks(units)) if hook.stage == stage]
+        if numbers:
+            in_order = sorted(numbers, reverse=is_last)
+            calls = "".join(f"void testlab_hook{n}(void); testlab_hook{n}(); " for n in in_order)
+            definitions += f"static void testlab_{stage}s(void) {{ {calls}}}\n"
+            statements += f"testlab_hook(testlab_{stage}s, {is_last:d}); "
+    return definitions, statements
 
 
 def _global(writer: "HarnessWriter", symbol: tree.Symbol, *, is_shown: bool) -> str:

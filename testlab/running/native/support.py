@@ -53,7 +53,7 @@ class Support:
 
     @property
     def _has_libraries(self) -> bool:
-        return bool(set(self._sources.flags.libraries) - {"m"})
+        return bool(set(self._sources.flags.libraries) - {"m", "cs50"})
 
     @property
     def shared(self) -> frozenset[str]:
@@ -83,7 +83,7 @@ class Support:
         return self._redirected(text, self._in_headers) if self._in_headers else text
 
     def objects(self) -> list[Path]:
-        found, standard = [], self._sources.flags.std
+        found, standard = [], self._sources.flags.standard
         options = (*_OPTIONS, f"-std={standard}") if standard else _OPTIONS
         for unit in self._units:
             used = sorted(self._defined & unit.names)

@@ -2,7 +2,7 @@
 
 import re
 
-from testlab.c import libc, rules, tree, types
+from testlab.c import classroom, libc, rules, tree, types
 from testlab.c.printer import Printer
 from testlab.c.tree import Expression
 from testlab.c.types import Integer, Pointer, Real
@@ -12,8 +12,12 @@ from testlab.running.native.instrumenter.writer import UnitWriter
 # Which argument is the format.
 _FORMAT_AT = {"printf": 0, "fprintf": 1, "sprintf": 1, "snprintf": 2, "asprintf": 1}
 _FORMAT_AT |= {"scanf": 0, "fscanf": 1, "sscanf": 1}
+_FORMAT_AT |= {"msvc_scanf_s": 0, "msvc_fscanf_s": 1, "msvc_sscanf_s": 1}
+_FORMAT_AT |= {"msvc_sprintf_s": 2, "msvc_snprintf_s": 3}
+_FORMAT_AT |= {name: 0 for name in classroom.FUNCTIONS if name.startswith("cs50_")}
 # These may not write past an array even where it is only a field or a row of a larger object.
 _WRITE_TEXT = "strcpy stpcpy strncpy strcat strncat sprintf snprintf scanf fscanf sscanf fgets gets"
+_WRITE_TEXT += "".join(f" msvc_{name}_s" for name in _WRITE_TEXT.split()) + " msvc_itoa"
 # These have no stand-in, so their strings are checked before the call.
 _READ_STRING = """atoi atol atoll atof strtol strtoll strtoul strtoull strtod strtof strtold strchr
     strrchr index rindex puts fputs getenv remove unlink open"""
@@ -78,14 +82,14 @@ def _checked(name: str, call: tree.Call, position: int, text: str) -> str:
     """An argument, with the check that the function needs for it."""
     argument = call.arguments[position]
     type = types.decayed(argument.type)
-    if name.endswith("printf") and isinstance(type, Real) and type.bits <= 64:
+    if "printf" in name and isinstance(type, Real) and type.bits <= 64:
         return f"testlab_printable({text})"
     if name in _WRITE_TEXT.split() and isinstance(argument, tree.Member | tree.Index):
         length = length_of(argument)
         if length and type == Pointer(types.CHAR):
             return f"testlab_part({text}, {length}, {name_of(argument)})"
         return text
-    is_known = name in libc.CHECKED or name.endswith("jmp")
+    is_known = name in libc.CHECKED or name in classroom.FUNCTIONS or name.endswith("jmp")
     if is_known or not isinstance(type, Pointer) or isinstance(type.target, types.Function):
         return text
     if position < _STRINGS.get(name, 0):

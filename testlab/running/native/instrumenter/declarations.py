@@ -78,8 +78,9 @@ class Declarations:
         self._homes.initialising = symbol if symbol.is_automatic else None
         value = initial(writer, node, node.value)
         writer.is_constant, self._homes.initialising = outer
-        if symbol in self._homes.flags and not _is_list(node.value):
-            value = f"({_fill(symbol)}, {value})"  # its own initialiser may read it
+        used = (part.symbol for part in evaluated(node) if isinstance(part, tree.Name))
+        if symbol in self._homes.flags and not _is_list(node.value) and symbol in used:
+            value = f"({_fill(symbol)}, {value})"  # its own initialiser reads it
         return f"{text} = {value}"
 
     def _is_assigned(self, symbol: Symbol) -> bool:

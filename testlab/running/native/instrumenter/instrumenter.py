@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from testlab.c import libc, rules, tree, types
 from testlab.c.printer import Printer
 from testlab.c.source import Sources
+from testlab.c.startup import hooks, without_hooks
 from testlab.c.tree import Expression, FunctionDefinition, Node, Statement, Symbol
 from testlab.c.types import Integer, Pointer, Record
 from testlab.running.native.instrumenter.accesses import CheckedAccesses, is_checked
@@ -54,6 +55,7 @@ class Instrumenter(Printer):
     def text(self) -> str:
         """The unit, followed by the two functions that the runtime calls before any test."""
         code = "\n".join([self._item(item) for item in self.unit.items])
+        code = without_hooks(code) if hooks([self.unit]) else code
         for probe in self._probes:
             code = probe.file(self, code)
         set_up = self._declarations.set_up() + "".join(p.set_up(self) for p in self._probes)
@@ -154,6 +156,8 @@ class Instrumenter(Printer):
             case Integer() | Pointer():
                 return f"{{ {note} return {pattern_as(result, pattern)}; }}"
             case types.Real(name=spelt) | Record(layout=types.Layout(name=str(spelt))):
+                if any(parameter.name == spelt for parameter in function.parameters):
+                    spelt = _result_type(function)
                 fill = f"__builtin_memset(&testlab_r, (char){pattern}, sizeof testlab_r)"
                 return f"{{ {note} {spelt} testlab_r; {fill}; return testlab_r; }}"
         return "return;" if result.unqualified() == types.VOID else ""
@@ -250,7 +254,10 @@ def local_labels(node: Node) -> str:
 
 def _result_typedef(function: FunctionDefinition) -> str:
     """A name for the type of a function's result, unless a parameter hides the function."""
-    parameters = [parameter.name for parameter in function.parameters]
-    if function.name in parameters:
-        return ""
-    return f"typedef __typeof__({function.name}({', '.join(parameters)})) testlab_returned;"
+    is_hidden = any(parameter.name == function.name for parameter in function.parameters)
+    return "" if is_hidden else f"typedef {_result_type(function)} testlab_returned;"
+
+
+def _result_type(function: FunctionDefinition) -> str:
+    parameters = ", ".join(parameter.name for parameter in function.parameters)
+    return f"__typeof__({function.name}({parameters}))"

@@ -53,7 +53,13 @@ void testlab_uncontained(void)
                  "support code used other programs, threads or the network, which testlab cannot run");
 }
 
-/* Its constructors and destructors run in each test, and not as the worker starts. */
+/* What is called in place of a function that nothing defines. See `linking.py`. */
+void testlab_missing(const char *name)
+{
+    stop_because(TESTLAB_MISUSE, caller.line, "nothing defines `%s`", name);
+}
+
+/* Constructors and destructors run in each test, and not as the worker starts. */
 void testlab_hook(void (*function)(void), int is_destructor)
 {
     if (hook_count < MOST_HOOKS)

@@ -186,6 +186,7 @@ static void run(const struct test *test, int is_endless)
     reset_memory(test);
     start_streams(data + test->input_size, test->stdin_size, test->output_limit);
     reset_library();
+    conio_after_key = 0;
     reset_probes();
     if (!_setjmp(escape)) {
         may_escape = 1;

@@ -189,6 +189,9 @@ long testlab_clock(void);
 int testlab_sleep(unsigned duration);
 int testlab_system(const char *command);
 
+/* plain.c */
+void testlab_hook(void (*function)(void), int is_destructor);
+
 /* guards.c */
 struct testlab_guard {
     const volatile void *object;

@@ -86,6 +86,8 @@ static int jobs, replies, complaints, home; /* file descriptors */
 #include "printing.c"
 #include "reading.c"
 
+#include "classroom.c"
+
 #include "state.c"
 
 #include "probes.c"

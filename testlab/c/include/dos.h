@@ -1,0 +1,1 @@
+/* `classroom.py` gives what a program uses of this header. */

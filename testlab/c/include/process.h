@@ -1,0 +1,2 @@
+/* Standard C has these functions in another header. */
+#include <stdlib.h>

@@ -1,0 +1,72 @@
+"""Link a program's objects. A name that nothing defines matters only if a test can reach it."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from testlab.c import classroom, libc
+from testlab.c.compiler import find_compiler
+from testlab.c.tree import Name
+from testlab.running.target import Target
+from testlab.suites.reach import reachable
+from testlab.support.errors import CompileError, LabError, UnsupportedError
+
+# The words of GNU's linker, of LLVM's and zig's, and of Apple's.
+_MISSING = re.compile(r"undefined (?:reference to|symbol:) [`']?(\w+)|\"(\w+)\", referenced from")
+_NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library|not found for) -l([\w.+-]*\w)")
+_NO_LIBRARY_QUOTED = re.compile(r"library '([\w.+-]+)'")
+_STUB = 'void {0}(void) {{ testlab_missing("{0}"); }}\n'
+
+
+def link(target: Target, objects: Sequence[str | Path], folder: Path) -> None:
+    """Make `worker` in the folder. The linker names what is missing, and we try again."""
+    libraries = target.sources.flags.linking
+    stubs: list[str] = []
+    while True:
+        inputs = [*objects, "stubs.c"] if stubs else objects
+        try:
+            find_compiler().run([*inputs, *libraries, "-lm", "-o", "worker"], folder)
+        except CompileError as error:
+            missing = [name for name in _missing(str(error), target) if name not in stubs]
+            if not missing:
+                raise explained(str(error)) from None
+            _refuse_if_reached(missing, target)
+            stubs += missing
+            declaration = "void testlab_missing(const char *name);\n"
+            (folder / "stubs.c").write_text(declaration + "".join(map(_STUB.format, stubs)))
+        else:
+            return
+
+
+def _missing(complaint: str, target: Target) -> list[str]:
+    """The program's names among those that the linker lacks. On macOS each starts with `_`."""
+    lacked = {match[1] or match[2] for match in _MISSING.finditer(complaint)}
+    used = dict.fromkeys(name for unit in target.units for name in unit.external)
+    prefix = target.units[0].macros.bodies.get("__USER_LABEL_PREFIX__", "").strip()
+    return [name for name in used if {prefix + name, f"{prefix}testlab_user_{name}"} & lacked]
+
+
+def _refuse_if_reached(missing: Sequence[str], target: Target) -> None:
+    in_support = set(re.findall(r"\w+", " ".join(file.text for file in target.sources.support)))
+    nodes = reachable(target.units, target.entry, *in_support)
+    reached = in_support | {node.symbol.name for node in nodes if isinstance(node, Name)}
+    known = [*sorted(libc.KNOWN - classroom.FUNCTIONS), *sorted(libc.defined_names(target.units))]
+    for name in (name for name in missing if name in reached):
+        where = next(unit.external[name] for unit in target.units if name in unit.external)
+        remedy = "Add the file that does, or its library with -l NAME"
+        if close := difflib.get_close_matches(name, known, n=1, cutoff=0.8):
+            remedy = f"Did you mean `{close[0]}`?"
+        raise CompileError(where.point(f"error: nothing defines `{name}`. {remedy}"))
+
+
+def explained(complaint: str) -> LabError:
+    """The compiler's or the linker's complaint, in the user's terms."""
+    complaint = complaint.replace("testlab_user_", "")
+    if library := _NO_LIBRARY.search(complaint) or _NO_LIBRARY_QUOTED.search(complaint):
+        return CompileError(
+            f"The library {library[1]} was not found. Install it, or name its folder with -L DIR."
+        )
+    if re.search("multiple definition|duplicate symbol", complaint):
+        return CompileError(f"Two of the files define the same name.\n{complaint}")
+    return UnsupportedError(f"testlab cannot build this program.\n{complaint}")
