@@ -44,7 +44,9 @@ def read_sources(
 
 def read_tests(sources: Sources, test: Path | File) -> Sources:
     """What a file of tests adds to a program: itself, its helpers and its framework."""
-    root = sources.root or (absolute(test).parent if isinstance(test, Path) else Path.cwd())
+    root = _root_beside(
+        sources, absolute(test) if isinstance(test, Path) else Path.cwd() / test.name
+    )
     files = _Collector([absolute(root / folder) for folder in sources.flags.include])
     files.known = {absolute(root / old.name): old.text for old in sources.files + sources.support}
     units = files.add(test, root)
@@ -59,6 +61,16 @@ def read_tests(sources: Sources, test: Path | File) -> Sources:
     files.follow_support()
     added = files.snapshot(root, units, files.flags_of_framework())
     return replace(added, tests=frozenset(file.name for file in added.files))
+
+
+def _root_beside(sources: Sources, test: Path) -> Path:
+    """The program's folder as the test sees it, so that it includes no second copy of a file."""
+    if not sources.root:  # the program was saved
+        project = vendored.project_of(test)
+        return next(iter(vendored.folders_with(sources.units[0].name, project)), test.parent)
+    seen = absolute(test.parent / os.path.relpath(sources.root.resolve(), test.parent.resolve()))
+    is_same = seen.resolve() == sources.root.resolve() and str(seen).endswith(sources.base)
+    return seen if is_same else sources.root
 
 
 def absolute(path: Path) -> Path:
@@ -154,7 +166,7 @@ class _Collector:
 
     def _is_support(self, header: Path) -> bool:
         return (
-            any(path.stem == header.stem for path in self.support)
+            any(path.name == f"{header.stem}.c" for path in self.support)
             or any(header.is_relative_to(folder) for folder in self.foreign)
             or vendored.is_installed(header, self.own[0])
             or vendored.is_known_library(self._text(header))

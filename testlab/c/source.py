@@ -16,7 +16,12 @@ from testlab.support.errors import LabError
 MAX_SOURCE_BYTES = 2_000_000
 NEWLINE = re.compile(r"\r\n|\r|\n")
 BYTE_ORDER_MARK = "\ufeff"
-_INCLUDE = re.compile(r'^[ \t\ufeff]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
+# Comments and literals are matched too, so that what they hold is passed over.
+_INCLUDE = re.compile(
+    r'#[ \t]*include[ \t]*(?:"([^"\r\n]+)"|<([^>\r\n]+)>)|/\*.*?\*/|//[^\r\n]*'
+    r"""|"(?:\\.|[^"\\\r\n])*"|'(?:\\.|[^'\\\r\n])'""",
+    re.DOTALL,
+)
 
 
 def decode(data: bytes) -> str:
@@ -232,10 +237,11 @@ class Sources:
 def included_names(text: str) -> list[tuple[str, bool]]:
     """The name in each `#include`, and whether it is in quotes.
 
-    >>> included_names('#include <stdio.h>\\n#include "stack.h"')
+    >>> included_names('#include <stdio.h>\\n#include "stack.h" // #include "old.h"')
     [('stdio.h', False), ('stack.h', True)]
     """
-    return [(quoted or angled, bool(quoted)) for quoted, angled in _INCLUDE.findall(text)]
+    found = _INCLUDE.findall(text)
+    return [(quoted or angled, bool(quoted)) for quoted, angled in found if quoted or angled]
 
 
 def is_file(path: Path) -> bool:

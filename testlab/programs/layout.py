@@ -195,7 +195,7 @@ class _Project:
     def _uses(self, test: Outline, helpers: list[Outline], code: list[Outline]) -> bool:
         whole = reached([test, *self._closure([test], helpers)], self.files)
         words = {word for file in whole for word in file.words} - {"main"}
-        return any((file in whole and file.bodies) or file.defined & words for file in code)
+        return any(file in whole or file.defined & words for file in code)
 
     def _is_program(self, file: Outline) -> bool:
         return not vendored.is_part_of_library(file) and bool(_without_helpers([file], self.files))

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -77,8 +78,8 @@ def load_for_tests(
     )
     sources = _with_implementation(sources)
     units = translate(sources)
-    if not layout.is_plain:
-        _check_one_program(units)
+    if layout.project:
+        _check_one_program(units, only_main=layout.is_plain)
     if entry is None and (c_tests or layout.tests) and not needs_main:
         entry = _entry_that_reaches_all(units)
     return Program(
@@ -152,13 +153,13 @@ def _with_implementation(sources: Sources) -> Sources:
     return replace(sources, flags=Flags(define=tuple(f"{name}=" for name in names)) + sources.flags)
 
 
-def _check_one_program(units: Sequence[Unit]) -> None:
+def _check_one_program(units: Sequence[Unit], *, only_main: bool) -> None:
     owners: dict[str, Unit] = {}
     for unit in units:
         own = (f for f in unit.functions if f.origin.extent.file is unit.file)
         for name in (function.name for function in own if function.symbol.storage == "extern"):
             first = owners.setdefault(name, unit)
-            if first is not unit:
+            if first is not unit and (name == "main" or not only_main):
                 raise LabError(
                     f"{first.file.name} and {unit.file.name} both define `{name}`, so they are not "
                     "one program. Name the files to test in place of the folder."
@@ -184,4 +185,8 @@ def subject_settings(folder: Path) -> dict[str, Any]:
     for key in ("entry", "suite", "assume"):
         if not isinstance(about.get(key, ""), str):
             raise LabError(f"In {path}, {key} must be text in quotes.")
+    for key in about.keys() - {*KEYS}:
+        meant = ["support"] if key == "with" else get_close_matches(key.lower(), KEYS, cutoff=0.8)
+        if meant:
+            raise LabError(f"In {path}, {key} is no key. Did you mean {meant[0]}?")
     return about

@@ -118,6 +118,9 @@ def test_a_named_framework_and_its_tests_are_not_mutated(tmp_path):
     ("files", "message"),
     [
         (FLAT | {"other.c": CODE, "test_m.c": TEST}, "m.c and other.c both define `up`"),
+        (FLAT | {"a.c": MAIN, "b.c": MAIN}, "a.c and b.c both define `main`"),
+        (FLAT | {"m.c": "", "test_m.c": TEST}, "m.c defines no function"),
+        (FLAT | {"subject.toml": 'defines = "A"'}, "Did you mean define"),
         ({"one/m.c": CODE, "two/m.c": CODE}, "folders that do: one, two"),
         ({"src/m.c": CODE, "a/m.h": HEADER, "b/m.h": HEADER + "\n"}, r"-I \S*a or -I \S*b"),
         ({"tests/a.c": TEST}, "no .c file"),
@@ -138,6 +141,18 @@ def test_a_test_brings_its_helpers_and_its_framework_and_the_names_stay(tmp_path
     assert [file.name for file in whole.support_units] == ["../vendor/unity.c"]
     assert {file for file in whole.files if whole.is_under_test(file)} == set(sources.files)
     assert layout.test_files(tmp_path / "tests") == [tmp_path / "tests/a.c"]
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_test_meets_the_programs_own_header_by_any_path(is_saved, tmp_path):
+    test = '/*\n#include "old.h"\n*/\n#include "../m.h"\nint main(void) { return one(); }'
+    files = {"m.h": "static int one(void) { return 1; }", "old.h": "", "tests/a.c": test}
+    (tmp_path / "link").symlink_to(write(tmp_path / "real", files))
+    sources = tl.load(tmp_path / "link/m.h").sources
+    if is_saved:
+        sources = sources.from_record(sources.to_record())
+    whole = sources.joined(read_tests(sources, tmp_path / "real/tests/a.c"))
+    assert ([file.name for file in whole.units], whole.headers) == (["tests/a.c"], sources.units)
 
 
 def test_a_module_loads_by_name_with_its_tests():
