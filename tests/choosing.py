@@ -21,11 +21,14 @@ PROGRAMS = {
     "ubsan": "gcc libc6-dev",  # gcc's library for -fsanitize=undefined
     "clang": "clang",
     "spin": "spin",
+    "check": "check",
+    "cmocka": "libcmocka-dev",
     "chromium": "chromium fonts-dejavu-core",
 }
 QUICK_PER_FILE = 2
 # On macOS, `gcc` is another name for clang.
 ONLY_GCC = "#ifdef __clang__\n#error\n#endif\n"
+CMOCKA = "".join(f"#include <{name}.h>\n" for name in ("setjmp", "stdarg", "stddef", "cmocka"))
 
 
 def builds(*command, header=""):
@@ -67,6 +70,10 @@ def is_installed(program):
             return builds("clang")
         case "spin":
             return says(["spin", "-V"], "Spin Version")
+        case "check":
+            return builds("cc", header="#include <check.h>\n")
+        case "cmocka":
+            return builds("cc", header=CMOCKA)
         case "chromium":
             return has_chromium()
     raise pytest.UsageError(f"A test needs {program!r}, which is not one of {list(PROGRAMS)}.")

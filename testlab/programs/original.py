@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from testlab.c import classroom
-from testlab.programs.c_tests.survey import how_it_failed
+from testlab.programs.c_tests.trials import how_it_failed
 from testlab.programs.expected import missed
 from testlab.programs.program import Program
 from testlab.programs.trace import trace_test

@@ -25,6 +25,7 @@ _LIKELY_FAILURE = re.compile(
     r"|\bgot\b.*\b(expected|want)|\berror\b.*\b(expected|should|test|line)"
 )
 _SUCCESS = re.compile(r"(?i)(?<!not )\b(pass(ed)?|ok|success\w*|correct(ly)?|as expected)\b|[✓✔✅]")
+_TALLY = re.compile(r"(?i)%\w+ fail|failed\W*%\d*[dilu]")
 _SKIPPING = re.compile(r"^\W*(SKIP|IGNORE)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _COUNTS_FAILURES = re.compile("fail.*|errors?|errs")
@@ -43,11 +44,19 @@ def asks_library(node: Node) -> bool:
     return any(s.start == tree.LIBRARY and _FAILS.search(s.name) for s in symbols_in(node))
 
 
+def asserted(root: Node) -> Iterator[Symbol]:
+    """The names in the conditions that decide on a failed `assert` or an `exit`."""
+    for node in root.walk():
+        for condition, _, taken, _ in _branches(node):
+            if _ends_run(taken):
+                yield from symbols_in(condition)
+
+
 def is_ignoring(node: Node) -> bool:
-    """Whether a test that evaluates this expression is to be ignored."""
-    if isinstance(node, tree.Name) and node.symbol.kind == "enumerator":
-        return node.symbol.name in _IGNORES
-    return callee_name(node) in _IGNORES or any(map(_SKIPPING.search, _printed(node)))
+    """Whether it is a call or a `return` by which a test asks its framework to ignore it."""
+    if isinstance(node, tree.Return) and isinstance(node.value, tree.Name):
+        return node.value.symbol.name in _IGNORES
+    return callee_name(node) in _IGNORES
 
 
 def failure_marks(root: Node, counters: Container[Symbol] | None = None) -> Marks:
@@ -57,6 +66,13 @@ def failure_marks(root: Node, counters: Container[Symbol] | None = None) -> Mark
         for condition, truth, taken, other in _branches(node):
             if _is_failing(taken, other, counters):
                 marks[condition] = truth
+        for choice in node.children() if _PRINTS.search(callee_name(node)) else ():
+            for condition, truth, taken, other in _branches(choice):
+                if isinstance(taken, tree.String) and isinstance(other, tree.String):
+                    words = _text(taken)  # as in `puts(ok ? "PASS" : "FAIL")`
+                    is_other = _SUCCESS.search(_text(other)) and not _SUCCESS.search(words)
+                    if is_other or _tells_failure(words):
+                        marks[condition] = truth
         counts = _counts(node, counters)
         if counts is not None and isinstance(node, tree.Binary) and not is_constant(node.right):
             marks[node.right] = counts  # as in `failures += !ok`
@@ -75,8 +91,17 @@ def early_returns(test: FunctionDefinition) -> Marks:
         for node in test.walk()
         for condition, truth, taken, _ in _branches(node)
         if (early := _result(taken)) and is_constant(early) and _text(early) != _text(last)
-        if not any(map(is_ignoring, _certain(taken)))
+        if not _is_skipping(taken)
     }
+
+
+def _ends_run(branch: Node | None) -> bool:
+    return any(callee_name(node) in _ENDS_RUN for node in _certain(branch))
+
+
+def _is_skipping(branch: Node | None) -> bool:
+    nodes = _certain(branch)
+    return any(is_ignoring(node) or any(map(_SKIPPING.search, _printed(node))) for node in nodes)
 
 
 def _branches(node: Node) -> Iterator[tuple[Expression, bool, Node | None, Node | None]]:
@@ -91,16 +116,13 @@ def _branches(node: Node) -> Iterator[tuple[Expression, bool, Node | None, Node 
 
 def _is_failing(taken: Node | None, other: Node | None, counters: Container[Symbol] | None) -> bool:
     own, others = list(_certain(taken)), list(_certain(other))
-    if any(callee_name(node) in _ENDS_RUN or is_ignoring(node) for node in own):
+    if _is_skipping(taken) or _ends_run(taken):
         return False
     printed = "".join(text for node in own for text in _printed(node))
-    bare = _text(taken) if isinstance(taken, tree.String) else ""  # as in `ok ? "PASS" : "FAIL"`
-    if _SUCCESS.search(printed + bare) and not _SURE_FAILURE.search(printed + bare):
-        return False
-    if _SURE_FAILURE.search(printed + bare) or _LIKELY_FAILURE.search(printed):
+    if _tells_failure(printed):
         return True
     # What is not the way of success is a failure.
-    if any(isinstance(node, tree.If) for node in own):
+    if _SUCCESS.search(printed) or any(isinstance(node, tree.If) for node in own):
         return False
     counted = [{_counts(node, counters) for node in nodes} for nodes in (own, others)]
     if False in counted[1] - counted[0]:
@@ -108,6 +130,12 @@ def _is_failing(taken: Node | None, other: Node | None, counters: Container[Symb
     is_success = any(_SUCCESS.search(text) for node in others for text in _printed(node))
     has_returned = any(isinstance(node, tree.Return) for node in others)
     return is_success and bool(re.search(r"\w", printed) or (has_returned and not taken))
+
+
+def _tells_failure(text: str) -> bool:
+    if _SUCCESS.search(text):
+        return bool(_SURE_FAILURE.search(text)) and not _TALLY.search(text)
+    return bool(_SURE_FAILURE.search(text) or _LIKELY_FAILURE.search(text))
 
 
 def _certain(node: Node | None) -> Iterator[Node]:

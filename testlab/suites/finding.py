@@ -18,10 +18,11 @@ from testlab.c.unit import Unit
 from testlab.suites import failing
 from testlab.suites.mentions import Mention, TestCode, callee_name, symbols_in, words_of
 
-SETS_UP = re.compile(r"(?i)set_?up|^(before|init|reset|prepare)")
-TEARS_DOWN = re.compile(r"(?i)tear_?down|^(after|clean_?up)")
+SETS_UP = re.compile(r"(?i)set_?up|^(before|init|reset|prepare)|^test_init$")
+TEARS_DOWN = re.compile(r"(?i)tear_?down|^(after|clean_?up)|^test_clean_?up$")
 _FIXTURE = re.compile(r"(?i)set_?up|tear_?down|fixture|group_tests")
 _ONLY_FIXTURE = re.compile(r"(?i)(tests?_?)?(set_?up|tear_?down)(_?tests?)?")
+_FRAMEWORK = re.compile("Unity(Begin|End|$)|srunner_|greatest_|GREATEST_")
 _REGISTERS = re.compile(r"(?i)run|test|add|regist|case|exec|try")
 
 
@@ -97,7 +98,8 @@ class Found:
         mentions, is_named = self.code.mentions(function), is_named_as_test(function.name)
         tests = [mention for mention in mentions if self._is_test(mention)]
         if self.code.uses_module(function) and (is_named or failing.is_check(function)):
-            return any(_is_registered(m) and is_named_as_test(m.function.name) for m in tests)
+            bare = (m for m in tests if not m.function.parameters)
+            return any(_is_registered(m) and is_named_as_test(m.function.name) for m in bare)
         if any(
             _is_registered(m) or (_is_evident(m) and not m.function.parameters) for m in tests
         ) or (tests and _is_named_as_suite(function.name)):
@@ -105,43 +107,59 @@ class Found:
         return not is_named and any(self._leads_to_tests(m.function) for m in mentions)
 
     def _is_test(self, mention: Mention) -> bool:
-        function = mention.function
         if not mention.is_call:
             return self._is_registration(mention)
         if _is_registered(mention):
             return not _FIXTURE.search(mention.path[-2].origin.extent.text.partition("(")[0])
-        name, result = function.name, function.result.unqualified()
+        function = mention.function
+        whole, is_named = self.code.with_helpers(function), is_named_as_test(function.name)
+        result = function.result.unqualified()
         makes_data = not result.is_arithmetic and not re.search(r"^void$|char \*$", str(result))
-        if makes_data or _ONLY_FIXTURE.fullmatch(name):
+        is_driver = any(map(_calls_pointer, whole)) and (function.parameters or not is_named)
+        if makes_data or is_driver:
             return False
-        whole = self.code.with_helpers(function)
         if not any(map(self.code.uses_module, whole)):
-            # It may be an empty test, but not one that reads the counts of the others.
-            globals_ = (self.code.definition(s) for f in whole for s in symbols_in(f))
-            has_state = any(isinstance(found, tree.Declarator) for found in globals_)
-            is_bare = not (function.parameters or has_state or self._uses_framework(function))
-            return is_bare and name.lower().startswith("test")
+            return self._is_empty_test(whole)
         checks = any(map(failing.is_check, whole))
-        if SETS_UP.search(name) or TEARS_DOWN.search(name):
-            return checks and is_named_as_test(name)
-        if result != types.VOID and not is_named_as_test(name):
-            return not function.parameters
-        return checks or is_named_as_test(name)
+        if self._is_fixture(mention, checks=checks):
+            return False
+        return is_named or (checks if result == types.VOID else not function.parameters)
 
-    def _uses_framework(self, function: FunctionDefinition) -> bool:
-        names = (s.name for s in symbols_in(function) if s.start == tree.LIBRARY)
-        return any(re.match("Unity(Begin|End)|srunner_|greatest_|GREATEST_", n) for n in names)
+    def _is_fixture(self, call: Mention, *, checks: bool) -> bool:
+        """By its name, or because it is called again and again between the tests."""
+        function, caller = call.function, call.caller
+        is_evident = checks and is_named_as_test(function.name)
+        if SETS_UP.search(function.name) or TEARS_DOWN.search(function.name):
+            return not is_evident or bool(_ONLY_FIXTURE.fullmatch(function.name))
+        uses = sum(other.function is function for other in self.code.mentions(caller))
+        is_repeated = uses > 1 or _calls_pointer(caller)
+        gives_nothing = function.result == types.VOID and not function.parameters
+        return is_repeated and gives_nothing and not is_evident
+
+    def _is_empty_test(self, whole: Sequence[FunctionDefinition]) -> bool:
+        """A function that reads the counts of the others, or a framework's, is no test."""
+        symbols = [symbol for function in whole for symbol in symbols_in(function)]
+        if any(isinstance(self.code.definition(symbol), tree.Declarator) for symbol in symbols):
+            return False
+        if any(_FRAMEWORK.match(symbol.name) for symbol in symbols):
+            return False
+        name = whole[0].name
+        is_named = name.lower().startswith("test") and not _ONLY_FIXTURE.fullmatch(name)
+        return is_named and not whole[0].parameters
 
     def _is_registration(self, mention: Mention) -> bool:
-        """Whether a pointer to a function is given to a framework, or put in a table of tests."""
+        """Whether a pointer to a function is given to a framework, or put among the tests."""
         function, holder = mention.function, _holder(mention)
         if not holder or len(function.parameters) > 1:
             return False
-        together = [m.function for m in self.code.mentions(_start(mention)) if _holder(m) is holder]
+        together = [m.function for m in self.code.mentions(mention.caller) if _holder(m) is holder]
         plain = [other for other in together if not _FIXTURE.search(other.name)]
         if function is not (plain or together)[0]:
             return False
         is_named = is_named_as_test(function.name)
+        if isinstance(holder, tree.Binary):
+            is_fixture = _FIXTURE.search(function.name + holder.origin.extent.text)
+            return is_named and not (is_fixture or function.parameters)
         if isinstance(holder, tree.Call):
             name, callee = callee_name(holder), holder.callee
             if _FIXTURE.search(name) or self.code.uses_module(callee):
@@ -191,13 +209,28 @@ class Found:
     @cached_property
     def tells_verdict(self) -> bool:
         """Whether `main` works out its result. If so, the result alone says what has failed."""
-        results = (node.value for node in self.main.walk() if isinstance(node, tree.Return))
-        return any(value and not failing.is_constant(value) for value in results)
+        return not all(map(failing.is_constant, self.results(self.main)))
+
+    def results(self, function: FunctionDefinition) -> Iterator[tree.Expression]:
+        """What a runner may return. A call of another runner or a helper is followed."""
+        inner = {m.path[-2]: m.function for m in self.code.mentions(function) if m.is_call}
+        for node in function.walk():
+            if isinstance(node, tree.Return) and node.value:
+                callee = inner.get(node.value)
+                if (
+                    callee
+                    and callee in self.outside
+                    and function not in self.code.with_helpers(callee)
+                ):
+                    yield from self.results(callee)
+                else:
+                    yield node.value
 
     @cached_property
     def marks(self) -> failing.Marks:
-        """A count of failures is one that a runner or its helper reads, and not just a mock."""
+        """A count of failures is one that a runner reads. One that is asserted on needs no mark."""
         counters = {symbol for function in self.outside for symbol in _read_in(function)}
+        counters -= {symbol for f in self.code.functions for symbol in failing.asserted(f)}
         marks: failing.Marks = {}
         for function in self.code.functions:
             marks |= failing.failure_marks(function, counters)
@@ -240,20 +273,22 @@ def _is_evident(mention: Mention) -> bool:
 
 
 def _holder(mention: Mention) -> Node | None:
-    """The entry of a table that has the mention, or else the call of which it is an argument."""
+    """The entry of a table that has the mention, or else the call or assignment that takes it."""
     path = mention.path
     for parent, child in zip(path[-2::-1], path[::-1], strict=False):
         is_table = isinstance(parent, tree.Braces) and isinstance(parent.type, types.Array)
         if is_table:
             return child
+        if isinstance(parent, tree.Binary) and parent.operator == "=":
+            return parent
         if isinstance(parent, tree.Call):
             return None if parent.callee is child else parent
     return None
 
 
-def _start(mention: Mention) -> FunctionDefinition:
-    assert isinstance(mention.path[0], FunctionDefinition)
-    return mention.path[0]
+def _calls_pointer(function: FunctionDefinition) -> bool:
+    calls = (node.callee for node in function.walk() if isinstance(node, tree.Call))
+    return not all(isinstance(c, tree.Name) and c.symbol.kind == "function" for c in calls)
 
 
 def _found(mention: Mention) -> FoundTest:

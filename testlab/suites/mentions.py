@@ -29,6 +29,11 @@ class Mention(NamedTuple):
     path: tuple[Node, ...]  # from the function that mentions it, through any table, to the name
 
     @property
+    def caller(self) -> FunctionDefinition:
+        assert isinstance(self.path[0], FunctionDefinition)
+        return self.path[0]
+
+    @property
     def is_call(self) -> bool:
         return isinstance(self.path[-2], tree.Call) and self.path[-2].callee is self.path[-1]
 
@@ -69,7 +74,7 @@ class TestCode:
         return any(self.is_under_test(symbol) for symbol in symbols_in(node))
 
     def mentions(self, function: FunctionDefinition) -> list[Mention]:
-        """In the order of the text. A table counts where it is named."""
+        """Of other functions, in the order of the text. A table counts where it is named."""
         if function not in self._mentions:
             self._mentions[function] = list(self._mentions_below((function,)))
         return self._mentions[function]
@@ -77,9 +82,11 @@ class TestCode:
     def _mentions_below(self, path: tuple[Node, ...]) -> Iterator[Mention]:
         node = path[-1]
         found = self.definition(node.symbol) if isinstance(node, tree.Name) else None
+        if found in path:
+            return
         if isinstance(found, FunctionDefinition):
             yield Mention(found, path)
-        elif found and found not in path and not found.symbol.type.is_arithmetic:
+        elif found and not found.symbol.type.is_arithmetic:
             yield from self._mentions_below((*path, found))
         for child in node.children():
             yield from self._mentions_below((*path, child))

@@ -88,10 +88,11 @@ def execute(
     """Run a command in a folder, in a process group of its own, and capture what it prints."""
     pool: Threads | None = getattr(_local, "pool", None)
     running = pool.running if pool else set()
+    temporary = dict.fromkeys(("TMPDIR", "TEMP"), str(folder))  # Check reads the second
     with subprocess.Popen(
         command,
         cwd=folder,
-        env={**os.environ, "LC_ALL": "C", "TMPDIR": str(folder)},
+        env={**os.environ, "LC_ALL": "C", **temporary},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -19,7 +19,7 @@ from testlab.mutation.explaining.infection import Infections, refine_parts, star
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import Cell, furthest, has_kill
 from testlab.mutation.twins import twin_for
-from testlab.programs.c_tests.survey import how_it_failed
+from testlab.programs.c_tests.trials import how_it_failed
 from testlab.programs.original import Original
 from testlab.programs.originals import run_parts
 from testlab.programs.program import Program

@@ -20,7 +20,7 @@ from testlab.suites.failing import is_ignoring
 from testlab.suites.finding import Found
 from testlab.suites.mentions import symbols_in
 
-ENTERED, IGNORED, FAILED = "entered", "ignored", "failed"  # the first part of a label in the log
+IGNORED, FAILED = "is ignored", "has failed"  # the log's other labels name the tests that start
 _HEADER = (RUNTIME / "choosing.h").read_text()
 WATCHED = frozenset(re.findall(r"#define TESTLAB_FOR_(\w+)", _HEADER))
 _HARNESS = """
@@ -59,6 +59,7 @@ class Choosing(Probe):
         self._names = {test.function: test.name for test in found.tests}
         self._names.pop(found.main, None)
         self._own = set(found.code.functions)
+        self._helpers = {f for test in self._names for f in found.code.with_helpers(test)[1:]}
         self._loops = {
             loop.body: loop
             for function in (found.outside if self._names else ())
@@ -85,15 +86,17 @@ class Choosing(Probe):
 
     def entering(self, writer: UnitWriter, function: FunctionDefinition) -> str:
         if function is self._found.main:
-            return f"{_logged(writer, ENTERED, 'main')};"
+            return f"{_logged(writer, 'main')};"
         if not (name := self._names.get(function)):
             return ""
         result = function.result.unqualified()
         value = "testlab_choice.passing" if result.is_scalar else f"({result}){{0}}"
+        if result == types.VOID:
+            value = ""
         return (
-            f"if (!{_runs([name])}) return {'' if result == types.VOID else value};"
+            f"if (!{self._is_wanted(writer, [name])}) return {value};"
             f"int testlab_was_inside = testlab_choice.is_inside; testlab_choice.is_inside = 1;"
-            f"{_logged(writer, ENTERED, name)};"
+            f"{_logged(writer, name)};"
         )
 
     def leaving(self, writer: UnitWriter, result: Symbol | None) -> str:
@@ -101,8 +104,15 @@ class Choosing(Probe):
         return "testlab_choice.is_inside = testlab_was_inside;" if is_test else ""
 
     def statement(self, writer: UnitWriter, node: Statement, text: str) -> str:
+        if writer.function not in self._own:
+            return text
+        if is_ignoring(node):
+            text = f"{_logged(writer, IGNORED)}; {text}"
+        if self._is_in_test(writer) and isinstance(node, tree.Evaluate):
+            text = f"testlab_choice.line = {writer.line}; {text}"
         if node in self._found.sites and node in self._found.owners:
-            text = f"if (!testlab_choice.skips || {_runs(self._found.owners[node])}) {{ {text} }}"
+            is_wanted = self._is_wanted(writer, self._found.owners[node])
+            text = f"if (!testlab_choice.skips || {is_wanted}) {{ {text} }}"
         if node in self._loops and (pointers := list(_entries(writer, self._loops[node]))):
             left_out = " || ".join(f"testlab_is_left_out({pointer})" for pointer in pointers)
             text = f"if (!testlab_choice.skips || !({left_out})) {{ {text} }}"
@@ -113,23 +123,40 @@ class Choosing(Probe):
             case tree.Call(callee=tree.Name(symbol=symbol)) if symbol.name in WATCHED:
                 if writer.function in self._own and writer.homes.is_library(symbol):
                     arguments = [f"({writer.operand(node, part)})" for part in node.arguments]
-                    return f"TESTLAB_FOR_{symbol.name}({', '.join(arguments)})"
+                    call = f"TESTLAB_FOR_{symbol.name}({', '.join(arguments)})"
+                    return f"({self._at_fault(writer)}, {call})" if symbol.name == "exit" else call
         return None
 
     def expression(self, writer: UnitWriter, node: Expression, text: str) -> str:
         if writer.function not in self._own:
             return text
         if is_ignoring(node):
-            return f"({_logged(writer, IGNORED, '')}, {text})"
+            return f"({_logged(writer, IGNORED)}, {text})"
         if node not in self._found.marks:
             return text
-        note = _logged(writer, FAILED, node.origin.extent)
+        note = self._at_fault(writer)
         if not self._found.tells_verdict:
             note += ", testlab_choice.has_failed = 1"
         if (truth := self._found.marks[node]) is None:
             return f"({note}, {text})"
         has_failed = f"!!testlab_c == {truth:d}"
         return f"({{ __auto_type testlab_c = (0, {text}); if ({has_failed}) {note}; testlab_c; }})"
+
+    def _is_wanted(self, writer: UnitWriter, names: Iterable[str]) -> str:
+        """A test may call another as its helper."""
+        if writer.function in self._helpers:
+            return f"(testlab_choice.is_inside || {_runs(names)})"
+        return _runs(names)
+
+    def _is_in_test(self, writer: UnitWriter) -> bool:
+        return writer.function in (self._names or [self._found.main])
+
+    def _at_fault(self, writer: UnitWriter) -> str:
+        """Log the test's line. A failure in a helper is at the line that called it."""
+        in_helper = "testlab_choice.is_inside ? testlab_choice.line : 0"
+        if not self._names:
+            in_helper = "testlab_choice.line"
+        return _logged(writer, FAILED, str(writer.line) if self._is_in_test(writer) else in_helper)
 
 
 def _runs(names: Iterable[str]) -> str:
@@ -138,8 +165,8 @@ def _runs(names: Iterable[str]) -> str:
     return f"({' || '.join(checks)})"
 
 
-def _logged(writer: UnitWriter, kind: str, about: object) -> str:
-    return f"(testlab_choice.surveys ? {writer.log.entry((kind, about))} : (void)0)"
+def _logged(writer: UnitWriter, label: str, value: str = "0") -> str:
+    return f"(testlab_choice.surveys ? {writer.log.entry(label, value)} : (void)0)"
 
 
 def _entries(writer: UnitWriter, loop: tree.Loop) -> Iterator[str]:

@@ -6,10 +6,11 @@ struct {
     int passing;       /* what another test returns, at once, if it is still called */
     int surveys;       /* whether to log what happens */
     int is_inside;     /* whether a test is running, so that those it calls are helpers */
+    int line;          /* the last that the test itself has reached, for a message */
     int has_failed;    /* whether a failure was seen that `main` may not report */
 } testlab_choice;
 
-#define TESTLAB_RUNS(name) (testlab_choice.is_inside || __builtin_strstr(testlab_choice.tests, name))
+#define TESTLAB_RUNS(name) __builtin_strstr(testlab_choice.tests, name)
 
 static int testlab_is_left_out(const void *function);
 
