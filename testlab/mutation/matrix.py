@@ -21,8 +21,7 @@ from testlab.mutation.survivors import by_line
 from testlab.mutation.table import KILLS, Cell, KillTable, check_size
 from testlab.mutation.twins import fill_parts
 from testlab.mutation.weak import stopping
-from testlab.programs.original import run_original
-from testlab.programs.originals import run_parts
+from testlab.programs.original import run_original, run_parts
 from testlab.suites.calls import Test
 from testlab.suites.suite import Suite
 from testlab.support.displayable import Displayable

@@ -8,6 +8,7 @@ from functools import cached_property
 from testlab.c import classroom
 from testlab.programs.c_tests.trials import how_it_failed
 from testlab.programs.expected import missed
+from testlab.programs.parts import parts
 from testlab.programs.program import Program
 from testlab.programs.trace import trace_test
 from testlab.running.batch import Batch
@@ -54,6 +55,30 @@ def run_original(
 
     With `explains`, failures get hints, and reads of unset memory a warning.
     """
+    original = _tried(program, suite, explains)
+    _require_passes([original], skip_failing)
+    if explains:
+        _warn_of_unset_reads(program, original.records)
+    return original
+
+
+def run_parts(program: Program, suite: Suite, *, skip_failing: bool) -> list[Original]:
+    """As `run_original`, for each part of a suite that may be in C."""
+    originals = [_tried(*part, explains=True) for part in parts(program, suite)]
+    _require_passes(originals, skip_failing)
+    for original in originals:
+        _warn_of_unset_reads(original.program, original.records)
+    return originals
+
+
+def _require_passes(originals: Sequence[Original], skip_failing: bool) -> None:
+    failures = {name: why for original in originals for name, why in original.failures.items()}
+    passed = sum(len(original.suite) for original in originals)
+    if failures and not (skip_failing and passed):
+        raise OriginalFailsError(_message(failures, passed + len(failures)), failures)
+
+
+def _tried(program: Program, suite: Suite, explains: bool) -> Original:
     inputs = program.pack(suite)
     pairs = _run_twice(program, inputs)
     failures = _failures(program, suite, pairs)
@@ -61,12 +86,8 @@ def run_original(
         for name in list(failures)[:_SHOWN]:
             failures[name] += _hint(program, suite[name], failures[name])
     passed = [index for index, test in enumerate(suite) if test.name not in failures]
-    if failures and not (skip_failing and passed):
-        raise OriginalFailsError(_message(failures, len(suite)), failures)
-    kept = program.suite([suite[index] for index in passed]) if failures else suite
+    kept = suite.only(set(suite.names) - failures.keys()) if failures else suite
     records = [pairs[index][0] for index in passed]
-    if explains:
-        _warn_of_unset_reads(program, records)
     return Original(program, kept, [inputs[index] for index in passed], records, failures)
 
 

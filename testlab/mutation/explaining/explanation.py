@@ -20,8 +20,7 @@ from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import Cell, furthest, has_kill
 from testlab.mutation.twins import twin_for
 from testlab.programs.c_tests.trials import how_it_failed
-from testlab.programs.original import Original
-from testlab.programs.originals import run_parts
+from testlab.programs.original import Original, run_parts
 from testlab.programs.program import Program
 from testlab.programs.trace import Trace, read_trace, trace_test
 from testlab.running.result import Result
