@@ -16,6 +16,7 @@ from testlab.mutation.studies.experiment import experiment, named_strategies
 from testlab.programs.loading import load
 from testlab.programs.options import BuildOptions
 from testlab.programs.program import Program
+from testlab.suites.c_tests import c_tests_from, c_tests_record
 from testlab.suites.suite import to_records
 from testlab.support.arguments import whole
 from testlab.support.errors import LabError, LabWarning, SetupError
@@ -38,6 +39,7 @@ def experiments(
 ) -> "pandas.DataFrame":
     """Run `experiment` on each program, with a pool of `size` tests, and join the tables.
 
+    A project's own tests in C are its whole pool.
     A program that cannot be run is left out, with a warning. The default is local processes.
     Those that are not loaded yet get the `options`, as in `load`.
     """
@@ -58,7 +60,8 @@ def experiments(
             name += f" ({len(jobs) + 1})"
         try:  # a worker gets the text, since it may not share this machine's files
             program = given if isinstance(given, Program) else load(given, **options)
-            tests = to_records(program.suite()) if program.tests_file else []
+            suite = program.suite(None if program.tests_file or program.c_tests else [])
+            tests = c_tests_record(suite.c_tests) if suite.c_tests else to_records(suite)
             jobs[name] = program_record(program), tests, *settings
         except SetupError:
             raise
@@ -88,7 +91,8 @@ def _table(record: Any, tests: Any, strategies: Any, size: int, seeds: int) -> A
     """The table, or the reason why there is none."""
     try:
         program = program_from(record)
-        matrix = run(mutate(program), pool(program, size, tests), skip_failing=True)
+        suite = c_tests_from(tests) if isinstance(tests, dict) else pool(program, size, tests)
+        matrix = run(mutate(program), suite, skip_failing=True)
         return experiment(matrix, strategies, seeds=seeds).to_pandas()
     except SetupError:
         raise

@@ -145,6 +145,8 @@ class Program(Target, Displayable):
     def results(self, tests: Any = None) -> list[Result]:
         """What each test of a suite does."""
         suite = self.suite(tests)
+        if suite.is_in_c and not self.has_c_tests:
+            return [self.test_program(test.file).results([test])[0] for test in suite.c_tests]
         records = self.runner.record_soundly(suite)
         return [self.result(record, test) for record, test in zip(records, suite, strict=True)]
 

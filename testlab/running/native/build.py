@@ -1,11 +1,12 @@
 """Write a program with its checks and probes, compile it, and link it with the runtime."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from testlab.c import libc
-from testlab.c.compiler import find_compiler
+from testlab.c.compiler import Compiler, find_compiler
 from testlab.c.source import encode
 from testlab.c.standards import C23
 from testlab.c.startup import hooks
@@ -21,7 +22,7 @@ from testlab.running.native.runtime_cache import FLAGS, RUNTIME, runtime_object
 from testlab.running.native.support import Support, own_names
 from testlab.running.target import Target
 from testlab.support.errors import CompileError
-from testlab.support.system import Scratch
+from testlab.support.system import Scratch, Threads
 
 _HEADERS = ("testlab.h", "harness.h")
 # Labels before all the variables of the program and its support. See `runtime/plain.c`.
@@ -50,17 +51,17 @@ def build(
 ) -> Executable:
     """`options` are for the compiler. A call of the function `uncounted` is not a step."""
     compiler, folder, log = find_compiler(), Scratch(), Log()
-    objects = []
     support = Support(target.sources, libc.defined_names(target.units))
     texts = unit_texts(target, probes, log, support, uncounted)
     try:
-        for number, text in enumerate(texts):
-            source, compiled = f"unit{number}.c", f"unit{number}.o"
-            (folder.path / source).write_bytes(encode(text))
-            standard = [f"-std={C23}"] if target.units[number].is_c23 else []
-            compiler.run([*FLAGS, *standard, *options, "-c", source, "-o", compiled], folder.path)
-            objects.append(compiled)
-        linked = [str(runtime_object()), *objects, *map(str, support.objects())]
+        with Threads() as pool:  # one unit is compiled while the next is written
+            plain, compiling = pool.submit(support.objects), []
+            for unit, text in zip(target.units, texts, strict=True):
+                standard = [f"-std={C23}"] if unit.is_c23 else []
+                compile = _compile_test if unit.file.name in target.sources.tests else _compile
+                compiling.append(pool.submit(compile, compiler, text, *standard, *options))
+            objects = [future.result().path / "unit.o" for future in compiling]
+            linked = [runtime_object(), *objects, *plain.result()]
     except CompileError as error:
         raise explained(str(error)) from None
     link(target, linked, folder.path)
@@ -73,24 +74,32 @@ def build(
 
 def unit_texts(
     target: Target, probes: Sequence[Probe], log: Log, support: Support, uncounted: str = ""
-) -> list[str]:
+) -> Iterator[str]:
     """The C of each unit. The one that holds the entry also gets the harness."""
     if target.has_c_tests:
         probes = [*probes, Choosing(target.found_tests)]
     defined = libc.defined_names(target.units)
     front = "".join((RUNTIME / name).read_text() for name in _HEADERS)
     front += own_names(sorted(defined))
-    texts = []
+    home, entry = _entry(target)
     for number, unit in enumerate(target.units):
         homes = Homes(unit, defined, support.shared)
         code = Instrumenter(target.sources, homes, number, probes, log, uncounted).text()
         code = support.in_unit(code) + hook_callers(target.units, number)
-        texts.append(front + code + reporters(target.interface, target.units, number))
-    home, entry = _entry(target)
-    texts[home] += _start(target, probes, entry)
-    texts[home] += f"const int testlab_has_support = {support.is_present:d};\n"
-    texts[0] = _FIRST + texts[0]
-    return texts
+        code += reporters(target.interface, target.units, number)
+        if number == home:
+            code += _start(target, probes, entry, support)
+        yield front + code if number else _FIRST + front + code
+
+
+def _compile(compiler: Compiler, text: str, *options: str) -> Scratch:
+    folder = Scratch()
+    (folder.path / "unit.c").write_bytes(encode(text))
+    compiler.run([*FLAGS, *options, "-c", "unit.c", "-o", "unit.o"], folder.path)
+    return folder
+
+
+_compile_test = lru_cache(maxsize=4)(_compile)  # its text is the same in most builds of a program
 
 
 def _entry(target: Target) -> tuple[int, FunctionDefinition]:
@@ -101,7 +110,9 @@ def _entry(target: Target) -> tuple[int, FunctionDefinition]:
     return found[-1]
 
 
-def _start(target: Target, probes: Sequence[Probe], entry: FunctionDefinition) -> str:
+def _start(
+    target: Target, probes: Sequence[Probe], entry: FunctionDefinition, support: Support
+) -> str:
     """What the runtime needs from each program: the set-up and the harness."""
     calls = ""
     for stage in ("move_in", "set_up"):
@@ -110,6 +121,7 @@ def _start(target: Target, probes: Sequence[Probe], entry: FunctionDefinition) -
     definitions, registration = hook_registration(target.units)
     own_harnesses = filter(None, (probe.harness(entry) for probe in probes))
     return (
+        f"const int testlab_has_support = {support.is_present:d};\n"
         f"const int testlab_has_c_tests = {target.has_c_tests:d};\n"
         f"{definitions}void testlab_set_up(void) {{ {calls}{registration}}}\n"
         f"{next(own_harnesses, None) or harness(target.interface, entry)}\n"

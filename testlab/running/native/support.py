@@ -24,10 +24,10 @@ _LINE_MARKER = re.compile(r'^# \d+ "(.*)".*\n', re.MULTILINE)
 _LITERAL = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'')
 _ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)")
 _HOOK = re.compile(r"\b_*(constructor|destructor)_*\b(\s*\([^()]*\))?")
-_CALLED = re.compile(r"(\w+)\s*\(")
+_CALLED = re.compile(r"\b(\w+)\s*\((?!\s*\*)")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _KEYWORDS = {"void", "int", "char", "long", "double", "if", "for", "while", "switch", "return"}
-_KEYWORDS |= {"sizeof", "size_t", "__typeof__", "__asm__", "__extension__"}
+_KEYWORDS |= {"sizeof", "size_t", "__typeof__", "__asm__", "__extension__", "__attribute__"}
 # Some headers give a function its linker's name themselves, which would win over ours.
 _LABEL = re.compile(r'\b__asm_*\s*\(\s*"_?"\s*"(\w+)"[^()]*\)')
 

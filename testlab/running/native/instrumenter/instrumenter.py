@@ -145,6 +145,8 @@ class Instrumenter(Printer):
     def _missing_return(self, function: FunctionDefinition) -> str:
         """What a function does if it ends without a result."""
         result = function.result
+        if result.unqualified() == types.VOID:
+            return "return;"
         if function.name == "main" and isinstance(result, Integer):
             return "return 0;"
         note, pattern = "", "0xFEFEFEFEFEFEFEFE"
@@ -160,7 +162,7 @@ class Instrumenter(Printer):
                     spelt = _result_type(function)
                 fill = f"__builtin_memset(&testlab_r, (char){pattern}, sizeof testlab_r)"
                 return f"{{ {note} {spelt} testlab_r; {fill}; return testlab_r; }}"
-        return "return;" if result.unqualified() == types.VOID else ""
+        return ""
 
     def _is_procedure(self, function: FunctionDefinition) -> bool:
         """Whether only tests call it, and it never gives a result, as old C says `void`."""
