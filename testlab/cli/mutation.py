@@ -117,6 +117,8 @@ def run(
             mutants=rows_of(matrix),
             failing=matrix.skipped,
             functions=[function._asdict() for function in matrix.functions],
+            without_checks=matrix.without_checks,
+            without_own_kills=matrix.without_own_kills,
         )
         click.echo(report.skipped(matrix), err=True, nl=False)
     else:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from testlab.mutation.functions import FunctionScore
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant, Mutants
+from testlab.mutation.remarks import remarks
 from testlab.mutation.survivors import is_unreached
 from testlab.support.locations import DATA
 from testlab.support.wording import clipped, count, first_few
@@ -32,7 +33,13 @@ def mutants(made: Mutants, *, diff: bool) -> str:
 
 
 def matrix(result: KillMatrix) -> str:
-    parts = [skipped(result), _functions(result), _unreached(result), _live(result)]
+    parts = [
+        skipped(result),
+        _functions(result),
+        _unreached(result),
+        _live(result),
+        _remarks(result),
+    ]
     return "\n".join([*filter(None, parts), f"{result.mutants.program.name}, {result.summary()}"])
 
 
@@ -105,6 +112,11 @@ def _survivors(result: KillMatrix, line: Mutants, most: int) -> list[list[str]]:
     if len(line) > len(rows):
         rows[-1][-1] += f"  (+{len(line) - len(rows):,} on this line)"
     return rows
+
+
+def _remarks(result: KillMatrix) -> str:
+    wrapped = (textwrap.fill(str(one), _WIDTH, break_long_words=False) for one in remarks(result))
+    return "".join(f"{text}\n" for text in wrapped)
 
 
 def _place(result: KillMatrix, at: Mutant | FunctionScore) -> str:

@@ -1,10 +1,15 @@
 """The score of each function, and whether any test reaches it."""
 
 from collections import Counter
+from itertools import compress
 from typing import NamedTuple
 
+from testlab.c.tree import FunctionDefinition
 from testlab.mutation.table import HasName, KillTable
-from testlab.programs.trace import coverage
+from testlab.programs.parts import parts
+from testlab.programs.program import Program
+from testlab.running.native.probes.calls import Called
+from testlab.running.runner import Runner
 from testlab.suites.suite import Suite
 
 
@@ -24,7 +29,7 @@ def function_scores(table: KillTable[HasName], suite: Suite) -> tuple[FunctionSc
     """In the order of the source.
 
     A kill shows that its function is reached. Other cells cannot tell, since a function's mutants
-    may all lie on a branch that no test takes. Then the tests are run again, for their coverage.
+    may all lie on a branch that no test takes. Then the tests are run again, to see what they call.
     """
     program = table.mutants.program
     made, killed, live = (
@@ -32,15 +37,26 @@ def function_scores(table: KillTable[HasName], suite: Suite) -> tuple[FunctionSc
         for group in (table.mutants, table.killed, table.live)
     )
     functions = (function for unit in program.units for function in unit.functions)
-    places = {(one.origin.extent.file.name, one.name): one.origin.extent for one in functions}
+    places = {_key(function): function.origin.extent for function in functions}
     reached = set(killed)
     if suite and not reached >= places.keys():
-        passed = coverage(program, suite)
-        entered = (graph.function for graph in program.graphs.values() if graph.entry in passed)
-        reached |= {(function.origin.extent.file.name, function.name) for function in entered}
+        reached |= {_key(function) for part in parts(program, suite) for function in _called(*part)}
     scores = []
     for key, place in places.items():
         (file, name), killable = key, killed[key] + live[key]
         counts = made[key], killed[key], live[key], killed[key] / killable if killable else None
         scores.append(FunctionScore(name, file, place.line, place.column, *counts, key in reached))
     return tuple(scores)
+
+
+def _key(function: FunctionDefinition) -> tuple[str, str]:
+    return function.origin.extent.file.name, function.name
+
+
+def _called(program: Program, suite: Suite) -> set[FunctionDefinition]:
+    """The plain build of a test program has this probe already."""
+    functions = [graph.function for graph in program.tested_graphs.values()]
+    runner = program.runner if program.has_c_tests else Runner(program, [Called(functions)])
+    return {
+        function for run in runner.record(suite) for function in compress(functions, run.probes)
+    }

@@ -22,6 +22,7 @@ from testlab.mutation.table import KILLS, Cell, KillTable, check_size
 from testlab.mutation.twins import fill_parts
 from testlab.mutation.weak import stopping
 from testlab.programs.original import run_original, run_parts
+from testlab.programs.unchecked import tests_without_checks
 from testlab.suites.calls import Test
 from testlab.suites.suite import Suite
 from testlab.support.displayable import Displayable
@@ -70,6 +71,17 @@ class KillMatrix(KillTable[Test], Displayable):
     def live_by_line(self) -> tuple[Mutants, ...]:
         """The live mutants of each line. The most telling lines and mutants come first."""
         return by_line(self)
+
+    @cached_property
+    def without_checks(self) -> tuple[str, ...]:
+        """The names of the C tests that have no assertion or other way to fail of their own."""
+        return tests_without_checks(self.mutants.program, self.suite)
+
+    @cached_property
+    def without_own_kills(self) -> tuple[str, ...]:
+        """The names of the tests that kill no mutant which all the other tests miss."""
+        alone = set(self.killing_sets.values())
+        return tuple(name for n, name in enumerate(self.names) if 1 << n not in alone)
 
     def smallest_suite(self) -> Suite:
         """The fewest of these tests that kill every mutant that all of them kill."""

@@ -3,6 +3,7 @@
 import reprlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 from testlab.mutation.engines.checks import failed_check
@@ -16,6 +17,7 @@ from testlab.mutation.explaining.differences import (
     notes_of,
 )
 from testlab.mutation.explaining.infection import Infections, refine_parts, starts_infected
+from testlab.mutation.explaining.missing_check import MissingCheck, nearest_miss
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import Cell, furthest, has_kill
 from testlab.mutation.twins import twin_for
@@ -44,6 +46,7 @@ class Explanation(Displayable):
     suite: Suite
     equivalence: str = ""  # how its matrix knows the mutant to be equivalent, if it does
     compare: str = "output"  # at a point of weak mutation, `differences` are those found there
+    missing_check: MissingCheck | None = None  # of a C test that infects the mutant, and passes
 
     def __repr__(self) -> str:
         return f"{self.mutant!r}\n{self.summary}"
@@ -64,6 +67,10 @@ def trace(subject: Program | Mutant, /, *arguments: Any, **named: Any) -> Trace:
 
 def explain(mutant: Mutant, suite: Suite, row: str, name: str | None) -> Explanation:
     row = _refined(mutant, suite, row)
+    check = None
+    if suite.is_in_c and row[chosen(suite, row, name)] == Cell.NOT_PROPAGATED:
+        infecting = compress(suite.c_tests, (cell == Cell.NOT_PROPAGATED for cell in row))
+        name, check = nearest_miss(mutant, list(infecting), name)
     index = chosen(suite, row, name)
     test, cell, program = suite[index], row[index], mutant.program
     twin, originals = twin_for(mutant, test), originals_on(program, suite)
@@ -84,8 +91,9 @@ def explain(mutant: Mutant, suite: Suite, row: str, name: str | None) -> Explana
     if has_kill(cell):
         summary = _why_killed(twin, test, cell, differences, old.result, new.result)
     else:
-        summary = _why_not_killed(test, cell, differences, executions, old.result)
-    return Explanation(mutant, test, cell, row, summary, old, new, differences, infected_at, suite)
+        summary = _why_not_killed(test, cell, differences, executions, old.result, check)
+    shown = summary, old, new, differences, infected_at
+    return Explanation(mutant, test, cell, row, *shown, suite, missing_check=check)
 
 
 def chosen(suite: Suite, row: str, name: str | None) -> int:
@@ -144,7 +152,12 @@ def _why_killed(
 
 
 def _why_not_killed(
-    test: Test, cell: str, differences: Differences, executions: int, result: Result
+    test: Test,
+    cell: str,
+    differences: Differences,
+    executions: int,
+    result: Result,
+    check: MissingCheck | None,
 ) -> str:
     name, both = f"Test {test.name}", f"both end with {quoted(result)}"
     if cell == Cell.NOT_REACHED:
@@ -158,6 +171,10 @@ def _why_not_killed(
         )
     if cell == Cell.NOT_PROPAGATED:
         infects = f"{name} infects the state{in_words(differences)}"
+        if check:
+            return f"{infects} {check.sentence}"
+        if result.has_passed:
+            return f"{infects} But the test still passes."
         return f"{infects} But that does not propagate: {both}."
     return (
         f"{name} does not kill: {both}. Whether it infects is unknown, "

@@ -8,6 +8,7 @@ from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import KILLS, Cell, has_kill
 from testlab.running.result import Result
+from testlab.suites.c_tests import CTest
 from testlab.views.common.listings import listing_html
 from testlab.views.common.templates import Template
 from testlab.views.common.wording import assignments
@@ -30,6 +31,13 @@ STAGES = {
     "Infect": "The state differs.",
     "Propagate": "The result differs.",
 }
+# When the difference gets to a C test, all that is left is for an assertion to reject it.
+UNREVEALED = (
+    ("Reach", STAGES["Reach"], "yes"),
+    ("Infect", STAGES["Infect"], "yes"),
+    ("Propagate", "The test gets it.", "yes"),
+    ("Reveal", "", "no"),
+)
 WEAK_STAGES = {"Reach": "The changed code runs.", "Differ": "The state differs at the point."}
 ENDINGS: dict[str, str] = {
     Cell.CRASHED: "The mutant crashes.",
@@ -72,16 +80,20 @@ def explained(explanation: Explanation, *, is_live: bool = True) -> Markup:
     """Only a live panel has the buttons that pick another test."""
     test, is_weak = explanation.test, explanation.compare != "output"
     differences = [_Compared(what, *pair) for what, pair in explanation.differences.items()]
+    check = explanation.missing_check
+    seen = check if check and check.kind != "hidden" else None
     left = _HTML.run(
         listing_html(explanation.mutant),
         test.name,
+        place=f"{test.path}:{test.line}" if isinstance(test, CTest) else "",
         calls=[assignments(call.arguments) or "()" for call in test.calls[:MAX_ROWS]],
         left_out=len(test.calls) - MAX_ROWS,
         results=_results(explanation.original.result, explanation.mutated.result),
         is_weak=is_weak,
+        seen=seen,
     )
     right = _HTML.reasons(
-        _stages(explanation.cell, is_weak=is_weak),
+        UNREVEALED if seen else _stages(explanation.cell, is_weak=is_weak),
         explanation.summary,
         differences,
         is_only_slow=bool(explanation.equivalence) and explanation.cell == Cell.OVER_BUDGET,
@@ -111,6 +123,8 @@ def picture(html: Markup) -> Markup:
 
 def _results(original: Result, mutated: Result) -> list[_Compared]:
     """Each observed part on both sides. If there are many, those that differ come first."""
+    if original.has_passed is not None:
+        return [_Compared("the test", _ending(original), _ending(mutated))]
     old, new = _parts(original), _parts(mutated)
     rows = [_Compared(name, old.get(name, ABSENT), new.get(name, ABSENT)) for name in old | new]
     rows = [row for row in rows if {row.original, row.mutant} - {"''", ABSENT}]
@@ -132,6 +146,8 @@ def _parts(result: Result) -> dict[str, str]:
 
 
 def _ending(result: Result) -> str:
+    if result.has_passed is not None and not result.reason:
+        return "passes" if result.has_passed else "fails"
     return result.reason or ("returned" if result.status is None else f"exit {result.status}")
 
 

@@ -1,6 +1,7 @@
 /* The path that a run takes, and what probes log. */
 
 enum { MOST_MARKS = 200000, MOST_STATES = 10000, MOST_LOG_ENTRIES = 1 << 20 };
+enum { MOST_SHOWN_BYTES = 1 << 28 };
 
 /* A mark on the path; or, if negative, a note at that depth of recursion through the change. */
 struct event {
@@ -100,6 +101,21 @@ void testlab_log(long key, const void *value)
     memcpy(&entry[1], value, sizeof entry[1]);
     if (mode == RECORD)
         append(&traced->events, entry, sizeof entry, MOST_LOG_ENTRIES * sizeof entry);
+}
+
+/* A mark whose state is one value. A handle counts by its address, and not by what lies there. */
+void testlab_show(struct testlab_variable *value, int is_handle)
+{
+    if (overflowed)
+        return;
+    is_thorough = 1;
+    int state = start_state(1, 0);
+    digest = 0;
+    emit_variable(value);
+    if (is_handle)
+        digest = own_bytes(value);
+    overflowed |= ++marks > MOST_MARKS || bytes_seen > MOST_SHOWN_BYTES;
+    add_event(value->number, state);
 }
 
 void testlab_visit(struct testlab_frame *frame, int node)
