@@ -64,9 +64,9 @@ def trees(graph: FlowGraph, points: Sequence[Breakpoint]) -> list[StatementTree]
 
 
 def breakpoints(graphs: dict[str, FlowGraph], entry: str) -> dict[str, Breakpoint]:
-    """b1, b2 and so on, in source order, starting with the entry function."""
+    """b1, b2 and so on, in source order, starting with any entry function."""
     found: dict[str, Breakpoint] = {}
-    for function in dict.fromkeys([entry, *graphs]):
+    for function in sorted(graphs, key=lambda name: name != entry):
         graph = graphs[function]
         arms = _arms(graph)
         places = [(block[0], "") for block in graph.blocks if block[0] not in arms]

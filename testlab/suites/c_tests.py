@@ -28,6 +28,10 @@ class TestFile:
     def file(self) -> File:
         return next(file for file in self.sources.files if file.name == self.name)
 
+    @property
+    def text(self) -> str:
+        return self.file.text
+
     @cached_property
     def content(self) -> str:
         return json.dumps(self.sources.to_record())

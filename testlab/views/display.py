@@ -15,6 +15,7 @@ from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.operators import Choice
 from testlab.mutation.studies.experiment import Experiment
 from testlab.mutation.studies.subsumption import Subsumption
+from testlab.programs.arguments import check_program
 from testlab.programs.graphs import Graph, graph
 from testlab.programs.program import Program
 from testlab.programs.trace import Trace
@@ -104,9 +105,7 @@ def view(value: Displayable, /, **options: Any) -> Any:
 
 def ltl(program: Program, formula: str = "") -> "views.FormulaBuilder":
     """A widget in which to build an LTL formula, then check it or find a test that satisfies it."""
-    if not isinstance(program, Program):
-        shown = reprlib.repr(program)
-        raise LabError(f"ltl takes a program, such as testlab.load gives, and not {shown}.")
+    check_program("ltl", program)
     return views.FormulaBuilder(program, formula)
 
 
@@ -116,7 +115,7 @@ def workbench(
     """A widget in which to edit tests and watch the score. It starts with these tests, or none.
 
     A program is mutated with `operators`, by default the sufficient set. A matrix brings its own
-    tests and marks.
+    tests and marks. Tests in C, and those of a module, are edited as C.
     """
     if isinstance(subject, Program):
         subject = mutate(subject, "sufficient" if operators is None else operators)

@@ -1,6 +1,7 @@
 """How programs, mutants and suites show themselves."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -8,13 +9,14 @@ from pygments import format as format_tokens
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from testlab.c.source import NEWLINE, File
+from testlab.c.source import NEWLINE, File, printable
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.programs.program import Program
 from testlab.running.result import brief
 from testlab.suites.suite import Suite, to_records
 from testlab.support.wording import clipped, count
 from testlab.views.common.templates import Template
+from testlab.views.common.wording import describe
 
 Listed = Program | Mutant | Mutants | Suite
 MAX_ROWS = 30
@@ -44,7 +46,7 @@ def listing(value: Listed) -> Markup:
         case Mutants():
             return _mutants(value)
         case Suite():
-            return _suite(value)
+            return _c_suite(value) if value.is_in_c else _suite(value)
 
 
 def highlighted(text: str, language: str) -> list[Markup]:
@@ -72,9 +74,17 @@ def _short(text: str) -> str:
 
 
 def _program(program: Program) -> Markup:
-    lines = NEWLINE.split(program.source.rstrip())
+    """A module's own header comes first, since it says what tests can call."""
+    title = repr(program).partition("\n")[0].removeprefix("<Program ").removesuffix(">")
+    own = [file for file in program.sources.headers if Path(file.name).stem == program.name]
+    headers = [_file(file.name, file) for file in own if program.is_module]
+    roles = _HTML.notes(program.roles.splitlines())
+    return Markup().join([roles, *headers, _file(title, program.entry_file)])
+
+
+def _file(title: str, file: File) -> Markup:
+    lines = NEWLINE.split(printable(file.text).rstrip())
     shown = highlighted("\n".join(lines[:MAX_LINES]) + "\n", "c")
-    title = repr(program).removeprefix("<Program ").removesuffix(">")
     return _HTML.program(title, enumerate(shown, 1), left_out=len(lines) - MAX_LINES)
 
 
@@ -111,13 +121,28 @@ def changed_lines(mutant: Mutant) -> Markup:
 
 
 def _mutants(mutants: Mutants) -> Markup:
-    rows = [
-        [mutant.id, str(mutant.line), mutant.original, mutant.replacement]
-        for mutant in mutants[:MAX_ROWS]
-    ]
+    rows = []
+    for mutant in mutants[:MAX_ROWS]:
+        is_elsewhere = mutant.edit.span.file is not mutants.program.entry_file
+        line = f"{mutant.file}:{mutant.line}" if is_elsewhere else str(mutant.line)
+        rows.append([mutant.id, line, mutant.original, mutant.replacement])
     title = f"{count(len(mutants), 'mutant')} of {mutants.program.name}"
     table = short_table(["id", "line", "original", "replacement"], rows)
     return _HTML.first_rows(title, table, len(mutants) - MAX_ROWS, "mutants")
+
+
+def _c_suite(suite: Suite) -> Markup:
+    """Where each test is, and then the text if it is all in one file."""
+    rows = [[test.name, describe(test)] for test in suite[:MAX_ROWS]]
+    table = short_table(["test", "defined at"], rows)
+    parts = [
+        _HTML.first_rows(f"{count(len(suite), 'test')} in C", table, len(suite) - MAX_ROWS, "tests")
+    ]
+    ignored = [f"{name} is ignored: {why}" for name, why in suite.ignored.items()]
+    parts.append(_HTML.notes([*suite.notes, *ignored]))
+    if len(suite.test_files) == 1:
+        parts.append(_file(suite.test_files[0].name, suite.test_files[0].file))
+    return Markup().join(parts)
 
 
 def _suite(suite: Suite) -> Markup:

@@ -2,6 +2,7 @@
 
 from testlab.c.source import printable
 from testlab.running.result import brief
+from testlab.suites.c_tests import CTest
 from testlab.suites.calls import EntryCall, Test
 from testlab.suites.values import Value
 from testlab.support.wording import clipped
@@ -10,7 +11,9 @@ MAX_CALLS = 5
 
 
 def describe(test: Test) -> str:
-    """A test's arguments and what it expects, on one line."""
+    """A test's arguments and what it expects, on one line. For a test in C, where it is."""
+    if isinstance(test, CTest):
+        return printable(f"{test.path}:{test.line}")
     texts = [_call(call) for call in test.calls[:MAX_CALLS]]  # a test may have thousands
     if len(test.calls) > MAX_CALLS:
         texts.append(f"and {len(test.calls) - MAX_CALLS:,} more")

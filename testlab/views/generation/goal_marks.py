@@ -7,6 +7,7 @@ from itertools import zip_longest
 from testlab.flow.graph import Edge, FlowGraph, FlowNode
 from testlab.generation.coverage.measure import run_paths
 from testlab.generation.outcome import Goal, Goals
+from testlab.programs.parts import program_for, renumbered
 from testlab.programs.program import Program
 from testlab.running.native.probes import tracer
 from testlab.suites.calls import Test
@@ -64,14 +65,18 @@ def step_of(program: Program, goal: Goal, test: Test) -> int:
     if goal.table and len(goal.rows) == 2:  # the marks of one row, then of the other
         split = sum(value is not None for value in goal.table.rows[goal.rows[0]].values)
         wanted = [set(goal.marks[:split]), set(goal.marks[split:])]
-    ((_, events),) = run_paths(program, [test])
+    own = program_for(program, test)
+    twins = {
+        own.marks[a]: program.marks[b] for a, b in renumbered(own.marks, program.marks).items()
+    }
+    ((_, events),) = run_paths(own, [test])
     step, latest = -1, dict[int, tuple[int, set[tracer.PathMark]]]()  # by frame
     for event in events or ():
         if not event.mark.label:
             step += 1
             latest[event.frame] = step, set()
         at, passed = latest[event.frame]
-        passed.add(event.mark)
+        passed.add(twins.get(event.mark, event.mark))
         if any(marks <= passed for marks in wanted):
             return at
     return 0

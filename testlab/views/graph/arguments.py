@@ -7,6 +7,7 @@ import warnings
 
 from testlab.c import types
 from testlab.c.source import decode, printable
+from testlab.suites.c_tests import CTest
 from testlab.suites.calls import Test
 from testlab.suites.interface import Interface
 from testlab.suites.written import make_call
@@ -27,6 +28,8 @@ def typed_test(interface: Interface, arguments: str, stdin: str = "") -> Test:
 
 def as_typed(interface: Interface, test: Test) -> tuple[str, str]:
     """The texts that `typed_test` reads as this test. They are empty if there are none."""
+    if isinstance(test, CTest):
+        return "", ""
     further = [name for name in test.calls[0].arguments if name not in interface.parameters]
     if len(test.calls) > 1 or (further and interface.is_main):
         return "", ""

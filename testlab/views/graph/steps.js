@@ -14,17 +14,18 @@ export function inputBar(model) {
   const onchange = () => model.send(tests.value ? { test: +tests.value } : { clear: true });
   const tests = element("select", { "aria-label": "Test", onchange });
   const code = (text) => element("code", {}, text);
+  const call = isMain ? [code("args"), typed] : [code(`${entry}(`), typed, code(")")];
   const bar = element(
     "div",
     { class: "tl-bar tl-input" },
-    element("label", {}, isMain ? [code("args"), typed] : [code(`${entry}(`), typed, code(")")]),
+    entry !== "" && element("label", {}, call),
     isMain && element("label", {}, code("stdin"), stdin),
-    element("button", { onclick: run }, "Run"),
+    entry !== "" && element("button", { onclick: run }, "Run"),
     tests,
   );
   follow(model, ["_tests"], () => {
     const options = model.get("_tests").map((text, index) => new Option(text, index));
-    tests.replaceChildren(new Option("or pick a test…", ""), ...options);
+    tests.replaceChildren(new Option(entry ? "or pick a test…" : "Pick a test…", ""), ...options);
     tests.hidden = !options.length;
   });
   follow(model, ["_route"], () => {

@@ -79,7 +79,7 @@ class GraphView(View):
         if matrix is not None and not isinstance(matrix, KillMatrix):
             raise LabError(f"matrix must be a KillMatrix, not {type(matrix).__name__}.")
         if tests is None:
-            tests = matrix.suite if matrix is not None else program.tests_file or []
+            tests = matrix.suite if matrix is not None else program.tests_file or [*program.c_tests]
         self.overlay, self.blocks = str(overlay), bool(blocks)
         self.set_suite(program.suite(tests), matrix)
         self.function = graph.function

@@ -87,7 +87,7 @@ class Explorer(Pictured, ipywidgets.VBox):  # type: ignore[misc]
     def draw_paths(self, explanation: Explanation | None, mutant: Mutant | None) -> None:
         """The graph is built when it is first needed, and is shown only while it has paths."""
         if explanation and not self.graph:
-            self.graph = GraphView(graph(self.matrix.mutants.program))
+            self.graph = GraphView(graph(self.matrix.mutants.program), tests=self.matrix.suite)
         if self.graph:
             self.graph.compare(explanation)
         below = [self.why, self.graph] if explanation else [self.why]

@@ -71,7 +71,7 @@ def draw(table: AnyTable, dpi: int = DPI) -> Picture:
 
 def _title(table: AnyTable) -> str:
     program = table.mutants.program
-    subject = program.name if program.entry == "main" else program.entry
+    subject = program.name if program.entry in ("main", "") else program.entry
     return f"{subject}\n{table.summary()}"
 
 

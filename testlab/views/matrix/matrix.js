@@ -27,6 +27,11 @@ function render({ model, el }) {
     follow(model, [trait], () => isTelling || view.set(changes(model.get(trait))));
   for (const [name, trait] of Object.entries(TRAITS)) mirror(trait, (value) => ({ [name]: value }));
   mirror("lines", (line) => ({ filters: { ...view.state.filters, line } }));
+  follow(model, ["file", "lines"], () => {
+    if (!view.table?.attributes.file) return;
+    const file = model.get("file") && model.get("lines").length ? [model.get("file")] : [];
+    if (!isTelling) view.set({ filters: { ...view.state.filters, file } });
+  });
   follow(model, ["_is_refining"], () => {
     explain.textContent = model.get("_is_refining") ? "Explaining…" : "Explain survivors";
   });

@@ -30,6 +30,7 @@ class MatrixView(View):
     selected_test = traitlets.Unicode().tag(sync=True)
     tests_off = traitlets.List(traitlets.Unicode()).tag(sync=True)
     lines = traitlets.List(traitlets.Int()).tag(sync=True)  # show only these; if empty, all
+    file = traitlets.Unicode().tag(sync=True)  # which those lines are in; if empty, any
     _table = traitlets.Dict().tag(sync=True)
     _is_refining = traitlets.Bool().tag(sync=True)
 

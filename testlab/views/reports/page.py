@@ -20,7 +20,7 @@ from testlab.support.wording import count
 from testlab.views.common.assets import script
 from testlab.views.common.listings import changed_lines, highlighted
 from testlab.views.common.templates import Template
-from testlab.views.common.wording import score_text
+from testlab.views.common.wording import describe, score_text
 from testlab.views.matrix.data import table_data
 from testlab.views.reports.schema import by_file
 
@@ -58,7 +58,7 @@ def page(kind: str, program: Program, matrix: KillMatrix | None, first: Markup) 
     matrix = _refined(matrix)
     html = _HTML.report(
         title,
-        program.entry,
+        "" if matrix.suite.is_in_c else program.entry,
         first,
         counts=matrix.summary().rpartition(", score")[0] + ".",
         score=score_text(matrix.score),
@@ -83,10 +83,25 @@ def _sections(matrix: KillMatrix) -> Markup:
         _operator_table(matrix),
         _fates(matrix),
         matrix.skipped,
+        _functions_and_tests(matrix) if matrix.suite.is_in_c else Markup(),
         [_source_file(matrix, file, mutants) for file, mutants in by_file(matrix.mutants).items()],
         data,
         script("views/reports/report.js"),
     )
+
+
+def _functions_and_tests(matrix: KillMatrix) -> Markup:
+    functions = [
+        (function, score_text(function.score))
+        for function in matrix.functions
+        if function.score is not None
+    ]
+    suite, kills = matrix.suite, matrix.to_numpy()
+    own_kills = kills[kills.sum(axis=1) == 1]
+    counts = kills.sum(axis=0).tolist(), own_kills.sum(axis=0).tolist()
+    tests = zip(suite.names, map(describe, suite), *counts, strict=True)
+    notes = [*suite.notes, *(f"{name} is ignored: {why}" for name, why in suite.ignored.items())]
+    return _HTML.functions_and_tests(functions, tests, notes)
 
 
 def _operator_table(matrix: KillMatrix) -> Markup:

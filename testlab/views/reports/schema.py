@@ -40,7 +40,7 @@ def as_json(matrix: KillMatrix) -> str:
             "skipped": matrix.skipped,
         },
         "files": files,
-        "testFiles": {"suite": _tests(matrix)},
+        "testFiles": _c_tests(matrix) if matrix.suite.is_in_c else {"suite": _tests(matrix)},
     }
     return json.dumps(report, separators=(",", ":")) + "\n"
 
@@ -96,6 +96,18 @@ def _place(file: File, offset: int) -> dict[str, int]:
     line = Span(file, offset, offset).line
     before = printable(file.text[file.line_starts[line - 1] : offset])
     return {"line": line, "column": len(before.encode("utf-16-le")) // 2 + 1}
+
+
+def _c_tests(matrix: KillMatrix) -> dict[str, Any]:
+    files: dict[str, Any] = {}
+    for test in matrix.suite.c_tests:
+        name = printable(test.path)
+        if name not in files:
+            file = test.file.sources.find(test.path) or test.file.file
+            files[name] = {"source": _source(file), "tests": []}
+        location = {"start": {"line": test.line, "column": 1}}
+        files[name]["tests"].append({"id": test.name, "name": test.name, "location": location})
+    return files
 
 
 def _tests(matrix: KillMatrix) -> dict[str, Any]:

@@ -60,17 +60,25 @@ function huntButton(model) {
 }
 
 function saveForm(model) {
-  const names = { ...model.get("_names") };
+  const names = {}; // as typed, for each kind
   const save = () => model.send({ action: "save", kind: kind.value, name: name.value });
   const name = element("input", {
-    value: names.suite, size: 28, spellcheck: "false",
+    size: 28, spellcheck: "false",
     oninput: () => (names[kind.value] = name.value),
     onkeydown: (event) => event.key === "Enter" && !event.isComposing && save(),
   });
   const kind = element("select",
-    { "aria-label": "What to save", onchange: () => (name.value = names[kind.value]) },
-    element("option", { value: "suite" }, "The tests"),
-    element("option", { value: "matrix" }, "The matrix, with its tests and marks"));
+    { "aria-label": "What to save", onchange: offer });
+  function offer() {
+    name.value = names[kind.value] ?? model.get("_names")[kind.value];
+  }
+  // Any other kind is the name of a test file.
+  const labels = { suite: "The tests", matrix: "The matrix, with its tests and marks" };
+  follow(model, ["_names"], () => {
+    const kinds = Object.keys(model.get("_names"));
+    kind.replaceChildren(...kinds.map((key) => new Option(labels[key] ?? `The tests in ${key}`, key)));
+    offer();
+  });
   const answer = (text, request) => element("button", {
     onclick() {
       model.send(request());

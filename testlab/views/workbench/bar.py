@@ -25,19 +25,18 @@ class WorkbenchBar(View):
     _score = traitlets.Dict().tag(sync=True)
     _mutant = traitlets.Dict().tag(sync=True)  # the id and status of the selected one
     _notice = traitlets.Unicode().tag(sync=True)
-    _names = traitlets.Dict().tag(sync=True)  # the file names to offer
+    _names = traitlets.Dict().tag(sync=True)  # the file name to offer for each thing to save
     _question = traitlets.Dict().tag(sync=True)  # a request to save that would replace a file
     _is_hunting = traitlets.Bool().tag(sync=True)
     _may_hunt = traitlets.Bool(True).tag(sync=True)
 
     def __init__(
         self,
-        name: str,
         mark: Callable[[str, bool], None],
         save: Callable[[str, Path], str],
         hunt: Callable[[], object],
     ) -> None:
-        super().__init__(_names={"suite": f"{name}-tests.csv", "matrix": f"{name}-matrix.json"})
+        super().__init__()
         self._mark, self._save, self._hunt = mark, save, hunt
         self._last: KillMatrix | None = None
         self._written: dict[Path, tuple[str, int]] = {}

@@ -63,6 +63,12 @@ class Sheet:
         self._groups = _by_name(self.rows)
         self.take(matrix)
 
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why each test is left out of the matrix."""
+        found = self.problems
+        return {row.name: found[row.key].reason for row in self.rows if row.key in found}
+
     def _columns_for(self, suite: Suite) -> list[str]:
         layout = self.layout
         calls = (call for test in suite for call in test.calls)
@@ -75,6 +81,8 @@ class Sheet:
         return row
 
     def add_tests(self, suite: Suite) -> None:
+        if suite.is_in_c:
+            raise SuiteError("This workbench holds rows. Open a new one for tests in C.")
         if lacking := [name for name in self._columns_for(suite) if name not in self.columns]:
             verb = "give" if lacking[0] in self.layout.inputs else "check"
             raise SuiteError(

@@ -18,9 +18,12 @@ from testlab.suites.interface import Interface
 from testlab.suites.suite import Suite
 from testlab.support.errors import CompileError, UnsupportedError
 from testlab.support.wording import count
+from testlab.views.graph.source import file_of
 from testlab.views.graph.widget import GraphView
 from testlab.views.matrix.explorer import Explorer
 from testlab.views.workbench.bar import WorkbenchBar, hunt_report
+from testlab.views.workbench.code import CodeEditor
+from testlab.views.workbench.draft import Draft
 from testlab.views.workbench.editor import SuiteEditor
 from testlab.views.workbench.sheet import Sheet
 
@@ -36,28 +39,41 @@ def _needs_room(interface: Interface) -> bool:
     return sum(1 if type.is_arithmetic else 5 for type in types) > 4
 
 
+def _prepared_sheet(matrix: KillMatrix, more: Suite) -> Sheet:
+    """Compile now, so that the first test is as quick as the rest."""
+    with contextlib.suppress(CompileError, UnsupportedError):  # the engine has a fallback
+        ENGINES[matrix.engine].prepare(matrix.mutants)
+    matrix.mutants.program.link()
+    sheet = Sheet(matrix, more)
+    sheet.add_tests(more)
+    return sheet
+
+
 class Workbench(Explorer):
-    """An explorer whose tests can be edited. `testlab.workbench` opens one."""
+    """An explorer whose tests can be edited, as rows or as C. `testlab.workbench` opens one."""
 
     selected_lines = traitlets.List(traitlets.Int())
 
     def __init__(self, matrix: KillMatrix, tests: Any = None) -> None:
         program = matrix.mutants.program
         suite = program.suite([] if tests is None else tests)
-        # Compile now, so that the first test is as quick as the rest.
-        with contextlib.suppress(CompileError, UnsupportedError):  # the engine has a fallback
-            ENGINES[matrix.engine].prepare(matrix.mutants)
-        program.link()
-        self._sheet = Sheet(matrix, suite)
-        self._sheet.add_tests(suite)
+        is_in_c = program.is_module or matrix.suite.is_in_c or (suite.is_in_c and not matrix.suite)
+        self._sheet = Draft(matrix, suite) if is_in_c else _prepared_sheet(matrix, suite)
         super().__init__(self._sheet.matrix)
-        self._bar = WorkbenchBar(program.name, self._mark, self._save, self.kill_or_prove)
-        self._editor = SuiteEditor(self._sheet, self._update)
+        self._bar = WorkbenchBar(self._mark, self._save, self.kill_or_prove)
+        self._bar._may_hunt = not is_in_c
+        self._editor: CodeEditor | SuiteEditor = (
+            CodeEditor(self._sheet, self._update)
+            if isinstance(self._sheet, Draft)
+            else SuiteEditor(self._sheet, self._update)
+        )
         self.graph: GraphView = GraphView(graph(program), matrix=self.matrix, overlay="mutants")
         self._off: set[str] = set()
         self._is_updating = False
         pair = ipywidgets.Box([self._editor, self.table]).add_class("tl-workbench-pair")
-        if _needs_room(suite.interface):
+        if is_in_c:
+            pair.add_class("tl-workbench-in-c")
+        elif _needs_room(suite.interface):
             pair.add_class("tl-workbench-stacked")
         self.children = [self._bar, pair, self.why, self.graph]
         traitlets.link((self, "selected_test"), (self._editor, "selected_test"))
@@ -79,12 +95,11 @@ class Workbench(Explorer):
 
     @property
     def problems(self) -> dict[str, str]:
-        """The reason for each test that is in the table, but left out of the suite."""
-        found = self._sheet.problems
-        return {row.name: found[row.key].reason for row in self._sheet.rows if row.key in found}
+        """The reason for each test that is in the editor, but left out of the suite."""
+        return self._sheet.reasons
 
     def add_tests(self, tests: Any) -> None:
-        """Add tests in any form. One that the original fails is marked in the table."""
+        """Add tests in any form. One that the original fails is marked in the editor."""
         suite = self.matrix.mutants.program.suite(tests)
         self._sheet.add_tests(suite)
         self._update(f"Added {count(len(suite), 'test')}")
@@ -114,7 +129,8 @@ class Workbench(Explorer):
     def use_for_assignment(self, overlay: str) -> None:
         """In an assignment no button finds the tests, and each needs its expected result."""
         self._bar._may_hunt, self.graph.overlay = False, overlay
-        self._editor.ask_for_expected_results()
+        if isinstance(self._editor, SuiteEditor):
+            self._editor.ask_for_expected_results()
 
     def _mark(self, id: str, is_equivalent: bool) -> None:
         (self.mark_equivalent if is_equivalent else self.unmark)(id)
@@ -133,6 +149,7 @@ class Workbench(Explorer):
         if test in names and (self.selected_mutant or (selected and selected == former_name)):
             selected = test
         counted = self._show_score(event, self._overridden(self.table.matrix))
+        self._bar._names = self._file_names()
         self._editor.redraw()
         with self._updating():
             self.table.matrix = self.matrix
@@ -197,15 +214,27 @@ class Workbench(Explorer):
         lines = self.selected_lines
         if mutant and not explanation:
             self.graph.function = mutant.function or self.graph.function
-            lines = lines or [mutant.line]
+            if file_of(self.graph.flow) is mutant.edit.span.file:
+                lines = lines or [mutant.line]
         with self._updating():
             self.graph.selected_lines = lines
 
     def _filter_by_lines(self, change: Any) -> None:
         if not self._is_updating:
             self.selected_lines = change.new
+            self.table.file = file_of(self.graph.flow).name if change.new else ""
+
+    def _file_names(self) -> dict[str, str]:
+        name = self.matrix.mutants.program.name
+        tests = {"suite": f"{name}-tests.csv"}
+        if isinstance(self._sheet, Draft):
+            tests = {file: Path(file).name for file in self._sheet.texts}
+        return tests | {"matrix": f"{name}-matrix.json"}
 
     def _save(self, kind: str, path: Path) -> str:
+        if isinstance(self._sheet, Draft) and kind != "matrix":
+            self._sheet.save(kind, path)
+            return "the text as it is in the editor."
         left_out = {
             name: why for name, why in self.problems.items() if name not in self.suite.names
         }
@@ -221,4 +250,6 @@ class Workbench(Explorer):
             summary += f" and {count(len(self.matrix.equivalent) - proofs, 'mark')}"
         if self.problems:
             summary += f", but not the {count(len(self.problems), 'test')} still to mend"
+        if isinstance(self._sheet, Draft) and self._sheet.is_behind:
+            summary += ". These are of the last text that ran, so save the tests too"
         return f"{summary}."
