@@ -1,4 +1,4 @@
-"""`%%c` cells: C typed into a notebook becomes a `Program`."""
+"""`%%c` cells: C typed into a notebook becomes a `Program`, a header, or a `Suite` of tests."""
 
 import argparse
 import builtins
@@ -7,19 +7,35 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
+from testlab.c.collecting import read_sources
 from testlab.c.source import MAX_SOURCE_BYTES, File, Sources
 from testlab.c.unit import translate
 from testlab.programs.loading import output_names
+from testlab.programs.options import read_options
 from testlab.programs.program import Program
 from testlab.suites.matching import TOLERANCE
-from testlab.support.errors import CompileError, LabError
+from testlab.suites.suite import Suite
+from testlab.support.errors import CompileError, LabError, OriginalFailsError
+from testlab.support.wording import count, few_names
 
-USAGE = "%%c [NAME] [--entry FUNCTION] [--outputs GLOBAL,GLOBAL] [--tolerance X]"
+USAGE = """%%c [NAME] [--entry FUNCTION] [--outputs GLOBAL,GLOBAL] [--tolerance X]
+    [-I DIR] [-D NAME] [-L DIR] [-l NAME] [--std NAME] [--with FILE]
+For a header: %%c NAME.h
+For a file of tests: %%c [NAME] --for PROGRAM"""
 MAX_ERRORS = 3  # later ones mostly follow from the first
+_FLAGS = {
+    "-I": "include",
+    "-D": "define",
+    "-L": "library_folders",
+    "-l": "libraries",
+    "--std": "std",
+    "--with": "support",
+}
 _NOISE = re.compile(r": In function|At top level|each undeclared identifier|errors? generated")
 
 
@@ -33,7 +49,7 @@ def register() -> None:
     def c(line: str, body: str) -> None:
         print(cells.run(line, body))
 
-    c.__doc__ = f"Compile the cell as C, and bind the Program to NAME, or its entry's.\n\n{USAGE}"
+    c.__doc__ = f"Compile the cell as C, and bind the Program or the Suite to NAME.\n\n{USAGE}"
     shell.events.register("pre_run_cell", cells.notice)
     shell.register_magic_function(sys.modules["IPython.core.magic"].no_var_expand(c), "cell")
 
@@ -44,6 +60,7 @@ class Cells:
     def __init__(self, variables: dict[str, Any]) -> None:
         self.variables = variables
         self.owners: dict[str, str | None] = {}  # for each name, the id of the cell that bound it
+        self.headers: dict[str, File] = {}
         self.cell_id: str | None = None
         self.blank_lines = 0
 
@@ -54,54 +71,92 @@ class Cells:
         self.blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
 
     def run(self, line: str, body: str) -> str:
-        before = {
-            name: value for name, value in self.variables.items() if isinstance(value, Program)
-        }
+        before = {name: value for name, value in self.variables.items() if _is_compiled(value)}
         # Forget first, so that an interrupt leaves no old program behind either.
-        named = re.sub(r"#.*|--\w+(=|\s+)\S+", "", line).split()[:1]
+        named = re.sub(r"#.*|--\w+(=|\s+)\S+|(?<!\S)-[IDLl]\s*\S+", "", line).split()[:1]
+        if re.search(r"--for\b", line):  # the program that it tests must stay
+            named = [name for name in named or ["tests"] if isinstance(before.get(name), Suite)]
         own = [name for name, cell in self.owners.items() if cell and cell == self.cell_id]
         self._forget([*named, *own])
         try:
             options = _Options(add_help=False).read(line)
-            program = self._compile(body, options)
+            if len(body) > MAX_SOURCE_BYTES:
+                raise LabError(f"The cell is larger than the limit of {MAX_SOURCE_BYTES:,} bytes.")
+            if options.tested is not None:
+                return self._take_tests(body, options)
+            if re.fullmatch(r"[\w-]+\.h", options.name or ""):
+                return self._take_header(body, options.name)
+            return self._take_program(body, options, before)
         except LabError as error:
-            if not (named or own):  # it may be a copy of an older cell, and its entry is unknown
+            if isinstance(error, CompileError):
+                error = CompileError(f"This cell does not compile.\n{_short(str(error))}")
+            if not (named or own or "--for" in line):
+                # It may be a copy of an older cell, and its entry is unknown.
                 self._forget(name for name in self.owners if re.search(rf"\b{name}\s*\(", body))
             gone = " and ".join(name for name in before if name not in self.variables)
             note = f"\n\nUntil this cell runs, {gone} will not be defined." if gone else ""
             raise type(error)(f"{error}{note}") from None
-        self.variables[program.name], self.owners[program.name] = program, self.cell_id
-        return _confirmation(program, before.get(program.name))
 
     def _forget(self, names: Iterable[str]) -> None:
         for name in names:
-            if isinstance(self.variables.get(name), Program):
+            if _is_compiled(self.variables.get(name)):
                 del self.variables[name]
 
-    def _compile(self, body: str, options: argparse.Namespace) -> Program:
-        if len(body) > MAX_SOURCE_BYTES:
-            raise LabError(f"The cell is larger than the limit of {MAX_SOURCE_BYTES:,} bytes.")
+    def _file(self, name: str, body: str) -> File:
+        """A comment stands in for the magic's line, so the file's lines are the cell's."""
+        return File(name, "\n" * self.blank_lines + f"/* %%c {name.removesuffix('.c')} */\n{body}")
 
+    def _bind(self, name: str, value: Program | Suite) -> None:
+        self.variables[name], self.owners[name] = value, self.cell_id
+
+    def _take_header(self, body: str, name: str) -> str:
+        older, self.headers[name] = self.headers.get(name), self._file(name, body)
+        if older and older.text != self.headers[name].text:
+            return f"{name} has changed, so run the cells that include it again."
+        return f'Kept {name}. A later cell can have #include "{name}"'
+
+    def _take_program(self, body: str, options: argparse.Namespace, before: dict[str, Any]) -> str:
         def read(name: str) -> Program:
-            # A comment stands in for the magic's line, so the file's lines are the cell's.
-            text = "\n" * self.blank_lines + f"/* %%c {name} */\n{body}"
-            sources = Sources((File(f"{name}.c", text),))
-            outputs = output_names(options.outputs)
-            return Program(
-                sources,
-                translate(sources),
-                options.entry,
-                outputs,
-                options.tolerance,
-                folder=Path.cwd(),
-            )
+            sources, outputs = self._sources(name, body, options), output_names(options.outputs)
+            units, folder = translate(sources), Path.cwd()
+            return Program(sources, units, options.entry, outputs, options.tolerance, folder=folder)
 
+        name = options.name or read("cell").entry
+        if not name:
+            raise LabError(
+                "This cell is a module, so give it a name, as in: %%c mine\n"
+                "Or say which function to test, with --entry NAME."
+            )
+        program = read(self._checked(name))
+        program.link()
+        self._bind(name, program)
+        return _confirmation(program, before.get(name))
+
+    def _sources(self, name: str, body: str, options: argparse.Namespace) -> Sources:
+        """The cell with the headers that it includes, and with its own, which tests will want."""
+        flags, support = read_options({key: getattr(options, key) for key in _FLAGS.values()})
+        unit, own = self._file(f"{name}.c", body), self.headers.get(f"{name}.h")
+        sources = read_sources([unit], flags, support, texts=self.headers.values())
+        if own and not sources.find(own.name):
+            return replace(sources, headers=(*sources.headers, own))
+        return sources
+
+    def _take_tests(self, body: str, options: argparse.Namespace) -> str:
+        from testlab.programs.original import run_parts  # every command imports this file
+
+        name, program = self._checked(options.name or "tests"), self.variables.get(options.tested)
+        if not isinstance(program, Program):
+            raise LabError(f"{options.tested} is not a program. Run the cell that makes it first.")
+        if isinstance(self.variables.get(name), Program):
+            raise LabError(f"{name} is a program. Choose another name, as in: %%c test_{name}")
+        suite = program.suite(self._file(f"{name}.c", body))
+        self._bind(name, suite)
+        listed = f"{name} has {count(len(suite), 'test')}: {few_names(suite.names, 8)}."
         try:
-            program = read(self._checked(options.name or read("cell").entry))
-            program.link()
-        except CompileError as error:
-            raise CompileError(f"This cell does not compile.\n{_short(str(error))}") from None
-        return program
+            run_parts(program, suite, skip_failing=False)
+        except OriginalFailsError as error:
+            return "\n".join([listed, *(f"✗ {n}: {why}" for n, why in error.failures.items())])
+        return f"{listed}\n✓ {options.tested} passes {'it' if len(suite) == 1 else 'them all'}."
 
     def _checked(self, name: str) -> str:
         if not name.isidentifier() or keyword.iskeyword(name):
@@ -116,16 +171,28 @@ class Cells:
 class _Options(argparse.ArgumentParser):
     def read(self, line: str) -> argparse.Namespace:
         self.add_argument("name", nargs="?")
+        self.add_argument("--for", dest="tested")
+        for flag, key in _FLAGS.items():
+            self.add_argument(flag, dest=key, action="append")
         self.add_argument("--entry")
         self.add_argument("--outputs", default="")
         self.add_argument("--tolerance", type=float, default=TOLERANCE)
         try:
-            return self.parse_args(shlex.split(line, comments=True))
+            options = self.parse_args(shlex.split(line, comments=True))
         except ValueError as error:
             self.error(str(error).lower())
+        is_program = options.tested is None and not (options.name or "").endswith(".h")
+        given = {key for key, value in vars(options).items() if value != self.get_default(key)}
+        if not is_program and given - {"name", "tested"}:
+            self.error("only a program has an entry, outputs, a tolerance or flags")
+        return options
 
     def error(self, message: str) -> NoReturn:
         raise LabError(f"Cannot read the first line: {message}.\nIts form is: {USAGE}")
+
+
+def _is_compiled(value: object) -> bool:
+    return isinstance(value, Program) or (isinstance(value, Suite) and value.is_in_c)
 
 
 def _short(complaint: str) -> str:
@@ -142,12 +209,20 @@ def _short(complaint: str) -> str:
     return "\n".join(kept)
 
 
-def _confirmation(program: Program, older: Program | None) -> str:
+def _confirmation(program: Program, older: object) -> str:
     name = program.name
     what = "" if name == program.entry else f" {program.entry}"
     text = f"Compiled{what}. Call it as {name}({', '.join(program.interface.parameters)})."
-    if older and older.source != program.source:
+    if program.is_module:
+        functions = count(len(program.graphs), "function")
+        text = f"Compiled a module of {functions}. To test it, start a cell with %%c --for {name}"
+        text += "\n"
+    if isinstance(older, Program) and _texts(older) != _texts(program):
         text += " It has changed, so run the cells that use it again."
     if hasattr(builtins, name):
         text += f" It hides Python's own {name}; to avoid that, start with %%c my_{name}"
-    return text
+    return text.replace("\n ", "\n").rstrip()
+
+
+def _texts(program: Program) -> list[str]:
+    return [file.text for file in program.sources.files]

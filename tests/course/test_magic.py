@@ -1,5 +1,7 @@
 """`%%c` cells, in a real IPython shell."""
 
+import re
+
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
@@ -113,3 +115,54 @@ def test_the_confirmation_warns_of_a_change_and_of_a_hidden_builtin(shell, capsy
     said = capsys.readouterr().out.splitlines()
     assert ["has changed" in line for line in said] == [False, False, True, False]
     assert "hides Python's own max" in said[3]
+
+
+HEADER = "%%c counter.h\nvoid tick(void);\nint ticks(void);"
+COUNTER = """%%c counter
+static int count;
+void tick(void) { count++; }
+int ticks(void) { return count; }"""
+TESTS = """%%c --for counter
+#include <assert.h>
+#include "counter.h"
+void test_none(void) { assert(ticks() == 0); }
+void test_one(void) { int before = ticks(); tick(); assert(ticks() == before + 1); }
+int main(void) { test_none(); test_one(); }"""
+
+
+def test_cells_hold_a_header_a_module_and_its_tests(shell, capsys):
+    for cell in (HEADER, "%%c other.h\nnot C", COUNTER, TESTS):
+        shell.run_cell(cell).raise_error()
+    assert "counter passes them all" in capsys.readouterr().out
+    counter, tests = shell.user_ns["counter"], shell.user_ns["tests"]
+    assert [file.name for file in counter.sources.files] == ["counter.c", "counter.h"]
+    assert tl.run(tl.mutate(counter, "SDL"), tests).killers("SDL-3-1").names == ("test_one",)
+
+    shell.run_cell(TESTS.replace("== 0", "== 1")).raise_error()
+    assert re.search(r"✗ test_none: .*tests\.c:4", capsys.readouterr().out)
+    message = error_of(shell, TESTS.replace("== 0", "== zero"))
+    assert "Line 4: " in message
+    assert "tests will not be defined" in message
+    assert shell.user_ns["counter"] is counter
+
+
+def test_tests_in_c_can_test_a_program_with_an_entry(shell):
+    shell.run_cell(f"%%c twice\n{TWICE}")
+    text = "void test_two(void) { assert(twice(3) == 6); }\nint main(void) { test_two(); }"
+    shell.run_cell(f'%%c mine --for twice\n#include <assert.h>\n#include "twice.c"\n{text}')
+    assert tl.run(tl.mutate(shell.user_ns["twice"], "AOR"), shell.user_ns["mine"]).score == 1
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        (COUNTER.replace("%%c counter", "%%c"), "give it a name"),
+        (TESTS.replace("--for counter", "--for nothing"), "nothing is not a program"),
+        (TESTS.replace("--for", "counter --for"), "counter is a program"),
+        (TESTS.replace("--for", "--entry tick --for"), "only a program has an entry"),
+    ],
+)
+def test_a_bad_cell_of_a_module_is_explained_and_leaves_the_module(shell, cell, message):
+    shell.run_cell(COUNTER)
+    assert message in error_of(shell, cell)
+    assert "counter" in shell.user_ns
