@@ -111,6 +111,13 @@ def test_format_2_carries_inputs_files_and_aborts():
     assert program(1, stdin="5") == 45  # its data file holds 40
 
 
+def test_format_2_carries_flags_support_and_mutants_of_a_header():
+    matrix = tl.load_matrix(STORED / "matrix-2-flags.json")
+    assert {mutant.file for mutant in matrix.mutants} == {"app/price.c", "inc/limits/cap.h"}
+    assert list(tl.run(matrix.mutants, matrix.suite)) == list(matrix)
+    assert matrix.mutants.program(9) == 13
+
+
 def test_a_key_of_format_2_still_opens(tmp_path):
     lab = STORED / "assignment-2"
     with ThreadPoolExecutor(1) as pool:

@@ -104,6 +104,7 @@ class Joined:
         is_once = _has_guard(header) or any(map(_ONCE.match, _directives(header.text)))
         # Units that share a header would each define its types, even if it has no guard.
         is_once |= len(self._units) > 1 and self._declares_globals(header)
+        is_once |= header in self._sources.support and header.name.endswith(".h")
         if header in outer or (is_once and header in self._included):
             return ""
         if is_certain:

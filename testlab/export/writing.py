@@ -3,6 +3,7 @@
 import os
 import re
 import reprlib
+import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -35,7 +36,7 @@ _REPLACED = """malloc calloc realloc reallocarray free getline getdelim time clo
 _HEADER = """\
 /* Tests of {entry} in {name}, written by testlab. To build and run them:
 
-       cc FILE.c -lm && ./a.out
+       cc FILE.c -lm{flags} && ./a.out
 
    The exit status is 0 if all pass, and otherwise 1.
 
@@ -82,7 +83,7 @@ def exported(subject: Program | Mutant, suite: Suite, name: str) -> bytes:
     if subject is program:
         run_original(program, suite, skip_failing=False)
     data = encode(_text(subject, program, suite, name))
-    _try(data, must_pass=subject is program)
+    _try(data, _flags(program), must_pass=subject is program)
     return data
 
 
@@ -140,9 +141,10 @@ def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str)
     title = string(program.entry_file.name)
     if isinstance(subject, Mutant):
         title += f", as changed by the mutant {string(subject.id)}"
+    flags = "".join(f" {shlex.quote(flag)}" for flag in _flags(program)).replace("*/", "*''/")
     warnings = (flag.replace("-Wno-", "-W") for flag in LENIENT if flag != "-w")
     parts = [
-        _HEADER.format(entry=program.entry, name=title),
+        _HEADER.format(entry=program.entry, name=title, flags=flags),
         _banner("1. Support"),
         f"#define TESTLAB_TOLERANCE {tolerance!r}",
         f"#define TESTLAB_FLOAT_TOLERANCE {tolerance_for(types.FLOAT, tolerance)!r}\n",
@@ -211,11 +213,18 @@ def _redefinitions(program: Program, support: str) -> str:
     return stand_ins(used) + "\n".join(lines) + "\n"
 
 
-def _try(data: bytes, *, must_pass: bool) -> None:
+def _flags(program: Program) -> list[str]:
+    """Those that the file needs still. It holds the headers and the macros."""
+    flags = program.sources.flags
+    return [*flags.linking, f"-std={flags.std}"] if flags.std else flags.linking
+
+
+def _try(data: bytes, flags: list[str], *, must_pass: bool) -> None:
     """Build the file as its reader will, with none of the engine's flags."""
     with Scratch() as folder:
         (folder / "tests.c").write_bytes(data)
-        done = execute([*find_compiler().command, "-w", "tests.c", "-lm", "-o", "tests"], folder)
+        arguments = ["-w", "tests.c", "-lm", *flags, "-o", "tests"]
+        done = execute([*find_compiler().command, *arguments], folder)
         if done.returncode:
             raise UnsupportedError(f"The exported tests do not build.\n{_start(done.stderr)}")
         if not must_pass:

@@ -109,15 +109,6 @@ def _of_folder(folder: Path, taken: Sequence[Path], *, keeps_main: bool) -> File
     return layout
 
 
-def test_files(folder: Path) -> list[Path]:
-    """The files in a folder of tests that each make a program, and so not their helpers."""
-    files = [Outline(path) for path in sorted(folder.glob("*.[chC]"))]
-    sources = [
-        file for file in files if not (_is_header(file) or vendored.is_part_of_library(file))
-    ]
-    return _paths(_without_helpers(sources, files))
-
-
 class _Project:
     """The C files in and below a folder."""
 
@@ -174,6 +165,7 @@ class _Project:
         likely = [file for file in self.sources if self._looks_like_test(file)]
         if not likely:
             return []
+        likely += [file for file in self.sources if file not in likely and self._runs(file, likely)]
         code = [file for file in self.sources + self.headers if file not in likely]
         code = [file for file in code if not self._is_in(file, TEST_FOLDER)]
         tests = [
@@ -191,6 +183,18 @@ class _Project:
         is_named = _TEST_NAME.fullmatch(file.path.stem)
         checks = is_named and any(map(_CHECKING.search, file.words))
         return bool(checks) or _uses_framework(reached([file], self.files))
+
+    def _runs(self, file: Outline, likely: list[Outline]) -> bool:
+        """Whether its `main` calls a file of tests, which makes assertions about a third file."""
+        if not (file.has_main and self._is_home(file)):
+            return False
+        code = [other for other in self.sources if other not in likely and other is not file]
+        called = (test for test in likely if test.bodies.intersection(file.words) - {"main"})
+        return any(
+            not test.has_main and _asserts(test) and other.defined.intersection(test.words)
+            for test in called
+            for other in code
+        )
 
     def _uses(self, test: Outline, helpers: list[Outline], code: list[Outline]) -> bool:
         whole = reached([test, *self._closure([test], helpers)], self.files)
@@ -262,6 +266,10 @@ def _without_helpers(tests: list[Outline], files: list[Outline]) -> list[Outline
     )
     chosen = [*mains, *(file for file in rest if not _is_helper_name(file))]
     return [file for file in tests if file in chosen]
+
+
+def _asserts(file: Outline) -> bool:
+    return any("assert" in word.lower() for word in file.words if word.isidentifier())
 
 
 def _is_helper_name(file: Outline) -> bool:

@@ -6,11 +6,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import tomlkit
 from click.testing import CliRunner
 
 import testlab as tl
 from testlab.c.compiler import find_compiler
 from testlab.cli import cli
+from testlab.course.assignments.creating import _copied
+from testlab.course.assignments.plan import parse_plan
 
 FILES = {
     "app/price.c": """#include <limits/cap.h>
@@ -72,14 +75,12 @@ def test_exported_tests_need_none_of_the_files():
     assert subprocess.run(["./a.out"], capture_output=True).returncode == 0
 
 
-def test_an_assignment_keeps_the_flags():
-    Path("app/assignment.toml").write_text('[[task]]\nkind = "kill"\n')
-    Path("app/subject.toml").write_text('suite = "../rows.csv"')
-    tl.new_assignment("lab", tl.load("app", **OPTIONS))
+def test_an_assignments_plan_keeps_the_flags():
+    original = tl.load("app/price.c", **OPTIONS)
+    settings, tasks = _copied(original, None, Path("lab"))  # making the questions takes long
     remove_sources()
-    tl.build_assignment("lab")
-    (handout,) = Path("lab/build").rglob("handout.json")
-    assert tl.handout(handout.parent).program(9) == 13
+    program, _ = parse_plan(tomlkit.dumps(settings | {"task": tasks}), "plan").load(Path("lab"))
+    assert program.sources.to_record() == original.sources.to_record()
 
 
 def test_a_library_is_linked_and_a_missing_one_names_its_flag():

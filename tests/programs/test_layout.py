@@ -4,12 +4,13 @@ import pytest
 
 import testlab as tl
 from testlab.c.collecting import read_tests
-from testlab.programs import layout
 
 HEADER = "int up(int n);\nint down(int n);\n"
 CODE = '#include "m.h"\nint up(int n) { return n + 1; }\nint down(int n) { return n - 1; }\n'
 TEST = '#include <assert.h>\n#include "m.h"\nint main(void) { assert(up(1) == 2); }\n'
 MAIN = '#include "m.h"\nint main(void) { return up(0); }\n'
+NO_MAIN = TEST.replace("int main", "void test_up")
+RUNNER = "void test_up(void);\nint main(void) { test_up(); }\n"
 FLAT = {"m.c": CODE, "m.h": HEADER}
 NESTED = {"src/m.c": CODE, "include/m.h": HEADER}
 # Stand-ins that have only the macro by which the framework is known.
@@ -40,6 +41,7 @@ LAYOUTS = {
     "angle brackets": (NESTED | {"src/m.c": CODE.replace('"m.h"', "<m.h>")}, "src/m.c", "", ""),
     "main beside": (FLAT | {"main.c": MAIN, "mTest.c": TEST}, "m.c", "mTest.c", ""),
     "main above": (NESTED | {"main.c": MAIN}, "main.c src/m.c", "", ""),
+    "a runner": (FLAT | {"main.c": RUNNER, "test_m.c": NO_MAIN}, "m.c", "main.c", ""),
     "two tests": (FLAT | {"test/a.c": TEST, "test/b.c": TEST}, "m.c", "test/a.c test/b.c", ""),
     "a demo": (FLAT | {"test.c": TEST, "tests/a.c": TEST}, "m.c", "tests/a.c", ""),
     "examples": (FLAT | {"examples/a.c": MAIN, "m_test.c": TEST}, "m.c", "m_test.c", ""),
@@ -140,7 +142,6 @@ def test_a_test_brings_its_helpers_and_its_framework_and_the_names_stay(tmp_path
     assert [file.name for file in whole.units] == ["../tests/a.c", "../tests/sums.c"]
     assert [file.name for file in whole.support_units] == ["../vendor/unity.c"]
     assert {file for file in whole.files if whole.is_under_test(file)} == set(sources.files)
-    assert layout.test_files(tmp_path / "tests") == [tmp_path / "tests/a.c"]
 
 
 @pytest.mark.parametrize("is_saved", [False, True])
