@@ -1,5 +1,6 @@
 """What a C file defines and needs, guessed from its text. No flags are known yet to compile it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -53,12 +54,20 @@ class Outline:
 
     @cached_property
     def declared(self) -> set[str]:
-        return {head.name for head in self._heads if not head.has_body}
+        """Unity's fixtures declare a group's runner and its tests inside macros."""
+        runners = {f"{name} runner" for name in self._groups("RUN_TEST_GROUP")}
+        named = {head.name for head in self._heads if not head.has_body}
+        return named | runners | self._groups("RUN_TEST_CASE")
 
     @cached_property
     def bodies(self) -> set[str]:
         """Every function that it defines, as far as a macro such as `SUITE(name)` shows it."""
-        return {head.name for head in self._heads if head.has_body}
+        runners = self._groups("TEST_GROUP_RUNNER")
+        named = {head.name for head in self._heads if head.has_body} - runners
+        return named | {f"{name} runner" for name in runners} | self._groups("TEST_GROUP")
+
+    def _groups(self, macro: str) -> set[str]:
+        return set(re.findall(rf"\b{macro}\s*\(\s*(\w+)", self.text))
 
     @property
     def has_main(self) -> bool:

@@ -27,7 +27,7 @@ _LIKELY_FAILURE = re.compile(
 _SUCCESS = re.compile(r"(?i)(?<!not )\b(pass(ed)?|ok|success\w*|correct(ly)?|as expected)\b|[✓✔✅]")
 _TALLY = re.compile(r"(?i)%\w+ fail|failed\W*%\d*[dilu]")
 _SKIPPING = re.compile(r"^\W*(SKIP|IGNORE)")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _COUNTS_FAILURES = re.compile("fail.*|errors?|errs")
 _COUNTS_PASSES = re.compile("pass(ed|es)?|ok|succe.*")
 
@@ -186,5 +186,5 @@ def is_constant(node: Expression) -> bool:
 
 def _text(node: Expression) -> str:
     if isinstance(node, tree.String):
-        return _COLOUR.sub("", decode(string_bytes(node.text)))
+        return COLOUR.sub("", decode(string_bytes(node.text)))
     return "0" if rules.is_null(node) else Printer().expression(node)

@@ -60,6 +60,19 @@ class Found:
         """The runners, and their own helpers and fixtures."""
         return self.code.with_helpers(self.main, but=list(self._tests))
 
+    @property
+    def forgotten(self) -> list[str]:
+        """The functions that look like tests, and that nothing leads to."""
+        used = {mention.function for f in self.code.functions for mention in self.code.mentions(f)}
+        files = {test.origin.extent.file for test in (self.main, *self._tests)}
+        return [
+            function.name.removesuffix("_fn")
+            for function in self.code.functions
+            if function not in used and function.origin.extent.file in files
+            if is_named_as_test(function.name) and not _ONLY_FIXTURE.fullmatch(function.name)
+            if any(map(self.code.uses_module, self.code.with_helpers(function)))
+        ]
+
     # Which functions are tests
 
     def _visit(self, runner: FunctionDefinition, above: tuple[Node, ...]) -> None:

@@ -236,6 +236,7 @@ def test_columns_come_in_the_order_of_the_run(mutants):
     assert list(judged(mutants, ASSERTING + text)) == ["test_dbl", "test_inc"]
 
 
-def test_a_test_that_main_never_runs_is_named(mutants):
-    main = "int main(int n, char **v) { test_inc(); if (n > 1) test_dbl(); }"
+@pytest.mark.parametrize("rest", ["", "if (n > 1) test_dbl();"])
+def test_a_test_that_main_never_runs_is_named(mutants, rest):
+    main = f"int main(int n, char **v) {{ test_inc(); {rest} }}"
     assert judged(mutants, ASSERTING + main, "no column: test_dbl") == {"test_inc": {"inc"}}

@@ -30,8 +30,11 @@ _FIXTURES = {
 
 
 class NoTestsError(SuiteError):
-    def __init__(self, name: str) -> None:
-        super().__init__(
+    """A file gives no column. That is only a warning if other files do."""
+
+    @classmethod
+    def of(cls, name: str) -> "NoTestsError":
+        return cls(
             f"{name} has no test. testlab looked for a `main` that calls or checks the code under "
             "test, a TEST_LIST, and functions without parameters that are named like `test_push` "
             "or that check something."
@@ -71,7 +74,7 @@ def _main(code: TestCode, unit: Unit) -> str:
         if is_named_as_test(function.name) or any(map(is_check, code.with_helpers(function)))
     ]
     if not tests:
-        raise NoTestsError(unit.file.name)
+        raise NoTestsError.of(unit.file.name)
     if "UNITY_FRAMEWORK_H" in unit.macros.bodies:
         return _for_unity(tests, fixtures)
     before, after = (f"{name}();" if name else "" for name in fixtures.values())

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from testlab.c.collecting import absolute, read_tests
 from testlab.c.source import File, Sources, is_file
@@ -19,19 +20,16 @@ def read_c_tests(
     tests: object, sources: Sources, columns: Callable[[TestFile], list[CTest]]
 ) -> list[CTest]:
     """There are none if `tests` means rows. `columns` finds the tests of one file."""
-    items = tests if isinstance(tests, list | tuple) else [tests]
-    if isinstance(tests, list | tuple) and not all(map(_may_be_c, items)):
+    items: Sequence[Any] = tests if isinstance(tests, list | tuple) else [tests]
+    if not all(isinstance(item, str | os.PathLike | File | TestFile) for item in items):
+        return []
+    if items is tests and not any(map(_is_no_row, items)):
         return []
     given = [_files_of(item, sources) for item in items]
     if not (given and all(given)):
         return []
     files = list(dict.fromkeys(file for files in given for file in files))
-    parts = {
-        f.name
-        for file in files
-        for f in file.sources.files + file.sources.support
-        if f.name != file.name
-    }
+    parts = {name for file in files for name in _parts(file)}
     files = [file for file in files if file.name not in parts] or files[:1]
     found: list[CTest] = []
     problems = []
@@ -51,20 +49,25 @@ def read_c_tests(
     return told_apart(found)
 
 
-def _may_be_c(item: object) -> bool:
+def _parts(file: TestFile) -> set[str]:
+    """The suites, helpers and framework that its program takes in. They make none of their own."""
+    return {part.name for part in file.sources.files + file.sources.support} - {file.name}
+
+
+def _is_no_row(item: object) -> bool:
     """In a list, a string may also be the input of a row."""
     if isinstance(item, str):
-        return item.lower().endswith(".c") and (is_file(Path(item)) or "test" in item)
-    return isinstance(item, os.PathLike | File | TestFile)
+        return item.lower().endswith(".c") and is_file(Path(item).expanduser())
+    return True
 
 
-def _files_of(item: object, sources: Sources) -> Sequence[TestFile]:
+def _files_of(
+    item: str | os.PathLike[str] | File | TestFile, sources: Sources
+) -> Sequence[TestFile]:
     if isinstance(item, TestFile):
         return [TestFile(item.name, item.sources)]
     if isinstance(item, File):
         return [_read(item, sources)]
-    if not isinstance(item, str | os.PathLike):
-        return []
     path = Path(item).expanduser()
     if os.path.isdir(path):  # noqa: PTH112
         return [_read(file, sources) for file in _in_folder(absolute(path), sources)]

@@ -16,10 +16,10 @@ from testlab.suites.c_tests import CTest, TestFile
 from testlab.suites.calls import EntryCall, Test
 from testlab.suites.finding import Found, FoundTest
 from testlab.suites.mentions import callee_name
-from testlab.support.errors import SuiteError
 from testlab.support.wording import few_names
 
 Groups = dict[tuple[str, ...], TrialRun]  # by the names of the tests that run together
+_NEVER_RUN = "`main` never runs it"
 
 
 class Survey:
@@ -29,21 +29,22 @@ class Survey:
         self._found = self._runner.target.found_tests
         self._tests = {test.name: test for test in self._found.tests}
         self._notes: list[str] = []
-        self._ignored: dict[str, str] = {}
+        self._ignored = dict.fromkeys(self._found.forgotten, _NEVER_RUN)
 
     def columns(self) -> list[CTest]:
         code = self._found.code
         if not self._tests and not any(map(code.uses_module, code.functions)):
-            raise NoTestsError(self._file.name)
+            raise NoTestsError.of(self._file.name)
         groups = self._groups() if self._tests else self._as_one()
         self._note_blindness()
-        if self._ignored:
+        for why in dict.fromkeys(self._ignored.values()):
+            names = few_names([name for name in self._ignored if self._ignored[name] == why], 100)
+            state = "never run by `main`" if why == _NEVER_RUN else "ignored"
             self._notes.append(
-                f"These tests of {self._file.name} are ignored, so they have no column: "
-                f"{few_names(list(self._ignored), 100)}."
+                f"These tests of {self._file.name} are {state}, so they have no column: {names}."
             )
         if not groups:
-            raise SuiteError(f"No test runs. {self._notes[-1]}")
+            raise NoTestsError(f"{' '.join(self._notes)} It has no other test.")
         file = replace(self._file, notes=tuple(self._notes), ignored=self._ignored)
         return [self._column(file, names, trial.row) for names, trial in groups.items()]
 
@@ -81,7 +82,7 @@ class Survey:
             if choosing.IGNORED in alone[name].labels:
                 self._ignored[name] = "it asks to be ignored"
             elif name not in alone[name].labels:
-                self._ignored[name] = "`main` never runs it"
+                self._ignored[name] = _NEVER_RUN
         names = [name for name in names if name not in self._ignored]
         singles: Groups = {(name,): alone[name] for name in names}
         if unfit and whole.has_passed:
