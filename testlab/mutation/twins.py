@@ -17,6 +17,7 @@ from testlab.programs.parts import in_order, program_for
 from testlab.programs.program import Program
 from testlab.suites.calls import Test
 from testlab.suites.suite import Suite
+from testlab.support.system import Threads, cores, progress
 
 _ENOUGH_KILLS = 2  # for a score, and to tell whether a test kills what no other does
 
@@ -59,7 +60,8 @@ def fill_parts(
 ) -> dict[str, str]:
     """The rows for tests in C. Each part holds only the mutants of functions that it calls."""
     rows = dict.fromkeys(mutants.ids, "")
-    for original in (original for original in originals if original.suite):
+
+    def fill_part(original: Original) -> dict[str, str]:
         cells, due, called = {}, [], _called(original)
         for mutant in mutants:
             if mutant.sites and mutant.function and mutant.function not in called:
@@ -70,7 +72,16 @@ def fill_parts(
                 due.append(mutant)
         if own := twins(due, original.program):
             cells.update(zip(own.ids, fill(own, original), strict=True))
-        rows = {id: row + cells[id] for id, row in rows.items()}
+        return cells
+
+    waiting = [original for original in originals if original.suite]
+    with Threads() as pool, progress("Running", len(waiting), "files") as advance:
+        for start in range(0, len(waiting), cores()):  # each round knows the kills before it
+            first, *others = waiting[start : start + cores()]
+            beside = pool.map(fill_part, others)
+            for cells in [fill_part(first), *beside]:
+                rows = {id: row + cells[id] for id, row in rows.items()}
+                advance(1)
     return reordered(rows, originals, suite)
 
 

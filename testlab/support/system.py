@@ -65,7 +65,8 @@ class Threads(ThreadPoolExecutor):
     def __init__(self, size: int | None = None) -> None:
         self.running: set[subprocess.Popen[bytes]] = set()
         self.closed = False
-        super().__init__(size or cores(), initializer=setattr, initargs=(_local, "pool", self))
+        pools = (*getattr(_local, "pools", ()), self)  # one may be made in a thread of another
+        super().__init__(size or cores(), initializer=setattr, initargs=(_local, "pools", pools))
 
     def __enter__(self) -> Self:
         return self
@@ -86,8 +87,7 @@ def execute(
     command: Sequence[str | Path], folder: Path, stdin: bytes = b""
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a command in a folder, in a process group of its own, and capture what it prints."""
-    pool: Threads | None = getattr(_local, "pool", None)
-    running = pool.running if pool else set()
+    pools: Sequence[Threads] = getattr(_local, "pools", ())
     temporary = dict.fromkeys(("TMPDIR", "TEMP"), str(folder))  # Check reads the second
     with subprocess.Popen(
         command,
@@ -99,12 +99,14 @@ def execute(
         start_new_session=True,
     ) as process:
         try:
-            running.add(process)
-            if pool and pool.closed:
+            for pool in pools:
+                pool.running.add(process)
+            if any(pool.closed for pool in pools):
                 raise CancelledError
             out, err = process.communicate(stdin)
         finally:
-            running.discard(process)
+            for pool in pools:
+                pool.running.discard(process)
             _stop(process)
     return subprocess.CompletedProcess(command, process.returncode, out, err)
 

@@ -104,7 +104,7 @@ def test_coverage_is_of_the_module_alone(module, matrix):
     assert trace[1].variables == {"n": 12}
 
 
-def test_several_files_keep_their_order(module, matrix):
+def test_several_files_keep_their_order(module, matrix, monkeypatch):
     text = LINKED + "void test_edge(void) { assert(clamp(9) + clamp(8) == 17); }"
     other = module.suite(File("test_more.c", text))
     mixed = matrix.suite[:1] + other + matrix.suite[1:]
@@ -113,6 +113,7 @@ def test_several_files_keep_their_order(module, matrix):
     assert whole.suite.names == ("test_low", "test_edge", "test_high", "test_twice")
     assert whole[:, list(added.suite.names)].rows == added.rows
     assert list(whole.refine().rows.values())[:2] == ["KKK-", "rir-"]
+    monkeypatch.setattr("testlab.mutation.twins.cores", lambda: 1)  # one file after another
     score = run_for_score(matrix.mutants, mixed, skip_failing=False)
     assert score.killed.ids == whole.killed.ids
     assert score.rows[matrix.mutants[0].id] == "K_K-"
@@ -156,6 +157,66 @@ def test_endings_in_a_test_and_in_a_process_that_it_forks():
     found = tl.run(chosen(tl.from_source(ENDINGS), rows), File("test_it.c", FORKING))
     assert list(found.rows.values()) == list(rows.values())
     assert found[-1:].refine().rows == {found.mutants[-1].id: "rrr"}
+
+
+CHECK = """
+#include <check.h>
+#include <stdlib.h>
+#include <signal.h>
+int fails(int), waits(int), holds(int);
+START_TEST(exits) { fails(3); } END_TEST
+START_TEST(aborts) { if (holds(1) == 1) abort(); } END_TEST
+START_TEST(loops) { ck_assert_int_eq(waits(_i), _i); } END_TEST
+int main(void) {
+    Suite *suite = suite_create("all");
+    TCase *cases = tcase_create("all");
+    tcase_add_exit_test(cases, exits, 3);
+    tcase_add_test_raise_signal(cases, aborts, SIGABRT);
+    tcase_add_loop_test(cases, loops, 0, 4);
+    suite_add_tcase(suite, cases);
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_NORMAL);
+    return srunner_ntests_failed(runner);
+}
+"""
+
+
+@pytest.mark.needs("check")
+def test_check_forks_as_usual():
+    rows = {("n > 2", "n < 2"): "K--", ("*p = n;", ";"): "-C-", ("n > 3", "n >= 3"): "--T"}
+    found = tl.run(chosen(tl.from_source(ENDINGS), rows), File("test_it.c", CHECK))
+    assert list(found.rows.values()) == list(rows.values())
+
+
+CATCHING = """
+#include <setjmp.h>
+#include <stdlib.h>
+#include <signal.h>
+int first(const int *);
+static sigjmp_buf back;
+static void caught(int signal) { siglongjmp(back, 1); }
+void test_null_is_refused(void) {
+    signal(SIGABRT, caught);
+    signal(SIGSEGV, caught);
+    if (!sigsetjmp(back, 1)) { first(0); exit(1); }
+}
+int main(void) { test_null_is_refused(); }
+"""
+
+
+def test_a_test_can_catch_an_abort_but_no_memory_fault():
+    program = tl.from_source("#include <assert.h>\nint first(const int *p) { assert(p); return *p; }")
+    mutants = chosen(program, [("assert(p);", ";"), ("return *p;", ";")])
+    found = tl.run(mutants, File("test_it.c", CATCHING))
+    assert list(found.rows.values()) == ["C", "-"]
+
+
+def test_results_and_experiments(module, matrix):
+    assert [result.has_passed for result in module.results(matrix.suite)] == [True] * 3
+    version = tl.from_source(MODULE.replace("return 9", "return 8"))
+    faults = tl.run(tl.faults(module, {"eight": version}), matrix.suite)
+    assert faults.rows == {"eight": ".K."}
+    assert tl.experiment(matrix, ["ROR"], faults=faults, seeds=2).suite("ROR").is_in_c
 
 
 def test_a_test_that_loops_is_set_aside_alone(module):
