@@ -205,7 +205,9 @@ int main(void) { test_null_is_refused(); }
 
 
 def test_a_test_can_catch_an_abort_but_no_memory_fault():
-    program = tl.from_source("#include <assert.h>\nint first(const int *p) { assert(p); return *p; }")
+    program = tl.from_source(
+        "#include <assert.h>\nint first(const int *p) { assert(p); return *p; }"
+    )
     mutants = chosen(program, [("assert(p);", ";"), ("return *p;", ";")])
     found = tl.run(mutants, File("test_it.c", CATCHING))
     assert list(found.rows.values()) == ["C", "-"]

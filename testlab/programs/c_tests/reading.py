@@ -11,6 +11,7 @@ from testlab.c.source import File, Sources, is_file
 from testlab.programs.c_tests.mains import NoTestsError
 from testlab.suites.c_tests import CTest, TestFile, told_apart
 from testlab.support.errors import LabWarning, SuiteError, warn
+from testlab.support.system import Threads, progress
 
 _OF_ROWS = (".in", ".args")  # a folder with such a file holds rows
 _NAMED_AS_TESTS = re.compile("(?i)test|check|spec")
@@ -33,15 +34,17 @@ def read_c_tests(
     files = [file for file in files if file.name not in parts] or files[:1]
     found: list[CTest] = []
     problems = []
-    for file in files:
-        try:
-            own = columns(file)
-        except NoTestsError as error:
-            problems.append(error)
-            continue
-        found += own
-        for note in own[0].file.notes:
-            warn(LabWarning(note))
+    with Threads() as pool, progress("Reading", len(files), "test files") as advance:
+        for reading in [pool.submit(columns, file) for file in files]:
+            try:
+                own = reading.result()
+            except NoTestsError as error:
+                problems.append(error)
+            else:
+                found += own
+                for note in own[0].file.notes:
+                    warn(LabWarning(note))
+            advance(1)
     if not found:
         raise problems[0]
     for problem in problems:
