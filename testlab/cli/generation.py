@@ -45,6 +45,7 @@ def generate(
 ) -> None:
     """Generate tests for PROGRAM, and prove which goals no test can meet."""
     loaded, criterion = load(program, entry=entry, outputs=outputs, **flags), criterion.lower()
+    loaded.interface.need_entry()
     if output is not None:
         check_writable(SuiteLayout(loaded.interface), Path(output).expanduser())
     mutants = tl.mutate(loaded, operators) if criterion == "mutation" else None

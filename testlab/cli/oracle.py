@@ -10,6 +10,7 @@ import testlab as tl
 from testlab.cli import options, report
 from testlab.cli.common import load, own_suite, print_json
 from testlab.cli.outputs import check_outputs, keep_old_suite
+from testlab.programs.arguments import rows_for
 from testlab.suites.files import forms
 from testlab.suites.files.records import SuiteLayout
 from testlab.support.wording import count, first_few
@@ -54,7 +55,7 @@ def oracle(
 ) -> None:
     """Rank the variables of PROGRAM by the mutants that checking them kills."""
     loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance, **flags)
-    suite, costs = own_suite(loaded, tests), dict(map(_cost, cost))
+    suite, costs = rows_for(loaded, own_suite(loaded, tests)), dict(map(_cost, cost))
     if output is not None:
         forms.check_writable(SuiteLayout(suite.interface), Path(output).expanduser())
     check_outputs({"-o": output, "--export": export}, ())

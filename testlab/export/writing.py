@@ -21,6 +21,7 @@ from testlab.export.joining import Joined
 from testlab.export.literals import string
 from testlab.mutation.engines.watching import counterparts
 from testlab.mutation.mutant import Mutant
+from testlab.programs.arguments import rows_for
 from testlab.programs.original import run_original
 from testlab.programs.program import Program
 from testlab.suites.calls import EntryCall, Test
@@ -65,7 +66,7 @@ def export_tests(
     if not isinstance(path, str | os.PathLike) or not Path(path).name:
         raise LabError(f"Give the path of a C file to write, and not {reprlib.repr(path)}.")
     program = subject.program if isinstance(subject, Mutant) else subject
-    target, suite = Path(path).expanduser(), _selected(program.suite(tests), only)
+    target, suite = Path(path).expanduser(), _selected(rows_for(program, tests), only)
     refuse_source(program, target)
     data = exported(subject, suite, target.name)
     with replacing(target) as draft:
@@ -75,6 +76,7 @@ def export_tests(
 def exported(subject: Program | Mutant, suite: Suite, name: str) -> bytes:
     """The file, once it has been compiled and tried."""
     program = subject.program if isinstance(subject, Mutant) else subject
+    rows_for(program, suite)
     if not any(call.expected or call.checks for test in suite for call in test.calls):
         raise LabError(
             "These tests check nothing. Give them expected results, or record values with "

@@ -24,8 +24,8 @@ from testlab.generation.search.finish import extended
 from testlab.model.events import Conclusion
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
+from testlab.programs.arguments import rows_for
 from testlab.programs.program import Program
-from testlab.suites.c_tests import ONLY_ROWS
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, LabWarning, unknown
 from testlab.support.wording import few_names
@@ -82,10 +82,7 @@ def generate(
     (8, 4)
     """
     _check(program, criterion, seed)
-    program.interface.need_entry()
-    given = program.suite(() if tests is None else tests)
-    if given.is_in_c:
-        raise LabError(ONLY_ROWS)
+    given = rows_for(program, () if tests is None else tests)
     if criterion == "mutation":
         from testlab.generation.killing import kill
 

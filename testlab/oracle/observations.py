@@ -9,6 +9,7 @@ import numpy
 from testlab.mutation.engines.watching import Watcher
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.table import Cell, Column, KillTable, Letters, legend_with, rows_from
+from testlab.programs.arguments import rows_for
 from testlab.suites.variables import Variable
 from testlab.support.errors import LabError, LabWarning
 
@@ -21,6 +22,7 @@ class Observations:
     """Watches a matrix's runs. Its tables have the column `CRASHES`, then one for each variable."""
 
     def __init__(self, matrix: KillMatrix) -> None:
+        rows_for(matrix.mutants.program, matrix.suite)
         self.matrix = matrix
         self.watcher = Watcher(matrix.mutants, matrix.engine)
         # The variables that can be ranked, by their numbers in the watcher.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from testlab.programs.arguments import rows_for
 from testlab.programs.original import watch_twice
 from testlab.programs.program import Program
 from testlab.running.last_values import Calls, last_values
@@ -40,7 +41,7 @@ def watch(program: Program, tests: Any = None) -> "pandas.DataFrame":
 
     if not isinstance(program, Program):
         raise LabError(f"Give a program, such as testlab.load gives, not {reprlib.repr(program)}.")
-    suite, variables = program.suite(tests), list(program.variables.watched.values())
+    suite, variables = rows_for(program, tests), list(program.variables.watched.values())
     records = program.guarded.record(suite) if suite else []
     rows = {
         (test.name, number): values

@@ -1,9 +1,11 @@
 """Which of a folder's files are code under test, tests and support."""
 
 import pytest
+from click.testing import CliRunner
 
 import testlab as tl
 from testlab.c.collecting import read_tests
+from testlab.cli import cli
 
 HEADER = "int up(int n);\nint down(int n);\n"
 CODE = '#include "m.h"\nint up(int n) { return n + 1; }\nint down(int n) { return n - 1; }\n'
@@ -175,7 +177,7 @@ def test_a_module_loads_by_name_with_its_tests():
         lambda module: tl.new_assignment("never", module),
         lambda module: tl.experiments([module], [0.5]),
         *(tl.analyse, tl.breakpoints, tl.compare_oracles, tl.kripke, tl.ltl, tl.paths, tl.pool),
-        tl.promela,
+        *(tl.promela, tl.watch, tl.check_relations),
     ],
 )
 def test_what_needs_an_entry_says_so_of_a_module(use):
@@ -188,3 +190,14 @@ def test_a_function_that_rows_cannot_call_makes_a_module():
     assert tl.graph(module).function == "is_set"
     with pytest.raises(tl.UnsupportedError, match="a pointer to void"):
         module(None)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["analyse", "oracle", "export-tests -o t.c", "generate --criterion branch -o t.csv"],
+)
+def test_a_command_that_needs_rows_says_so(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, FLAT | {"test_m.c": TEST}))
+    arguments = [*command.split(), "m.c", "--tests", "test_m.c"]
+    assert "Say which function" in str(CliRunner().invoke(cli, arguments).exception)
+    assert "Give rows" in str(CliRunner().invoke(cli, [*arguments, "--entry", "up"]).exception)

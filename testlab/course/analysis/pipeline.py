@@ -24,7 +24,7 @@ from testlab.mutation.matrix import run
 from testlab.mutation.operators import Choice, choose
 from testlab.mutation.sampling import sample
 from testlab.oracle.ranking import rank
-from testlab.programs.arguments import check_program
+from testlab.programs.arguments import check_program, rows_for
 from testlab.programs.original import run_original
 from testlab.programs.program import Program
 from testlab.suites.calls import Test
@@ -63,7 +63,7 @@ def analyse(
     choose(operators)
     assume = program.assumption if assume is None else assume
     model_of(program, assume, whole("seed", seed))
-    given = program.suite(() if tests is None else tests)
+    given = rows_for(program, () if tests is None else tests)
     if relations is not None or program.subject_file("relations.toml"):
         relations = list(as_relations(program, relations).values())
     program.link()  # C that does not link is an error too

@@ -17,7 +17,7 @@ from testlab.generation.generate import cover
 from testlab.generation.outcome import Status, outline, status_counts
 from testlab.generation.search.hints import hints
 from testlab.metamorphic.paths.walks import Walk, Walker
-from testlab.programs.arguments import check_program
+from testlab.programs.arguments import check_program, rows_for
 from testlab.programs.graphs import Graph, graph
 from testlab.programs.program import Program
 from testlab.running.records import FULL
@@ -167,7 +167,7 @@ def paths(
         return _of_graph(drawn, whole("passes", passes, least=1), assume, whole("seed", seed))
     if assume is not None:
         raise LabError("`assume` is for new tests. Leave it out, or give no tests.")
-    suite, walker = program.suite(tests), Walker(drawn)
+    suite, walker = rows_for(program, tests), Walker(drawn)
     return of_runs(drawn, suite, [walker.walks(run) for run in walker.run(suite, FULL)])
 
 

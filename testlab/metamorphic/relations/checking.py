@@ -14,6 +14,7 @@ from testlab.metamorphic.relations.relation import as_relations
 from testlab.metamorphic.relations.rule import Rule
 from testlab.metamorphic.relations.shrinking import smallest
 from testlab.mutation.mutant import Mutant
+from testlab.programs.arguments import rows_for
 from testlab.programs.graphs import graph
 from testlab.programs.program import Program
 from testlab.running.result import Result
@@ -166,7 +167,8 @@ def check_relations(
         shown = reprlib.repr(program)
         raise LabError(f"check_relations takes a program or a mutant, and not {shown}.")
     original = program.program if isinstance(program, Mutant) else program
-    listed, given = as_relations(original, relations), original.suite(tests)
+    original.interface.need_entry()
+    listed, given = as_relations(original, relations), rows_for(original, tests)
     suite = Suite(given.interface, tuple(map(bare, given)))
     if not suite:
         raise SuiteError("There are no tests to start from. Give at least one.")
