@@ -221,7 +221,7 @@ def describe(units: Sequence[Unit], entry: str | None, outputs: Sequence[str]) -
             refusal = error  # tests in C can still call it
     if outputs:
         raise refusal
-    return Interface("", {}, {}, units=tuple(units), refusal=refusal)
+    return Interface("", {}, {"stdout": TEXT}, units=tuple(units), refusal=refusal)
 
 
 def _with_entry(units: Sequence[Unit], entry: str, outputs: Sequence[str]) -> Interface:
