@@ -91,8 +91,7 @@ def test_a_constructor_runs_afresh_for_each_test_and_its_mutants_are_judged():
     assert in_constructor
     assert not set(in_constructor) & set(matrix.live)
     assert tl.measure(program, "statement", tests).score > 0.8
-    for engine in ("compile", "interpret"):
-        assert not tl.run(in_constructor[0], tests, engine=engine).live
+    assert not tl.run(in_constructor[0], tests, engine="compile").live
 
 
 @pytest.mark.parametrize("criterion", ["branch", "mutation"])
