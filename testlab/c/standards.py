@@ -1,4 +1,4 @@
-"""Choose between C17 and C23 for a file, where the user has named no standard."""
+"""Choose the standard of C for a file, where the user has named none."""
 
 import re
 from dataclasses import replace
@@ -10,28 +10,40 @@ from testlab.c.source import File, Sources
 from testlab.support.errors import CompileError
 
 C23 = "gnu2x"
-_KEYWORD_IN_ERROR = re.compile(r"error: .*'(bool|true|false|nullptr|constexpr)'")
-_ADVICE = "`{}` is a keyword only in C23. For that, use gcc 13, clang 19, CC=zig or a later one."
+_STRICT = "c17"  # whose headers leave names such as `getline` and `clock_t` to the program
+_CLASH = r"(?s)error: [^\n]*(conflicting types|redefinition|redeclared).*/include/"
+_ADVICE = {
+    r"error: .*'(bool|true|false|nullptr|constexpr)'": (
+        "`{}` is a keyword only in C23. For that, use gcc 13, clang 19, CC=zig or a later one."
+    ),
+    r"variably modified '(\w+)' at file scope": (
+        "Only clang takes a `const` variable for the length of `{}`. Set CC=clang or CC=zig."
+    ),
+}
 
 
-def needs_c23(sources: Sources, file: File, folder: Path) -> bool:
-    """Whether a unit must be read as C23. If it compiles in neither way, this raises."""
-    attempts = [False] if sources.flags.std else [False, True]
+def standard_for(sources: Sources, file: File, folder: Path) -> str:
+    """The standard in which a unit compiles, or "" for the usual one. Or its complaint."""
+    attempts = [sources.flags.std] if sources.flags.std else ["", C23]
     if _would_be_misread("".join(reached.text for reached in sources.reached_from(file))):
         attempts.reverse()
     complaints = {}
-    for as_c23 in attempts:
+    for standard in attempts:
         try:
-            check(in_c23(sources) if as_c23 else sources, file.name, folder)
+            check(with_standard(sources, standard), file.name, folder)
         except CompileError as error:
-            complaints[as_c23] = str(error)
+            complaints[standard] = str(error)
+            if not standard and re.search(_CLASH, str(error)):
+                attempts.append(_STRICT)
         else:
-            return as_c23
-    # The standard with fewer errors is the one that was meant.
-    complaint = complaints[min(sorted(complaints), key=lambda key: _errors(complaints[key]))]
-    if keyword := _KEYWORD_IN_ERROR.search(complaint):
-        complaint += "\n" + _ADVICE.format(keyword[1])
-    raise CompileError(complaint)
+            return standard
+    # The standard with the fewest errors is the one that was meant.
+    meant = min(sorted(complaints), key=lambda standard: complaints[standard].count("error: "))
+    lines = [complaints[meant]]
+    for pattern, advice in _ADVICE.items():
+        if found := re.search(pattern, lines[0]):
+            lines.append(advice.format(found[1]))
+    raise CompileError("\n".join(lines))
 
 
 def _would_be_misread(text: str) -> bool:
@@ -40,12 +52,8 @@ def _would_be_misread(text: str) -> bool:
     return lacks_header or bool(re.search(r"\bauto\s+\w+\s*=", text))
 
 
-def _errors(complaint: str) -> int:
-    return complaint.count("error: ")
-
-
-def in_c23(sources: Sources) -> Sources:
-    return replace(sources, flags=replace(sources.flags, std=sources.flags.std or C23))
+def with_standard(sources: Sources, standard: str) -> Sources:
+    return replace(sources, flags=replace(sources.flags, std=standard)) if standard else sources
 
 
 def is_c23(macros: Macros) -> bool:

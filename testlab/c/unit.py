@@ -36,6 +36,7 @@ class Unit:
     external: dict[str, Span]  # the first use of each name that the linker resolves
     names: frozenset[str]  # every identifier that the user's code holds
     extensions: tuple[str, ...]  # attributes and the like, whose meaning the tree does not show
+    standard: str  # in which it was read, or "" for the usual one
 
     @property
     def is_c23(self) -> bool:
@@ -65,29 +66,28 @@ def translate(sources: Sources, known: Sequence[Unit] = ()) -> tuple[Unit, ...]:
     new = [file for file in sources.units if file not in units]
     with Scratch() as scratch, Threads() as pool:
         folder = sources.write(scratch)
-        checks = {file: pool.submit(standards.needs_c23, sources, file, folder) for file in new}
+        checks = {file: pool.submit(standards.standard_for, sources, file, folder) for file in new}
         units |= {file: _read_checked(sources, file, folder, checks[file]) for file in new}
     return tuple(units[file] for file in sources.units)
 
 
-def _read_checked(sources: Sources, file: File, folder: Path, needs_c23: Future[bool]) -> Unit:
+def _read_checked(sources: Sources, file: File, folder: Path, standard: Future[str]) -> Unit:
     """We read while the compiler checks. Its complaint explains any failure of ours."""
     try:
         unit = read_unit(sources, file, folder, spans=True)
     except Exception:
-        error = needs_c23.exception()
+        error = standard.exception()
         if isinstance(error, CompileError):
             raise error from None
-        if not needs_c23.result():
+        if standard.result() == sources.flags.std:
             raise
-    return read_unit(sources, file, folder, spans=True, as_c23=True) if needs_c23.result() else unit
+    if standard.result() == sources.flags.std:
+        return unit
+    return read_unit(standards.with_standard(sources, standard.result()), file, folder, spans=True)
 
 
-def read_unit(
-    sources: Sources, file: File, folder: Path, *, spans: bool, as_c23: bool = False
-) -> Unit:
+def read_unit(sources: Sources, file: File, folder: Path, *, spans: bool) -> Unit:
     """The typed tree of one file that is known to compile."""
-    sources = standards.in_c23(sources) if as_c23 else sources
     expansion = preprocess(sources, file, folder, spans=spans)
     tokens = expansion.tokens
     words = [token.text for token in tokens[:-1]]
@@ -114,7 +114,8 @@ def read_unit(
     items.append(Declaration(tokens[-1].before, ()))  # headers that come after all of the code
     external, names = reader.expressions.external, frozenset(words)
     extensions = (*expansion.extensions, *reader.expressions.types.doubts)
-    return Unit(file, tuple(items), reader.scopes, expansion.macros, external, names, extensions)
+    scopes, macros, standard = reader.scopes, expansion.macros, sources.flags.std
+    return Unit(file, tuple(items), scopes, macros, external, names, extensions, standard)
 
 
 def _read_headers(reader: StatementReader, expansion: Expansion, file: File) -> None:

@@ -189,6 +189,18 @@ def test_a_programs_own_names_win():
     assert program() == "<7,8>3"
 
 
+def test_a_test_file_may_bring_its_own_keyboard(tmp_path):
+    (tmp_path / "menu.c").write_text("#include <conio.h>\nint agrees() { return getch() == 'y'; }")
+    (tmp_path / "test_menu.c").write_text("""
+        #include <assert.h>
+        int agrees();
+        int getch(void) { return 'y'; }
+        void test_yes(void) { assert(agrees()); }
+        int main(void) { test_yes(); }""")
+    mutants = tl.mutate(tl.load(tmp_path / "menu.c"), "ROR")
+    assert len(tl.run(mutants, tmp_path / "test_menu.c").live) == 3  # >=, <= and true
+
+
 def test_a_boards_function_is_not_taken_for_turbo_cs():
     with pytest.raises(CompileError, match="nothing defines `delay`"):
         tl.from_source("int f(int n) { delay(n); return n; }").link()
@@ -212,3 +224,51 @@ def test_an_export_names_the_function_that_it_cannot_give(tmp_path):
 def test_nothing_is_proved_of_what_a_key_may_be():
     code = "int f(void) { int a = getch(); if (a == 1 && getch() == 200) return 1; return 0; }"
     assert not tl.generate(tl.from_source(code), "branch", seed=1).infeasible
+
+
+LIST = r"""
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+typedef union { int number; char text[4]; } value;
+typedef struct { int count; value items[]; } list;
+list *list_of(int count, ...) {
+    list *list = malloc(sizeof *list + count * sizeof(value));
+    va_list rest;
+    va_start(rest, count);
+    for (list->count = 0; list->count < count; list->count++)
+        list->items[list->count].number = va_arg(rest, int);
+    va_end(rest);
+    return list;
+}
+void each(const list *all, void (*visit)(value, void *), void *state) {
+    for (int i = 0; i < all->count; i++)
+        visit(all->items[i], state);
+}
+"""
+LIST_TESTS = r"""
+#include <assert.h>
+#include "list.c"
+static void add(value item, void *sum) { *(int *)sum += item.number; }
+static void test_sum(void) {
+    list *all = list_of(3, 1, 20, 300);
+    int sum = 0;
+    each(all, add, &sum);
+    assert(sum == 321);
+    free(all);
+}
+int main(void) { test_sum(); }
+"""
+
+
+def test_tests_in_c_pass_what_a_row_cannot(tmp_path):
+    (tmp_path / "list.c").write_text(LIST)
+    (tmp_path / "test_list.c").write_text(LIST_TESTS)
+    with pytest.raises(UnsupportedError, match="tests in C"):
+        tl.load(tmp_path / "list.c", entry="each")(None, None, None)
+    mutants = tl.mutate(tl.load(tmp_path / "list.c"), "ROR")
+    cells = tl.run(mutants, tmp_path / "test_list.c").to_pandas()["test_sum"]
+    by_change = {mutant.replacement: cells[mutant.id] for mutant in mutants}
+    assert by_change["list->count <= count"] == by_change["i <= all->count"] == "C"
+    assert by_change["i > all->count"] == "K"
+    assert by_change["i != all->count"] == "."

@@ -165,7 +165,7 @@ def test_reals_are_compared_within_the_tolerance_and_nan_equals_nan():
         ('int f(){ system("rm x"); }', {}, tl.UnsupportedError, "c:5:10.*Remove `system`"),
         ("int g(); int f(){ return g(); }", {}, tl.CompileError, "c:5:26.*nothing defines `g`"),
         ('int f(){ prinf("a"); }', {}, tl.CompileError, "Did you mean `printf`"),
-        ("int getline(char *s){}", {}, tl.CompileError, "library has its own `getline`"),
+        ("int rename(char *s){}", {}, tl.CompileError, "library has its own `rename`"),
         ("int f(){}", {"tolerance": -1}, tl.LabError, "tolerance"),
     ],
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+from testlab.c.standards import with_standard
 from testlab.c.unit import read_unit
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.schemata.rows import OVERFLOW, in_parallel
@@ -48,7 +49,7 @@ def target_of(mutant: Mutant, *, spans: bool = False) -> Target:
     with Scratch() as scratch:
         folder = sources.write(scratch)
         units = [
-            read_unit(sources, file, folder, spans=spans, as_c23=unit.is_c23)
+            read_unit(with_standard(sources, unit.standard), file, folder, spans=spans)
             if edited in unit.files
             else unit
             for unit, file in zip(program.units, sources.units, strict=True)

@@ -1,4 +1,4 @@
-"""C23, where the compiler has it. A plain build by the same compiler is the referee."""
+"""C23 and strict C, for files that need them. A plain build by the same compiler is the referee."""
 
 import subprocess
 
@@ -86,6 +86,24 @@ def test_a_variable_may_hide_a_typedef_from_its_own_initialiser():
     assert program(1) == 17
     assert tl.run(tl.mutate(program, "AOR"), [3]).score == 1
     assert tl.trace(program, 3).steps
+
+
+def test_a_name_that_only_posix_reserves_is_the_programs():
+    program = tl.from_source("""
+        #include <stdio.h>
+        #include <stdlib.h>
+        typedef struct { int minutes; } clock_t;
+        int getline(int most) { clock_t now = {most}; return now.minutes > 2; }""")
+    mutants = tl.mutate(program, "ROR")
+    assert tl.run(mutants, [1, 2, 3]).score == 1
+    assert tl.run(mutants[0], [1, 2, 3], engine="compile").score == 1
+
+
+@pytest.mark.needs("gcc")
+def test_a_length_that_only_clang_folds_names_clang(monkeypatch):
+    monkeypatch.setenv("CC", "gcc")
+    with pytest.raises(CompileError, match="length of `table`. Set CC=clang"):
+        tl.from_source("const int N = 26; int table[N]; int f(int n) { return table[n]; }")
 
 
 def test_what_older_compilers_have_of_it():
