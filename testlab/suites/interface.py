@@ -45,14 +45,14 @@ class Interface:
     enumerators: dict[str, int] = field(default_factory=dict, compare=False)
     units: tuple[Unit, ...] = field(default=(), compare=False, repr=False)
     own_files: Files = field(default_factory=dict, compare=False, repr=False)  # for every test
-    refusal: LabError | None = field(default=None, compare=False, repr=False)  # of a module
+    refusal: LabError | None = field(default=None, compare=False, repr=False)  # of rows
 
     @property
     def is_module(self) -> bool:
         return not self.entry
 
     def need_entry(self) -> None:
-        """Refuse a module, and say how to name an entry."""
+        """Refuse a module, or an entry with types that rows cannot hold, and say what to do."""
         if self.refusal:
             raise type(self.refusal)(str(self.refusal))
 
@@ -208,20 +208,18 @@ def describe(units: Sequence[Unit], entry: str | None, outputs: Sequence[str]) -
     choices = _likely_entries(units)
     if not choices:
         raise LabError(f"{units[0].file.name} defines no function, so there is nothing to test.")
-    if entry:
-        return _with_entry(units, entry, outputs)
     refusal = LabError(
         "Say which function to test, with entry=NAME or --entry NAME. "
         f"The choices are: {', '.join(choices)}."
     )
-    if entry is None and len(choices) == 1:
+    if entry or (entry is None and len(choices) == 1):
         try:
-            return _with_entry(units, choices[0], outputs)
+            return _with_entry(units, entry or choices[0], outputs)
         except UnsupportedError as error:
             refusal = error  # tests in C can still call it
     if outputs:
         raise refusal
-    return Interface("", {}, {"stdout": TEXT}, units=tuple(units), refusal=refusal)
+    return Interface(entry or "", {}, {"stdout": TEXT}, units=tuple(units), refusal=refusal)
 
 
 def _with_entry(units: Sequence[Unit], entry: str, outputs: Sequence[str]) -> Interface:
@@ -242,7 +240,7 @@ def _with_entry(units: Sequence[Unit], entry: str, outputs: Sequence[str]) -> In
             what = "result" if name == "return" else f"`{name}`"
             message = (
                 f"testlab cannot pass or compare {problem}, as in {function.name}'s {what}. "
-                "Test it through a function of your own that takes and returns plain values"
+                "Write tests in C for it, and give them with --tests FILE.c"
             )
             raise UnsupportedError(function.origin.extent.point(message))
     symbols = unit.scopes.globals.values()

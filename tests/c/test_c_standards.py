@@ -102,7 +102,7 @@ def test_a_name_that_only_posix_reserves_is_the_programs():
 @pytest.mark.needs("gcc")
 def test_a_length_that_only_clang_folds_names_clang(monkeypatch):
     monkeypatch.setenv("CC", "gcc")
-    with pytest.raises(CompileError, match="length of `table`. Set CC=clang"):
+    with pytest.raises(CompileError, match=r"length of `table`\. Set CC=clang"):
         tl.from_source("const int N = 26; int table[N]; int f(int n) { return table[n]; }")
 
 

@@ -261,11 +261,35 @@ int main(void) { test_sum(); }
 """
 
 
+def test_reading_one_argument_too_many_stops_a_run():
+    program = tl.from_source("""
+        #include <stdarg.h>
+        static double sum(int count, ...) {
+            va_list rest;
+            double total = 0;
+            for (int round = 0; round < 2; round++) {
+                va_start(rest, count);
+                for (int i = 0; i < count; i++)
+                    total += va_arg(rest, double);
+                va_end(rest);
+            }
+            return total;
+        }
+        double f(int n) {
+            double (*pointer)(int, ...) = sum;
+            return sum(n, 1.0, 2.0) + pointer(3, 0.0, 0.0, sum(1, 0.25));
+        }""")
+    assert program(2) == 7
+    assert "`va_arg` has no argument left" in program.run(3).reason
+
+
 def test_tests_in_c_pass_what_a_row_cannot(tmp_path):
     (tmp_path / "list.c").write_text(LIST)
     (tmp_path / "test_list.c").write_text(LIST_TESTS)
+    each = tl.mutate(tl.load(tmp_path / "list.c", entry="each"), "ROR")
     with pytest.raises(UnsupportedError, match="tests in C"):
-        tl.load(tmp_path / "list.c", entry="each")(None, None, None)
+        tl.run(each, [(None, None, None)])
+    assert len(tl.run(each, tmp_path / "test_list.c").mutants) == 7
     mutants = tl.mutate(tl.load(tmp_path / "list.c"), "ROR")
     cells = tl.run(mutants, tmp_path / "test_list.c").to_pandas()["test_sum"]
     by_change = {mutant.replacement: cells[mutant.id] for mutant in mutants}

@@ -13,6 +13,7 @@ from testlab.c.source import Sources
 from testlab.c.startup import hooks, without_hooks
 from testlab.c.tree import Expression, FunctionDefinition, Node, Statement, Symbol
 from testlab.c.types import Integer, Pointer, Record
+from testlab.running.native.instrumenter import variadics
 from testlab.running.native.instrumenter.accesses import CheckedAccesses, is_checked
 from testlab.running.native.instrumenter.checked_calls import checked_call
 from testlab.running.native.instrumenter.declarations import Declarations, initial, pattern_as
@@ -120,7 +121,8 @@ class Instrumenter(Printer):
         body = f"{{{typedef}{entering}{statements}{self._leaving(None)}}}\n"
         body += self._missing_return(node)
         self.function = None
-        return f"{header} {{ {self.homes.prologue()}{step}{parameters}\n{body} }}"
+        prologue = variadics.counters(node) + self.homes.prologue()
+        return f"{header} {{ {prologue}{step}{parameters}\n{body} }}"
 
     def returning(self, node: tree.Return) -> str:
         function = self.function
@@ -229,7 +231,8 @@ class Instrumenter(Printer):
             case tree.Binary():
                 return operation(self, node) or super().expression(node)
             case tree.Call():
-                return checked_call(self, node) or super().expression(node)
+                library_call = checked_call(self, node)
+                return library_call or variadics.counted_call(node, super().expression(node))
             case tree.Cast(type=types.Void(), operand=tree.Name()):
                 return "(void)0"  # which only says that the variable is not used
             case tree.Cast():
@@ -237,7 +240,8 @@ class Instrumenter(Printer):
                 return f"({type_name}){self.operand(node, node.operand)}"
             case tree.Opaque():
                 rewrite = self._kept.code if is_evaluated_text(node) else self._kept.sizes
-                return rewrite(node.text, self.position)
+                text = rewrite(node.text, self.position)
+                return variadics.counted_use(self.function, node, text, self.line)
             case tree.StatementExpression():
                 return f"({{ {local_labels(node)}{self.block(node.body)[1:]})"
         return super().expression(node)

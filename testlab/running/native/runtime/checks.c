@@ -51,3 +51,24 @@ void *testlab_fill(const volatile void *object, unsigned long size)
 {
     return memset((void *)object, (char)testlab_pattern, size);
 }
+
+/* How many arguments the call under way has in its `...`, if that is known. See `variadics.py`. */
+static long passed = LONG_MAX;
+
+void testlab_pass(long count)
+{
+    passed = count;
+}
+
+long testlab_take_passed(void)
+{
+    long count = passed;
+    passed = LONG_MAX;
+    return count;
+}
+
+void testlab_count_off(long *left, int line)
+{
+    if ((*left)-- == 0)
+        stop_because(TESTLAB_MISUSE, line, "`va_arg` has no argument left to read");
+}

@@ -187,6 +187,7 @@ static void run(const struct test *test, int is_endless)
     start_streams(data + test->input_size, test->stdin_size, test->output_limit);
     reset_library();
     conio_after_key = 0;
+    testlab_take_passed();
     reset_probes();
     if (!_setjmp(escape)) {
         may_escape = 1;

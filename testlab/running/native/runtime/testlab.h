@@ -29,6 +29,9 @@ long testlab_index(long index, long length, int may_be_past_end, const char *nam
 long testlab_length(long length, int line);
 long testlab_offset(long offset, int line);
 int testlab_character(long code, int line);
+void testlab_pass(long count);
+long testlab_take_passed(void);
+void testlab_count_off(long *left, int line);
 void *testlab_fill(const volatile void *object, unsigned long size);
 
 #define TESTLAB_DIVIDE(type, signed_bits, a, op, b, line) ({ \
