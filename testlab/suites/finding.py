@@ -6,20 +6,21 @@ helper. The code's shape decides where it can, and the names of functions where 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from testlab.c import tree, types
 from testlab.c.literals import string_bytes
 from testlab.c.source import Sources, decode
+from testlab.c.startup import hooks
 from testlab.c.tree import FunctionDefinition, Node, Statement
 from testlab.c.unit import Unit
 from testlab.suites import failing
 from testlab.suites.mentions import Mention, TestCode, callee_name, symbols_in, words_of
 
 SETS_UP = re.compile(r"(?i)set_?up|^(before|init|reset|prepare)|^test_init$")
-TEARS_DOWN = re.compile(r"(?i)tear_?down|^(after|clean_?up)|^test_clean_?up$")
+TEARS_DOWN = re.compile(r"(?i)tear_?down|^(after|clean_?up)|^test_clean_?up$|leaks$")
 _FIXTURE = re.compile(r"(?i)set_?up|tear_?down|fixture|group_tests")
 _ONLY_FIXTURE = re.compile(r"(?i)(tests?_?)?(set_?up|tear_?down)(_?tests?)?")
 _FRAMEWORK = re.compile("Unity(Begin|End|$)|srunner_|greatest_|GREATEST_")
@@ -36,20 +37,25 @@ class FoundTest:
 class Found:
     """The tests that `main` leads to, in the order of the text."""
 
-    def __init__(self, code: TestCode, main: FunctionDefinition) -> None:
+    def __init__(self, code: TestCode, main: FunctionDefinition, first: Container[str]) -> None:
+        """The functions named in `first` run before `main`, and may register tests."""
         self.code, self.main = code, main
+        self._constructors = [function for function in code.functions if function.name in first]
         self.runners = [main]
         self.owners: dict[Node, set[str]] = {}  # the tests that each part of a runner leads to
         self.sites: set[Statement] = set()  # the statements that only serve their owners
         self._tests: dict[FunctionDefinition, FoundTest] = {}
         self._is_runner: dict[FunctionDefinition, bool] = {main: True}
+        for constructor in self._constructors:
+            for mention in code.mentions(constructor):
+                if not mention.is_call and self._is_test(mention):
+                    self._tests[mention.function] = _found(mention)
         if not self._is_one_test():
             self._visit(main, ())
         for runner in self.runners:
             for block in runner.walk():
                 if isinstance(block, tree.Block):
                     self._add_neighbours(block.statements)
-        self._add_rest_of_main()
 
     @property
     def tests(self) -> list[FoundTest]:
@@ -172,15 +178,18 @@ class Found:
         is_named = is_named_as_test(function.name)
         if isinstance(holder, tree.Binary):
             is_fixture = _FIXTURE.search(function.name + holder.origin.extent.text)
-            return is_named and not (is_fixture or function.parameters)
+            is_meant = is_named or mention.caller in self._constructors
+            return is_meant and not (is_fixture or function.parameters)
         if isinstance(holder, tree.Call):
             name, callee = callee_name(holder), holder.callee
             if _FIXTURE.search(name) or self.code.uses_module(callee):
                 return False
             is_own = any(self.code.definition(symbol) for symbol in symbols_in(callee))
             return bool(_REGISTERS.search(name)) or (is_own and not function.parameters)
+        if is_named or (_label(holder) and function.result == types.VOID):
+            return True
         whole = self.code.with_helpers(function)
-        return is_named or any(self.code.uses_module(f) or failing.is_check(f) for f in whole)
+        return any(self.code.uses_module(f) or failing.is_check(f) for f in whole)
 
     # Which statements can be skipped when a test is left out
 
@@ -206,15 +215,6 @@ class Found:
                 served = list(_until(name, statements[:position][::-1]))
             if owners := {test for other in served for test in direct[other]}:
                 self.owners[statement] = owners
-                self.sites.add(statement)
-
-    def _add_rest_of_main(self) -> None:
-        """The checks that `main` makes by itself are one more test."""
-        for statement in self.main.body.statements if self._tests else ():
-            is_free = statement not in self.owners and _can_skip(statement)
-            if is_free and self.code.uses_module(statement) and failing.is_check(statement):
-                self._tests[self.main] = FoundTest("main", self.main)
-                self.owners[statement] = {"main"}
                 self.sites.add(statement)
 
     # How they fail
@@ -247,7 +247,7 @@ class Found:
         marks: failing.Marks = {}
         for function in self.code.functions:
             marks |= failing.failure_marks(function, counters)
-        for test in self._tests.keys() - {self.main}:
+        for test in self._tests:
             marks |= failing.early_returns(test)
         return marks
 
@@ -257,7 +257,7 @@ def find_tests(sources: Sources, units: Sequence[Unit]) -> Found:
     code = TestCode(sources, units)
     main = code.public("main")
     assert isinstance(main, FunctionDefinition)
-    return Found(code, main)
+    return Found(code, main, {hook.name for hook in hooks(units)})
 
 
 def is_named_as_test(name: str) -> bool:
@@ -305,13 +305,17 @@ def _calls_pointer(function: FunctionDefinition) -> bool:
 
 
 def _found(mention: Mention) -> FoundTest:
-    name, holder = mention.function.name, _holder(mention)
+    name = mention.function.name
     variables = {node.symbol.name for node in mention.path if isinstance(node, tree.Declarator)}
     if name.removesuffix("_fn") in variables:  # as Check's START_TEST makes it
         name = name.removesuffix("_fn")
+    return FoundTest(name, mention.function, _label(_holder(mention)))
+
+
+def _label(holder: Node | None) -> str:
     parts = holder.walk() if isinstance(holder, tree.Element) else ()
     labels = (decode(string_bytes(node.text)) for node in parts if isinstance(node, tree.String))
-    return FoundTest(name, mention.function, next(labels, ""))
+    return next(labels, "")
 
 
 def _start_of(statement: Node) -> tuple[object, int]:

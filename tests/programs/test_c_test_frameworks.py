@@ -20,7 +20,7 @@ UNITY_H = """#define UNITY_FRAMEWORK_H
 extern struct State { int TestFailures; } Unity;
 void setUp(void), tearDown(void), UnityDefaultTestRun(void (*)(void), const char *, int);
 void UnityFail(int line), UnityIgnore(void), UnityPass(void);
-#define UNITY_BEGIN()
+#define UnityBegin(file)
 #define UNITY_END() Unity.TestFailures
 #define RUN_TEST(test) UnityDefaultTestRun(test, #test, __LINE__)
 #define TEST_ASSERT(ok) do { if (!(ok)) UnityFail(__LINE__); } while (0)
@@ -197,6 +197,7 @@ def test_a_suite_of_c_tests_is_a_suite(matrix, tmp_path):
     assert matrix.mutants.program.suite(edited).names[-1] == "test_left"
 
 
+@pytest.mark.filterwarnings("ignore:.*runs as one column")
 def test_rows_and_c_tests_do_not_mix():
     program = tl.from_source("int twice(int n) { return 2 * n; }\nint main(void) { return 1; }")
     text = "#include <assert.h>\nint twice(int);\nint main(void) { assert(twice(4) == 8); }"
@@ -228,6 +229,7 @@ def test_a_saved_matrix_needs_no_file(matrix, tmp_path):
         tl.load_matrix(tmp_path / "matrix.json")
 
 
+@pytest.mark.filterwarnings("ignore:.*runs as one column")
 def test_a_folder_gives_the_tests_of_each_program_in_it(program, tmp_path):
     head = '#include <assert.h>\n#include "counter.h"\n'
     files = {

@@ -48,14 +48,14 @@ def mutants():
     return every.only([mutant.id for mutant in every if "%" in mutant.replacement])
 
 
-def judged(mutants, text, note=None):
+def judged(mutants, text, *notes):
     """For each column, the functions whose mutant it kills."""
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always", LabWarning)
         suite = mutants.program.suite(File("test_it.c", HEAD + text))
     assert [str(warning.message) for warning in said] == list(suite.notes)
-    assert len(suite.notes) == bool(note), suite.notes
-    assert all(note in text for text in suite.notes)
+    assert len(suite.notes) == len(notes), suite.notes
+    assert all(part in note for part, note in zip(notes, suite.notes, strict=True))
     matrix = tl.run(mutants, suite)
     return {
         name: {mutant.function for mutant in mutants if name in matrix.killers(mutant)}
@@ -72,7 +72,7 @@ SHAPES = {
     ),
     "checks in main too": (
         ASSERTING + "int main(void) { test_inc(); test_dbl(); assert(neg(5) == -5); }",
-        BOTH | {"main": {"neg"}},
+        {"test_inc": {"inc", "neg"}, "test_dbl": {"dbl", "neg"}},
     ),
     "runners and helpers": (
         """
@@ -139,6 +139,16 @@ SHAPES = {
             for (int i = 0; i < 2; i++) { tests[i](); sound(); } }""",
         {"test_inc": {"inc", "neg"}, "test_dbl": {"dbl", "neg"}},
     ),
+    "tests that register themselves": (
+        """static void (*all[9])(void);
+        static int count;
+        #define TEST(name) void name(void); \\
+            __attribute__((constructor)) void add_##name(void) { all[count++] = name; } void name()
+        TEST(adds) { assert(inc(5) == 6); }
+        TEST(doubles) { assert(dbl(5) == 10); }
+        int main(void) { for (int i = 0; i < count; i++) all[i](); }""",
+        {"adds": {"inc"}, "doubles": {"dbl"}},
+    ),
     "a main that counts": (
         RETURNING
         + """int main(void) {
@@ -195,7 +205,8 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_column_kills_only_what_its_test_checks(mutants, shape):
     text, expected = SHAPES[shape]
-    found = judged(mutants, text, "as one column" if list(expected) == ["main"] else None)
+    notes = ["as one column"] if list(expected) == ["main"] else []
+    found = judged(mutants, text, *notes)
     assert found == expected
     assert list(found) == list(expected)
 
@@ -228,6 +239,34 @@ def test_tests_that_need_each_other_are_one_column(mutants):
     void test_dbl(void) { assert(dbl(n) == 12); }
     int main(void) { test_inc(); test_dbl(); }"""
     assert judged(mutants, text, "not alone: test_dbl") == {"main": {"inc", "dbl"}}
+
+
+@pytest.mark.needs("cmocka")
+def test_cmocka_with_a_test_that_skips_and_a_main_that_drops_the_verdict(mutants):
+    text = """#include <setjmp.h>
+    #include <stdarg.h>
+    #include <cmocka.h>
+    void adds(void **state) { assert_int_equal(inc(5), 6); }
+    void later(void **state) { skip(); }
+    const struct CMUnitTest all[] = {cmocka_unit_test(later), cmocka_unit_test(adds)};
+    int main(void) { cmocka_run_group_tests(all, NULL, NULL); }"""
+    assert judged(mutants, text, "returns 0 even if", "no column: later") == {"adds": {"inc"}}
+
+
+@pytest.mark.needs("check")
+def test_check_with_tests_of_a_signal_and_of_an_exit(mutants):
+    text = """#include <check.h>
+    #include <signal.h>
+    START_TEST(aborts) { if (dbl(5) == 10) abort(); } END_TEST
+    START_TEST(exits) { exit(inc(5)); } END_TEST
+    int main(void) {
+        Suite *suite = suite_create("all");
+        TCase *core = tcase_create("core");
+        tcase_add_test_raise_signal(core, aborts, SIGABRT);
+        tcase_add_exit_test(core, exits, 6);
+        suite_add_tcase(suite, core);
+        srunner_run_all(srunner_create(suite), CK_NORMAL); }"""
+    assert judged(mutants, text, "returns 0 even if") == {"aborts": {"dbl"}, "exits": {"inc"}}
 
 
 def test_columns_come_in_the_order_of_the_run(mutants):

@@ -9,6 +9,7 @@ from testlab.c.printer import Printer
 from testlab.c.source import File, Sources
 from testlab.c.tree import FunctionDefinition
 from testlab.c.unit import Unit, translate
+from testlab.running.native.instrumenter.homes import c_string
 from testlab.suites.failing import is_check, is_constant
 from testlab.suites.finding import is_named_as_test
 from testlab.suites.mentions import TestCode
@@ -76,20 +77,20 @@ def _main(code: TestCode, unit: Unit) -> str:
     if not tests:
         raise NoTestsError.of(unit.file.name)
     if "UNITY_FRAMEWORK_H" in unit.macros.bodies:
-        return _for_unity(tests, fixtures)
+        return _for_unity(unit.file.name, tests, fixtures)
     before, after = (f"{name}();" if name else "" for name in fixtures.values())
     lines = [f"{before} if ({_failed(test)}) return 1; {after}" for test in tests]
     return "\n".join(["int main(void) {", *lines, "}\n"])
 
 
-def _for_unity(tests: Sequence[FunctionDefinition], fixtures: dict[str, str]) -> str:
+def _for_unity(file: str, tests: Sequence[FunctionDefinition], fixtures: dict[str, str]) -> str:
     """What Unity's own script would write."""
     lines = [
         f"void {role}(void) {{ {f'{name}();' if name else ''} }}"
         for role, name in fixtures.items()
         if name != role
     ]
-    lines += ["int main(void) {", "UNITY_BEGIN();"]
+    lines += ["int main(void) {", f"UnityBegin({c_string(file)});"]
     for test in tests:
         lines.append(f'UnityDefaultTestRun({test.name}, "{test.name}", {test.origin.extent.line});')
     return "\n".join([*lines, "return UNITY_END(); }\n"])

@@ -75,7 +75,7 @@ class Survey:
     def _groups(self) -> Groups:
         """The tests that run together, which as a rule are single ones, in the order of a run."""
         (whole,) = self._run(WAYS[0], [list(self._tests)])
-        entered = [name for name in whole.labels if name in self._tests and name != "main"]
+        entered = [name for name in whole.labels if name in self._tests]
         names = list(dict.fromkeys([*(entered if whole.has_passed else ()), *self._tests]))
         way, alone, unfit = self._best_way(names, entered)
         for name in (name for name in names if name not in unfit):

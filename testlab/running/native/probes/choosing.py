@@ -57,7 +57,6 @@ class Choosing(Probe):
     def __init__(self, found: Found) -> None:
         self._found = found
         self._names = {test.function: test.name for test in found.tests}
-        self._names.pop(found.main, None)
         self._own = set(found.code.functions)
         self._helpers = {f for test in self._names for f in found.code.with_helpers(test)[1:]}
         self._loops = {
@@ -85,8 +84,6 @@ class Choosing(Probe):
         return _HARNESS.format(call=main_call(entry))
 
     def entering(self, writer: UnitWriter, function: FunctionDefinition) -> str:
-        if function is self._found.main:
-            return f"{_logged(writer, 'main')};"
         if not (name := self._names.get(function)):
             return ""
         result = function.result.unqualified()
