@@ -118,6 +118,13 @@ def test_format_2_carries_flags_support_and_mutants_of_a_header():
     assert matrix.mutants.program(9) == 13
 
 
+def test_format_2_carries_tests_in_c():
+    matrix = tl.load_matrix(STORED / "matrix-2-c-tests.json")
+    assert matrix.suite.names == ("test_adds", "test_stops", "test_room")
+    assert list(tl.run(matrix.mutants, matrix.suite)) == list(matrix)
+    assert matrix.score == 6 / 7
+
+
 def test_a_key_of_format_2_still_opens(tmp_path):
     lab = STORED / "assignment-2"
     with ThreadPoolExecutor(1) as pool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from testlab.c import libc
-from testlab.c.source import Sources, printable
+from testlab.c.source import Sources, is_file, printable
 from testlab.c.unit import Unit
 from testlab.programs.c_tests.mains import with_main
 from testlab.programs.c_tests.reading import read_c_tests
@@ -28,7 +28,7 @@ from testlab.suites.suite import Suite, make_suite, of_c_tests
 from testlab.suites.values import Value
 from testlab.suites.written import make_call
 from testlab.support.displayable import Displayable
-from testlab.support.errors import LabError, RunError
+from testlab.support.errors import LabError, RunError, SuiteError
 from testlab.support.wording import count
 
 
@@ -107,6 +107,12 @@ class Program(Target, Displayable):
                 return of_c_tests(self.interface, given, self.suite)
         if found := read_c_tests(tests, self.sources, self._columns):
             return of_c_tests(self.interface, found, self.suite)
+        if (
+            self.is_module
+            and isinstance(tests, str | Path)
+            and not is_file(Path(tests).expanduser())
+        ):
+            raise SuiteError(f"There is no .c file of tests at {tests}. Name one, or its folder.")
         return self.suite_within(tests, None)
 
     def test_program(self, file: TestFile) -> "Program":

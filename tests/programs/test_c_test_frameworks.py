@@ -253,3 +253,5 @@ def test_a_file_with_no_test_says_what_was_looked_for(program, text):
 def test_a_missing_file_is_named(program):
     with pytest.raises(SuiteError, match=r"no file of tests 'test_none\.c'"):
         program.suite("test_none.c")
+    with pytest.raises(SuiteError, match=r"no \.c file of tests at nowhere"):
+        program.suite("nowhere")

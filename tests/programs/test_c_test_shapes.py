@@ -257,16 +257,16 @@ def test_cmocka_with_a_test_that_skips_and_a_main_that_drops_the_verdict(mutants
 def test_check_with_tests_of_a_signal_and_of_an_exit(mutants):
     text = """#include <check.h>
     #include <signal.h>
-    START_TEST(aborts) { if (dbl(5) == 10) abort(); } END_TEST
+    START_TEST(raises) { if (dbl(5) == 10) raise(SIGUSR1); } END_TEST
     START_TEST(exits) { exit(inc(5)); } END_TEST
     int main(void) {
         Suite *suite = suite_create("all");
         TCase *core = tcase_create("core");
-        tcase_add_test_raise_signal(core, aborts, SIGABRT);
+        tcase_add_test_raise_signal(core, raises, SIGUSR1);
         tcase_add_exit_test(core, exits, 6);
         suite_add_tcase(suite, core);
         srunner_run_all(srunner_create(suite), CK_NORMAL); }"""
-    assert judged(mutants, text, "returns 0 even if") == {"aborts": {"dbl"}, "exits": {"inc"}}
+    assert judged(mutants, text, "returns 0 even if") == {"raises": {"dbl"}, "exits": {"inc"}}
 
 
 def test_columns_come_in_the_order_of_the_run(mutants):

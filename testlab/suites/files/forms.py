@@ -60,6 +60,11 @@ def check_writable(layout: SuiteLayout, path: Path) -> None:
 
 def _extension(layout: SuiteLayout, path: Path) -> str:
     extension = path.suffix.lower() or ".txt"
+    if extension == ".c":
+        raise SuiteError(
+            f"{path}: a suite of rows cannot be a .c file, or be mixed with one. "
+            f"Use {', '.join(_FORMS)}, or keep the tests in C in a suite of their own."
+        )
     if extension not in _FORMS:
         raise SuiteError(
             f"{path}: a suite cannot be a {extension} file. "

@@ -52,7 +52,10 @@ static void hand_back(int ending, int line)
 __attribute__((__noreturn__)) static void die_of(int number)
 {
     fflush(NULL);
+    sigset_t none; /* its handler may have blocked it */
+    sigemptyset(&none);
     signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     raise(number);
     _exit(1);
 }
