@@ -88,11 +88,10 @@ def execute(
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a command in a folder, in a process group of its own, and capture what it prints."""
     pools: Sequence[Threads] = getattr(_local, "pools", ())
-    temporary = dict.fromkeys(("TMPDIR", "TEMP"), str(folder))  # Check reads the second
     with subprocess.Popen(
         command,
         cwd=folder,
-        env={**os.environ, "LC_ALL": "C", **temporary},
+        env={**os.environ, "LC_ALL": "C", "TMPDIR": str(folder)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
