@@ -57,9 +57,16 @@ def _ranks(table: KillTable[HasName]) -> dict[str, Rank]:
             elif guards and _statement_of(mutant) in guards:
                 ranks[mutant.id] = Rank.ECHO
             else:
-                ranks[mutant.id] = _RANKS.get(mutant.operator, Rank.OPERAND)
+                ranks[mutant.id] = _rank_of_change(mutant)
             previous = mutant.id
     return ranks
+
+
+def _rank_of_change(mutant: Mutant) -> Rank:
+    match mutant.operator, _outwards(mutant):
+        case "SDL", [tree.Return(), tree.Block(), tree.FunctionDefinition()]:
+            return Rank.OPERAND  # the last `return`, whose loss a compiler warns of
+    return _RANKS.get(mutant.operator, Rank.OPERAND)
 
 
 def _guards(mutants: list[Mutant], unreached: set[str]) -> set[tree.If]:

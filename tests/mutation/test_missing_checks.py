@@ -167,6 +167,7 @@ def test_the_test_that_sees_the_difference_is_the_one_explained(folder):
     assert matrix.explain(mutant, 0).missing_check.kind == "hidden"
     explanation = matrix.explain(mutant)
     assert (explanation.test.name, explanation.missing_check.what) == ("test_1", "sum")
+    assert explanation.differences == {"till->sum": ("2", "0")}
     html = why_html.explained(explanation)
     assert "✗ Reveal" in html
     assert "&lt;b&gt;" in html

@@ -56,6 +56,12 @@ def test_reach_does_not_depend_on_where_the_mutants_are(shop, engine):
     assert found == [(None, False), (0, True), (None, True)]
 
 
+def test_a_lost_result_tells_less_than_a_lost_effect():
+    program = tl.from_source("int a(int *p) {\n return 1;\n}\nvoid f(int n) {\n a(&n);\n}")
+    matrix = tl.run(tl.mutate(program, "SDL"), [1])
+    assert [line[0].original for line in matrix.live_by_line] == ["a(&n);", "return 1;"]
+
+
 def test_the_most_telling_come_first(shop):
     matrix = tl.run(tl.mutate(shop, "sufficient,SDL"), TESTS)
     firsts = [(line[0].operator, line[0].line) for line in matrix.live_by_line]

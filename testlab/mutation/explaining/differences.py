@@ -1,13 +1,17 @@
 """Find the first note in which two traced runs differ, and put the difference in words."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from testlab.c.source import decode, printable
+from testlab.c.types import Array, Pointer, Record, Type
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.schemata.notes import VALUE
 from testlab.programs.trace import Recording, Trace, TraceEvent
-from testlab.running.native.probes.watch import show
+from testlab.running.native.probes.watch import MORE, show
+from testlab.suites.c_tests import CTest
+from testlab.suites.values import FREED, UNSET, Value
 
 Differences = dict[str, tuple[str, str]]  # for each part of the state: the original's, the mutant's
 VALUE_OF = "value of "
@@ -32,6 +36,8 @@ class Divergence(NamedTuple):
 class _StatePart(NamedTuple):
     text: str
     identity: object  # equal only if the whole values are, while the text may be cut short
+    type: Type | None = None  # of a variable
+    value: Value = None
 
 
 def changed_first_value(mutant: Mutant) -> Divergence:
@@ -46,7 +52,11 @@ def divergence(before: Recording, after: Recording, original: Trace, mutated: Tr
     steps = min(ours.step, len(original) - 1), min(theirs.step, len(mutated) - 1)
     if ours.event.state < 0 or theirs.event.state < 0:  # there was no room to keep them
         return Divergence({}, steps)
-    return Divergence(_compared(_described(before, ours), _described(after, theirs)), steps)
+    old, new = _described(before, ours), _described(after, theirs)
+    found = _compared(old, new)
+    return Divergence(
+        _narrowed(found, old, new) if isinstance(original.test, CTest) else found, steps
+    )
 
 
 def notes_of(recording: Recording) -> list[TakenNote]:
@@ -81,11 +91,25 @@ def _compared(old: dict[str, _StatePart], new: dict[str, _StatePart]) -> Differe
     for name in old | new:
         left, right = old.get(name, missing), new.get(name, missing)
         is_out_of_scope = has_moved and missing in (left, right)
-        if left == right or is_out_of_scope:
+        if left[:2] == right[:2] or is_out_of_scope:
             continue
         remark = " (elsewhere, or past what is shown)" if left.text == right.text else ""
         found[name] = left.text, right.text + remark
     return found
+
+
+def _narrowed(
+    found: Differences, old: dict[str, _StatePart], new: dict[str, _StatePart]
+) -> Differences:
+    """A module keeps its state in structs, so name `stack->size` in place of all of `stack`."""
+    narrowed: Differences = {}
+    for name, texts in found.items():
+        type = old[name].type if name in old and name in new and " " not in name else None
+        parts = unequal_parts(name, type, old[name].value, new[name].value) if type else ()
+        narrowed |= {part: (show(ours), show(theirs)) for part, ours, theirs in parts} or {
+            name: texts
+        }
+    return narrowed
 
 
 def _described(recording: Recording, note: TakenNote) -> dict[str, _StatePart]:
@@ -100,7 +124,7 @@ def _described(recording: Recording, note: TakenNote) -> dict[str, _StatePart]:
             name = VALUE_OF + name
         elif variable.function not in ("", function):
             name = f"{variable.function}.{name}"
-        parts[name + "'" * seen[name]] = _StatePart(show(value), digest)
+        parts[name + "'" * seen[name]] = _StatePart(show(value), digest, variable.type, value)
         seen[name] += 1
     output = decode(recording.record.output[:printed])
     latest = output if len(output) <= _SHOWN_OUTPUT else f"…{output[-_SHOWN_OUTPUT:]}"
@@ -109,6 +133,26 @@ def _described(recording: Recording, note: TakenNote) -> dict[str, _StatePart]:
     parts["amount of input read"] = _StatePart(str(read), read)
     parts["state of rand or strtok"] = _StatePart(f"{library % 2**32:08x}", library)
     return parts
+
+
+def unequal_parts(
+    path: str, type: Type, old: Value, new: Value
+) -> Iterator[tuple[str, Value, Value]]:
+    """The parts that differ, among those for which a test could expect the original's value."""
+    inner = type.target if isinstance(type, Pointer) else type
+    if isinstance(old, dict) and isinstance(new, dict) and isinstance(inner, Record):
+        step = path + ("." if inner is type else "->")
+        for field in inner.fields():
+            name = str(field.name)
+            yield from unequal_parts(step + name, field.type, old[name], new[name])
+    elif isinstance(old, list) and isinstance(new, list):
+        element = type.element if isinstance(type, Array) else inner
+        for index, (ours, theirs) in enumerate(zip(old, new, strict=False)):
+            yield from unequal_parts(f"{path}[{index}]", element, ours, theirs)
+    elif not any(old is special for special in (UNSET, FREED, MORE)) and new is not MORE:
+        is_resized = {old.__class__, new.__class__} == {dict, list}  # one struct, or several
+        if show(old, 10_000) != show(new, 10_000) and not is_resized:
+            yield path, old, new
 
 
 def one_line(code: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from testlab.c import tree
 from testlab.c.source import decode
-from testlab.c.types import Array, Pointer, Record, Type
+from testlab.mutation.explaining.differences import unequal_parts
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.schemata.metamutant import Metamutant
 from testlab.mutation.schemata.switches import Switches
@@ -15,13 +15,13 @@ from testlab.programs.trace import Recording, TraceEvent
 from testlab.running.batch import Batch, Job
 from testlab.running.native.probes.showing import Showing, Shown
 from testlab.running.native.probes.tracer import Numbering
-from testlab.running.native.probes.watch import MORE, StateReader, show
+from testlab.running.native.probes.watch import StateReader, show
 from testlab.running.records import RunRecord
 from testlab.running.runner import Runner
 from testlab.suites.assertions import Assertions, Look
 from testlab.suites.c_tests import CTest
 from testlab.suites.mentions import symbols_in
-from testlab.suites.values import FREED, UNSET, Value
+from testlab.suites.values import Value
 
 _WIDTH = 60  # of a value in a sentence
 _HEADER = 4  # numbers before a value, as `testlab_show` in the runtime writes them
@@ -81,7 +81,7 @@ class Onlooker:
             if is_bound and len(old.by_mark[ours.mark]) != len(new.by_mark[ours.mark]):
                 continue  # it is not checked, but only says how often to go round
             if ours.mark not in seen:
-                parts = _unequal("", shown.type, old.value(ours), new.value(theirs))
+                parts = unequal_parts("", shown.type, old.value(ours), new.value(theirs))
                 for part, *values in islice(parts, 1):
                     seen[ours.mark] = Sighting(shown, part, *(show(v, _WIDTH) for v in values))
         got = [one for one in seen.values() if one.shown.role != "look"]
@@ -123,24 +123,6 @@ def _unequal_events(old: _Run, new: _Run, again: _Run) -> Iterator[tuple[TraceEv
         theirs, repeated = next(turns[ours.mark], (ours, ours))
         if ours.digest != theirs.digest and ours.digest == repeated.digest:
             yield ours, theirs
-
-
-def _unequal(path: str, type: Type, old: Value, new: Value) -> Iterator[tuple[str, Value, Value]]:
-    """The parts that differ, among those for which a test could expect the original's value."""
-    inner = type.target if isinstance(type, Pointer) else type
-    if isinstance(old, dict) and isinstance(new, dict) and isinstance(inner, Record):
-        step = path + ("." if inner is type else "->")
-        for field in inner.fields():
-            name = str(field.name)
-            yield from _unequal(step + name, field.type, old[name], new[name])
-    elif isinstance(old, list) and isinstance(new, list):
-        element = type.element if isinstance(type, Array) else inner
-        for index, (ours, theirs) in enumerate(zip(old, new, strict=False)):
-            yield from _unequal(f"{path}[{index}]", element, ours, theirs)
-    elif not any(old is special for special in (UNSET, FREED, MORE)) and new is not MORE:
-        is_resized = {old.__class__, new.__class__} == {dict, list}  # one struct, or several
-        if show(old, 10_000) != show(new, 10_000) and not is_resized:
-            yield path, old, new
 
 
 def _printed(old: _Run, new: _Run, again: _Run) -> Iterator[Sighting]:

@@ -184,6 +184,8 @@ def _stops(explanation: Explanation) -> list[_Stop]:
     row = explanation.row
     meanings = dict(STOPS if explanation.compare == "output" else WEAK_STOPS)
     if explanation.compare == "output":
+        if explanation.suite.is_in_c:
+            meanings[Cell.NOT_PROPAGATED] = "infected, not noticed"
         if Cell.SURVIVED not in row:
             del meanings[Cell.SURVIVED]
         if explanation.equivalence and Cell.OVER_BUDGET in row:
