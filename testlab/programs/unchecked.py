@@ -36,7 +36,11 @@ def _is_idle(found: Found, test: FoundTest, checking: set[FunctionDefinition]) -
         is_check = code.uses_module(site) and failing.is_check(site)
         if is_check or _EXPECTS_ENDING.search(site.origin.extent.text):
             return False
-    starts = chain([test.function], _fixtures(found, test))
+    # One macro may write all of a framework's functions into the file, as greatest's does.
+    fixtures = (
+        one for one in _fixtures(found, test) if one.body.origin.extent != one.origin.extent
+    )
+    starts = chain([test.function], fixtures)
     return all(checking.isdisjoint(code.with_helpers(function)) for function in starts)
 
 

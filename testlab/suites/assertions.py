@@ -2,7 +2,7 @@
 
 Macros are expanded, so an assertion is known by what it does: it leads to a *way to fail*. That is
 a call of `abort` or of a framework, a failure that is counted or printed, or a verdict that is
-returned. We slice the test code backwards from those (Weiser, 1984). In doubt, code is kept.
+returned. We slice the test code backwards from those. In doubt, code is kept.
 """
 
 import re
@@ -90,7 +90,9 @@ class Assertions:
         if isinstance(helper, FunctionDefinition):
             for parameter, argument in zip(helper.parameters, call.arguments, strict=False):
                 self._alias(parameter, argument)
-                if self._matters(parameter):
+                if self._matters(parameter) and _is_untyped(parameter.type):
+                    self._heed(_uncast(argument), Look.CONTENTS, is_look=True)
+                elif self._matters(parameter):
                     self._heed(argument, Look.VALUE, is_look=argument.type.is_arithmetic)
             return helper in self._acting
         if not symbol or symbol.kind != "function":
@@ -199,6 +201,11 @@ def _loses(given: Type, stored: Type) -> bool:
     """Whether a conversion makes different values the same, as that to `bool` does."""
     is_rounded = isinstance(given, Real) and isinstance(stored, types.Integer)
     return is_rounded or getattr(stored, "bits", 64) < getattr(given, "bits", 64)
+
+
+def _is_untyped(type: Type) -> bool:
+    """Behind a `void *`, a helper reads what we cannot show."""
+    return isinstance(type, Pointer) and type.target.unqualified() == types.VOID
 
 
 def _uncast(pointer: Expression) -> Expression:

@@ -167,7 +167,7 @@ def test_the_test_that_sees_the_difference_is_the_one_explained(folder):
     assert matrix.explain(mutant, 0).missing_check.kind == "hidden"
     explanation = matrix.explain(mutant)
     assert (explanation.test.name, explanation.missing_check.what) == ("test_1", "sum")
-    assert explanation.differences == {"till->sum": ("2", "0")}
+    assert explanation.differences["till->sum"] == ("2", "0")
     html = why_html.explained(explanation)
     assert "✗ Reveal" in html
     assert "&lt;b&gt;" in html
@@ -182,6 +182,13 @@ def test_a_kill_and_a_row_have_no_missing_check(folder, mutants):
     assert (explanation.cell, explanation.missing_check, rows.without_checks) == ("i", None, ())
 
 
+def test_weak_mutation_stops_before_any_check(folder, mutants):
+    mutant = raised(mutants, 30)
+    matrix = tl.run(mutant, write_tests(folder, ["till_add(till, 2);"]), compare="statement")
+    explanation = matrix.explain(mutant)
+    assert (explanation.cell, explanation.missing_check) == ("K", None)
+
+
 def test_text_that_a_library_function_compares(folder, mutants):
     (mutant,) = mutants.where(original='"till"')
     bodies = [
@@ -193,6 +200,46 @@ def test_text_that_a_library_function_compares(folder, mutants):
     assert [(check.kind, check.what) for check in checks] == [
         ("weak", "name"),
         ("unchecked", "what till_name returned"),
+    ]
+
+
+QUEUE = """\
+#include <stdio.h>
+typedef struct Node { int value; struct Node *next; } Node;
+typedef struct { Node *first, *last; } Queue;
+static void join(Queue *queue, Node *node)
+{
+    *(queue->first ? &queue->last->next : &queue->first) = node;
+    if (node->value > 1) queue->last = node;
+    if (!queue->last) queue->last = node;
+}
+static void save(int n) { FILE *f = fopen("n.txt", "w"); fprintf(f, "%d", n + 7); fclose(f); }
+"""
+QUEUE_TESTS = """\
+#include <assert.h>
+#include <string.h>
+#include "queue.c"
+static void same(const void *a, const void *b, int size) { assert(!memcmp(a, b, size)); }
+#define TWO Queue queue = {0}; Node a = {1}, b = {2}; join(&queue, &a); join(&queue, &b)
+void test_last(void) { TWO; assert(queue.first->next == &b); }
+void test_bytes(void) { TWO; Node *first = &a; same(&queue, &first, sizeof first); }
+void test_save(void) { save(1); }
+int main(void) { test_last(); test_bytes(); test_save(); return 0; }
+"""
+
+
+def test_a_second_pointer_untyped_memory_and_a_file(tmp_path):
+    (tmp_path / "queue.c").write_text(QUEUE)
+    (tmp_path / "test_queue.c").write_text(QUEUE_TESTS)
+    made = tl.mutate(tl.load(tmp_path / "queue.c", entry=""), "CRP")
+    last, saved = raised(made, 1), raised(made, 7)
+    matrix = tl.run([last, saved], tmp_path / "test_queue.c")
+    cells = (last, "test_last"), (last, "test_bytes"), (saved, "test_save")
+    checks = [matrix.explain(*cell).missing_check for cell in cells]
+    assert [(check.kind, check.what, check.original, check.mutant) for check in checks] == [
+        ("unchecked", "queue.last->value", "2", "1"),
+        ("weak", "(&queue)->last->value", "2", "1"),
+        ("unchecked", "files", "", ""),
     ]
 
 
@@ -242,6 +289,7 @@ STYLES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:The `main` of test_till.c returns 0")
 @pytest.mark.parametrize("style", STYLES)
 def test_every_style_of_assertion_is_read_alike(folder, mutants, style):
     start, function, check, main = STYLES[style]
@@ -284,6 +332,7 @@ def test_the_tests_that_check_nothing(folder, mutants):
     )
 
 
+@pytest.mark.filterwarnings("ignore:These tests of test_till.c are never run")
 def test_a_fixture_can_check_for_a_test(folder, mutants):
     (folder / "test_till.c").write_text(
         START

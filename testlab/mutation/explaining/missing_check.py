@@ -1,7 +1,7 @@
 """Say which check is missing, when a C test infects a mutant and still passes.
 
-An infection that reaches a test is *revealed* only if an assertion rejects it (Li and Offutt,
-2017). All that is said here was seen in the test's runs on the original and on the mutant.
+An infection that reaches a test is *revealed* only if an assertion rejects it. All that is said
+here was seen in the test's runs on the original and on the mutant.
 """
 
 from collections.abc import Sequence
@@ -87,6 +87,8 @@ def _unchecked(seen: Sighting) -> MissingCheck:
         text = f"After `{function}` at {at}, `{what}` is {values}"
     elif role == "parameter":
         text = f"When `{function}` at {at} is called, `{what}` is {values}"
+    elif not seen.original:
+        text, what = f"After `{function}` at {at}, the files are not as on the original", "files"
     elif what:
         text = f"In what `{function}` returned at {at}, `{what}` is {values}"
     else:
@@ -99,7 +101,9 @@ def _weak(seen: Sighting) -> MissingCheck:
     place = seen.shown.node.origin
     is_typed = place.span and not place.is_macro
     whole = one_line(place.extent.text) if is_typed else "value"
-    what, name = whole + seen.part, f"`{whole}`" if is_typed else "a value"
+    is_operation = seen.part and isinstance(seen.shown.node, tree.Unary | tree.Binary)
+    what = (f"({whole})" if is_operation else whole) + seen.part
+    name = f"`{whole}`" if is_typed else "a value"
     # We cannot see how much of an array or a struct a library reads.
     looks = f"is given {name}, in which `{what}`" if seen.part else f"looks at {name}, which"
     sentence = (

@@ -28,7 +28,7 @@ _HEADER = 4  # numbers before a value, as `testlab_show` in the runtime writes t
 
 
 class Sighting(NamedTuple):
-    """A value that differs between the two runs."""
+    """A value that differs between the two runs. If it is a file, we do not have its texts."""
 
     shown: Shown
     part: str  # the way from the whole value to the part that differs, such as `.data[2]`
@@ -80,7 +80,9 @@ class Onlooker:
             is_bound = shown.role == "look" and self._uses[shown.node] is Look.LOOP
             if is_bound and len(old.by_mark[ours.mark]) != len(new.by_mark[ours.mark]):
                 continue  # it is not checked, but only says how often to go round
-            if ours.mark not in seen:
+            if shown.role == "call":
+                seen.setdefault(ours.mark, Sighting(shown, "", "", ""))
+            elif ours.mark not in seen:
                 parts = unequal_parts("", shown.type, old.value(ours), new.value(theirs))
                 for part, *values in islice(parts, 1):
                     seen[ours.mark] = Sighting(shown, part, *(show(v, _WIDTH) for v in values))

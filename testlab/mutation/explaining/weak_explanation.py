@@ -42,7 +42,9 @@ def explain_at(point: str, mutant: Mutant, suite: Suite, row: str, name: str | N
     (original,) = originals_on(mutant.program, one_test)
     (strong_row,) = schemata.fill(alone(twin), original)
     strong = explain(mutant, one_test, strong_row, None)
-    found = replace(strong, cell=row[index], row=row, compare=point, suite=suite)
+    found = replace(
+        strong, cell=row[index], row=row, compare=point, suite=suite, missing_check=None
+    )
     differences, steps = _divergence(found, original)
     found = replace(found, differences=differences, infected_at=steps)
     return replace(found, summary=_summary(found, strong))

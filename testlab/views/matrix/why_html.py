@@ -93,7 +93,7 @@ def explained(explanation: Explanation, *, is_live: bool = True) -> Markup:
         seen=seen,
     )
     right = _HTML.reasons(
-        UNREVEALED if seen else _stages(explanation.cell, is_weak=is_weak),
+        UNREVEALED if seen else _stages(explanation, is_weak=is_weak),
         explanation.summary,
         differences,
         is_only_slow=bool(explanation.equivalence) and explanation.cell == Cell.OVER_BUDGET,
@@ -171,12 +171,15 @@ def _around_difference(old: str, new: str, width: int = 120) -> tuple[str, str]:
     return cut(old), cut(new)
 
 
-def _stages(cell: str, *, is_weak: bool) -> list[tuple[str, str, str]]:
+def _stages(explanation: Explanation, *, is_weak: bool) -> list[tuple[str, str, str]]:
     """Each stage's name, what passing it means, and whether the test passes it."""
     stages, progress = (WEAK_STAGES, WEAK_PROGRESS) if is_weak else (STAGES, PROGRESS)
-    meanings = list(stages.values())
+    cell, meanings = explanation.cell, list(stages.values())
     meanings[-1] = ENDINGS.get(cell, meanings[-1])
-    states = ["yes"] * len(stages) if cell in KILLS else progress[cell]
+    states = ["yes"] * len(stages) if cell in KILLS else list(progress[cell])
+    is_unseen = explanation.suite.is_in_c and not (is_weak or explanation.missing_check)
+    if is_unseen and cell in (Cell.NOT_PROPAGATED, Cell.SURVIVED):
+        states[-1] = "unknown"  # a pass does not say what the test got
     return list(zip(stages, meanings, states, strict=True))
 
 

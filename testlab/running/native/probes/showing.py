@@ -16,7 +16,7 @@ _ADDRESS = Pointer(types.VOID)
 
 
 class Shown(NamedTuple):
-    """A place at which a run shows a value. A call shows none, but only that it has returned."""
+    """A place at which a run shows a value. A call shows only the output and the files so far."""
 
     role: Role
     node: Node
@@ -78,7 +78,10 @@ class Showing(Probe):
     def _show(self, shown: Shown, lvalue: str) -> str:
         self.shown.append(shown)
         described = watch.describe(lvalue, shown.type, len(self.shown) - 1)
-        return f"{{ {described} testlab_show(&testlab_variable, {_is_handle(shown.type):d}); }}"
+        compared = "HANDLE" if _is_handle(shown.type) else "CONTENTS"
+        if shown.role == "call":
+            compared = "FILES"
+        return f"{{ {described} testlab_show(&testlab_variable, TESTLAB_{compared}); }}"
 
 
 def _can_change(writer: UnitWriter, symbol: Symbol) -> bool:
@@ -90,7 +93,7 @@ def _can_change(writer: UnitWriter, symbol: Symbol) -> bool:
 
 
 def _is_handle(type: Type) -> bool:
-    """Whether it points to what only the module can look into."""
+    """Whether it points to what only the module can look into. Then its address alone counts."""
     return isinstance(type, Pointer) and _is_incomplete(type.target)
 
 

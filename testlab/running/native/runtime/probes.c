@@ -103,17 +103,17 @@ void testlab_log(long key, const void *value)
         append(&traced->events, entry, sizeof entry, MOST_LOG_ENTRIES * sizeof entry);
 }
 
-/* A mark whose state is one value. A handle counts by its address, and not by what lies there. */
-void testlab_show(struct testlab_variable *value, int is_handle)
+/* A mark whose state is one value. `compared` says what its digest is of. */
+void testlab_show(struct testlab_variable *value, enum testlab_digest compared)
 {
     if (overflowed)
         return;
-    is_thorough = 1;
+    is_thorough = repeats_targets = 1;
     int state = start_state(1, 0);
     digest = 0;
     emit_variable(value);
-    if (is_handle)
-        digest = own_bytes(value);
+    if (compared != TESTLAB_CONTENTS)
+        digest = compared == TESTLAB_HANDLE ? own_bytes(value) : digest_files();
     overflowed |= ++marks > MOST_MARKS || bytes_seen > MOST_SHOWN_BYTES;
     add_event(value->number, state);
 }

@@ -11,6 +11,7 @@ static unsigned long *first_values; /* a digest of each static, from when it was
 
 static struct buffer *sink; /* where to write, if anywhere */
 static int hidden, links, is_thorough, skips_untouched, overflowed;
+static int repeats_targets; /* of the outer fields, so that `last` is shown though `first` led there */
 static unsigned long digest, bytes_seen;
 static jmp_buf peek;
 static volatile sig_atomic_t peeking;
@@ -157,8 +158,10 @@ static void emit_elements(const char *address, size_t count, const long *shapes,
             memcpy(&wide, address, sizeof wide);
             emit((char *)&(double){wide}, sizeof(double));
         } else {
-            for (const long *field = shape + 3; field < shape + 3 + 3 * shape[2]; field += 3)
+            for (const long *field = shape + 3; field < shape + 3 + 3 * shape[2]; field += 3) {
+                walk_round += repeats_targets && links <= 1;
                 emit_object(address + field[0], field[1], shapes, field[2]);
+            }
         }
     }
 }

@@ -146,6 +146,14 @@ static void digest_change(const char *name, const char *contents, long size)
     digested.file_work += size;
 }
 
+static unsigned long digest_files(void)
+{
+    digested.files = 0;
+    if (root_size && (digested.file_work += WALK_WORK) < MOST_FILE_WORK)
+        report_changes(digest_change);
+    return digested.files;
+}
+
 /* Of what has gone to standard error and to files so far. Reading the files is slow, so after much
    of it only the position in each open stream counts. */
 static unsigned long other_output_digest(void)
@@ -153,9 +161,7 @@ static unsigned long other_output_digest(void)
     collect_errors();
     for (; digested.error_size < errors.size; digested.error_size++)
         digested.errors = mixed(digested.errors + 1, errors.data[digested.error_size]);
-    digested.files = 0;
-    if (root_size && (digested.file_work += WALK_WORK) < MOST_FILE_WORK)
-        report_changes(digest_change);
+    digest_files();
     int error = errno;
     for (int i = 0; i < stream_count; i++)
         digested.files = mixed(digested.files + 1, ftell(streams[i]));

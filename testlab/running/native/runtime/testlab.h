@@ -250,7 +250,8 @@ void testlab_enter(struct testlab_frame *frame, int node);
 void testlab_visit(struct testlab_frame *frame, int node);
 void testlab_leave(struct testlab_frame *frame, int node);
 int testlab_outcome(int mark, int value);
-void testlab_show(struct testlab_variable *value, int is_handle);
+enum testlab_digest { TESTLAB_CONTENTS, TESTLAB_HANDLE, TESTLAB_FILES };
+void testlab_show(struct testlab_variable *value, enum testlab_digest compared);
 void testlab_log(long key, const void *value);
 
 /* steering.c */
