@@ -36,7 +36,7 @@ def test_its_state_is_fresh_for_each_test_without_a_new_process():
 def test_it_calls_the_program_and_shares_its_variables():
     program = with_support(
         "int level = 1; int read(void) { return 100; } int f(int n) { level += n; return ask(); }",
-        "extern int level; int read(void); int ask(void) { return read() + level++; }",
+        "int read(void); int ask(void) { extern int level; return read() + level++; }",
     )
     assert returned(program, [1, 1, 5]) == [102, 102, 106]
 
@@ -81,6 +81,17 @@ def test_its_endings_cost_only_one_test(call, ending):
     )
     letter = {"exited": "K", "crashed": "C", "over budget": "T"}[ending]
     assert cells(program, "ROR", "n > 5", "n != 5", [5, 1, 5]) == f".{letter}."
+
+
+def test_it_reads_a_tests_input_and_data_files(tmp_path):
+    (tmp_path / "base.txt").write_text("40")
+    (tmp_path / "f.c").write_text("int ask(void); int f(int n) { return ask() + n; }")
+    (tmp_path / "lib.c").write_text(
+        '#include <stdio.h>\nint ask(void) { int a, b; FILE *file = fopen("base.txt", "r");\n'
+        '  fscanf(file, "%d", &a); scanf("%d", &b); fclose(file); return a + b; }'
+    )
+    program = tl.load(tmp_path / "f.c", support=[tmp_path / "lib.c"])
+    assert program(1, stdin="2") == 43
 
 
 def test_its_files_are_the_tests_own(tmp_path):

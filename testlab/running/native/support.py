@@ -37,6 +37,7 @@ class _PlainUnit:
     text: str  # preprocessed
     names: frozenset[str]  # all that its own code holds
     library: frozenset[str]  # those that are functions of the system
+    externs: frozenset[str]
     outline: tuple[str, ...]
 
 
@@ -58,9 +59,8 @@ class Support:
     @property
     def shared(self) -> frozenset[str]:
         """The program's own variables that support code may use."""
-        outline = [*self._in_headers, *(part for unit in self._units for part in unit.outline)]
-        externs = " ".join(part for part in outline if re.search(r"\bextern\b", part))
-        return self._defined.intersection(_NAME.findall(externs))
+        in_headers = _externs("".join(self._in_headers))
+        return self._defined & in_headers.union(*(unit.externs for unit in self._units))
 
     def needs_isolation(self, used: Iterable[str]) -> bool:
         """Whether it or the program, which uses these names, can leave state in a library."""
@@ -136,7 +136,7 @@ def _read(compiler: Compiler, record: str, name: str) -> _PlainUnit:
     declared = {*_CALLED.findall(_ATTRIBUTE.sub("", system))} - _KEYWORDS
     undeclared = _RENAMED.keys() & _CALLED.findall(own)
     library = names & (declared | undeclared) - _functions(outline)
-    return _PlainUnit(output, names, library, outline)
+    return _PlainUnit(output, names, library, _externs(own), outline)
 
 
 @lru_cache(maxsize=64)
@@ -154,6 +154,12 @@ def _outline(code: str) -> tuple[str, ...]:
             outside.append(piece)
         depth += piece == "{"
     return tuple(re.findall(r"[^;}]+[;}]", "".join(outside)))
+
+
+def _externs(code: str) -> frozenset[str]:
+    """The names in its `extern` declarations, apart from those of parameters."""
+    declarations = " ".join(re.findall(r"\bextern\b[^;{]*", code))
+    return frozenset(_NAME.findall(re.sub(r"\((?!\s*\*)[^()]*\)", " ", declarations)))
 
 
 def _function(declaration: str) -> str:

@@ -7,7 +7,7 @@
    MODE                  The reply to a job
    record, trace, path   a record of each run; a path is a trace without variables
    judge                 the row, with letters in place of the `?`s
-   score                 the same, as far as the first kill
+   score                 the same, as far as the first kill, or for tests in C the second
    screen                the row, with `C` for crashed, and `i` or a class for infected
    steer                 the row, with `.` for a normal end; after the last job, all the turns
    infect, weak          the row, judged by the probes against a first job for mutant 0
