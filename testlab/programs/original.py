@@ -15,7 +15,7 @@ from testlab.running.batch import Batch
 from testlab.running.endings import Ending
 from testlab.running.lapses import UNSET_READ, unset_reads
 from testlab.running.last_values import Calls, ended, last_values, missed_check
-from testlab.running.records import Input, RunRecord
+from testlab.running.records import FULL, Input, RunRecord
 from testlab.running.result import brief, with_lines
 from testlab.suites.calls import Test
 from testlab.suites.suite import Suite
@@ -162,7 +162,8 @@ def _hint(program: Program, test: Test, reason: str) -> str:
     if reason == Ending.FAULT.reason and (steps := trace_test(program, test)) and steps.is_complete:
         return f" at {steps[-1].node.span.file.name}:{steps[-1].line}"
     if program.has_c_tests:
-        return ""
+        is_long = reason.startswith(Ending.OUT_OF_STEPS.reason)
+        return f". A test may take {FULL.steps:,} steps, so give it less to do" if is_long else ""
     if (
         reason.startswith((Ending.ASSERTION.reason, Ending.ABORTED.reason))
         and not test.expects_abort
