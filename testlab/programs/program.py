@@ -16,6 +16,7 @@ from testlab.programs.gathering import Gatherer, own_files
 from testlab.running.native.probes.calls import Called
 from testlab.running.native.probes.guards import LastValueGuards
 from testlab.running.native.probes.tracer import Numbering, PathMark, Tracer
+from testlab.running.native.support import names_used
 from testlab.running.result import Result
 from testlab.running.runner import Runner
 from testlab.running.target import Target
@@ -61,7 +62,7 @@ class Program(Target, Displayable):
         if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
             raise LabError(f"The tolerance must be from 0 to below 1, and {tolerance!r} is not.")
         libc.refuse_uncontained(units, may_fork=bool(sources.tests))
-        interface = describe(units, entry, outputs)
+        interface = replace(describe(units, entry, outputs), support_names=names_used(sources))
         if files is None and folder and interface.uses_files:
             files = own_files(interface, Finder((folder,)))
         if files:

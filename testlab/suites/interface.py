@@ -45,6 +45,7 @@ class Interface:
     enumerators: dict[str, int] = field(default_factory=dict, compare=False)
     units: tuple[Unit, ...] = field(default=(), compare=False, repr=False)
     own_files: Files = field(default_factory=dict, compare=False, repr=False)  # for every test
+    support_names: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     refusal: LabError | None = field(default=None, compare=False, repr=False)  # of rows
 
     @property
@@ -96,7 +97,7 @@ class Interface:
     def library_names(self) -> frozenset[str]:
         symbols = (node.symbol for node in self.reached if isinstance(node, tree.Name))
         names = {symbol.name for symbol in symbols if symbol.storage == "extern"}
-        return frozenset(names - libc.defined_names(self.units))
+        return (self.support_names | names) - libc.defined_names(self.units)
 
     @property
     def reads_stdin(self) -> bool:

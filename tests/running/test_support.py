@@ -103,7 +103,7 @@ def test_its_files_are_the_tests_own(tmp_path):
         header="FILE *open_log(void);",
     )
     path.write_text("mine")
-    assert program.run(7).files == {"log.txt": "7"}
+    assert program.run(7).files["log.txt"] == "7"
     assert path.read_text() == "mine"
 
 

@@ -104,6 +104,12 @@ class Support:
         return f"#ifdef __APPLE__\n{pragmas[0]}#else\n{pragmas[1]}#endif\n{main}{text}"
 
 
+def names_used(sources: Sources) -> frozenset[str]:
+    """The functions and streams that support code may use, going by its text alone."""
+    text = " ".join(file.text for file in sources.support_units)
+    return frozenset(_CALLED.findall(text) + re.findall(r"\bstd(?:in|out|err)\b", text))
+
+
 def own_names(names: Iterable[str]) -> str:
     """The program's own names get a prefix, so that its `read` or `main` is not the runtime's."""
     return "".join(f"#define {name} testlab_user_{name}\n" for name in names)
