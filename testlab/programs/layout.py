@@ -253,7 +253,7 @@ class _Project:
 
 
 def _without_helpers(tests: list[Outline], files: list[Outline]) -> list[Outline]:
-    """Those with a `main`, and those with a framework that no other includes or must link."""
+    """Those with a `main`, and those with tests that no other includes or must link."""
     mains = [file for file in tests if file.has_main]
     helpers = reached(mains, files)
     for main in mains:
@@ -261,11 +261,14 @@ def _without_helpers(tests: list[Outline], files: list[Outline]) -> list[Outline
         while new := needed(reached(linked, files), tests):
             linked.append(new)
         helpers += linked
-    rest = (
-        file for file in tests if file not in helpers and _uses_framework(reached([file], files))
-    )
+    rest = [file for file in tests if file not in helpers]
+    rest = [f for f in rest if _uses_framework(reached([f], files)) or _has_bare_tests(f)]
     chosen = [*mains, *(file for file in rest if not _is_helper_name(file))]
     return [file for file in tests if file in chosen]
+
+
+def _has_bare_tests(file: Outline) -> bool:
+    return _asserts(file) and any(name.lower().startswith("test") for name in file.bodies)
 
 
 def _asserts(file: Outline) -> bool:

@@ -244,6 +244,13 @@ def test_a_folder_gives_the_tests_of_each_program_in_it(program, tmp_path):
     assert program.suite(tmp_path).names == ("a.c:main", "test_room", "b.c:main")
 
 
+def test_a_project_takes_a_file_of_bare_tests(tmp_path):
+    folder = Path(shutil.copytree(COUNTER, tmp_path / "counter", ignore=lambda *_: ["tests"]))
+    (folder / "tests").mkdir()
+    (folder / "tests" / "bare.c").write_text(with_("assert").read_text().partition("int main")[0])
+    assert tl.load(folder).suite().names == NAMES
+
+
 @pytest.mark.parametrize("text", ["int helper(int n) { return n; }", "int main(void) {}", ""])
 def test_a_file_with_no_test_says_what_was_looked_for(program, text):
     with pytest.raises(SuiteError, match=r"empty\.c has no test\. testlab looked for a `main`"):
