@@ -213,6 +213,14 @@ def test_a_test_can_catch_an_abort_but_no_memory_fault():
     assert list(found.rows.values()) == ["C", "-"]
 
 
+@pytest.mark.parametrize("use", ["", "load(0);", "int n __attribute__((cleanup(load)));"])
+def test_only_a_helper_that_is_used_costs_a_process_for_each_test(module, use):
+    helper = '#include <stdio.h>\nvoid load(int *n) { fopen("data", "w"); }\n'
+    text = LINKED + helper + TESTS.replace("int got", f"{use} int got")
+    (file,) = module.suite(File("test_it.c", text)).test_files
+    assert module.test_program(file).runner.executable.isolated == bool(use)
+
+
 def test_results_and_experiments(module, matrix):
     assert [result.has_passed for result in module.results(matrix.suite)] == [True] * 3
     version = tl.from_source(MODULE.replace("return 9", "return 8"))

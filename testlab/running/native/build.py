@@ -1,5 +1,6 @@
 """Write a program with its checks and probes, compile it, and link it with the runtime."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,7 +11,7 @@ from testlab.c.compiler import Compiler, find_compiler
 from testlab.c.source import encode
 from testlab.c.standards import C23
 from testlab.c.startup import hooks
-from testlab.c.tree import FunctionDefinition
+from testlab.c.tree import FunctionDefinition, Name, String
 from testlab.running.native.harness import harness, hook_callers, hook_registration, reporters
 from testlab.running.native.instrumenter.homes import Homes
 from testlab.running.native.instrumenter.instrumenter import Instrumenter
@@ -21,10 +22,12 @@ from testlab.running.native.probes.probe import Probe
 from testlab.running.native.runtime_cache import FLAGS, RUNTIME, runtime_object
 from testlab.running.native.support import Support, own_names
 from testlab.running.target import Target
+from testlab.suites.reach import reachable
 from testlab.support.errors import CompileError
 from testlab.support.system import Scratch, Threads
 
 _HEADERS = ("testlab.h", "harness.h")
+_KEPT_TEXT = ("text", "specifiers", "type_name")
 # Labels before all the variables of the program and its support. See `runtime/plain.c`.
 _FIRST = r"""#ifdef __ELF__
 __asm__(".pushsection .data\n .globl testlab_data\n testlab_data: .byte 0\n .popsection");
@@ -65,7 +68,7 @@ def build(
     except CompileError as error:
         raise explained(str(error)) from None
     link(target, linked, folder.path)
-    isolated = support.needs_isolation(name for unit in target.units for name in unit.external)
+    isolated = support.needs_isolation(_used_names(target))
     isolated |= any(hook.stage == "destructor" for hook in hooks(target.units))  # see `atexit`
     seeded = libc.is_seeded(target.units) or support.is_seeded
     flags = max((probe.flags for probe in probes), default=0)
@@ -100,6 +103,20 @@ def _compile(compiler: Compiler, text: str, *options: str) -> Scratch:
 
 
 _compile_test = lru_cache(maxsize=4)(_compile)  # its text is the same in most builds of a program
+
+
+def _used_names(target: Target) -> set[str]:
+    """What it needs from outside. Test files often share a helper that few of them call."""
+    names = {name for unit in target.units for name in unit.external}
+    if not target.has_c_tests:
+        return names
+    # Any word of support, or of code that the tree keeps as text, may name a function.
+    bodies = (function.body for unit in target.units for function in unit.functions)
+    nodes = (node for body in bodies for node in body.walk() if not isinstance(node, String))
+    kept = [getattr(node, part, "") for node in nodes for part in _KEPT_TEXT]
+    words = set(re.findall(r"\w+", " ".join(kept + [f.text for f in target.sources.support_units])))
+    reached = reachable(target.units, target.entry, *words)
+    return names & (words | {node.symbol.name for node in reached if isinstance(node, Name)})
 
 
 def _entry(target: Target) -> tuple[int, FunctionDefinition]:
