@@ -6,6 +6,7 @@ import keyword
 import re
 import shlex
 import sys
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from testlab.c.collecting import read_sources
+from testlab.c.complaints import first_errors
 from testlab.c.source import MAX_SOURCE_BYTES, File, Sources
 from testlab.c.unit import translate
 from testlab.programs.loading import output_names
@@ -20,14 +22,13 @@ from testlab.programs.options import read_options
 from testlab.programs.program import Program
 from testlab.suites.matching import TOLERANCE
 from testlab.suites.suite import Suite
-from testlab.support.errors import CompileError, LabError, OriginalFailsError
+from testlab.support.errors import CompileError, LabError, LabWarning, OriginalFailsError
 from testlab.support.wording import count, few_names
 
 USAGE = """%%c [NAME] [--entry FUNCTION] [--outputs GLOBAL,GLOBAL] [--tolerance X]
     [-I DIR] [-D NAME] [-L DIR] [-l NAME] [--std NAME] [--with FILE]
 For a header: %%c NAME.h
 For a file of tests: %%c [NAME] --for PROGRAM"""
-MAX_ERRORS = 3  # later ones mostly follow from the first
 _FLAGS = {
     "-I": "include",
     "-D": "define",
@@ -36,7 +37,6 @@ _FLAGS = {
     "--std": "std",
     "--with": "support",
 }
-_NOISE = re.compile(r": In function|At top level|each undeclared identifier|errors? generated")
 
 
 def register() -> None:
@@ -149,14 +149,17 @@ class Cells:
             raise LabError(f"{options.tested} is not a program. Run the cell that makes it first.")
         if isinstance(self.variables.get(name), Program):
             raise LabError(f"{name} is a program. Choose another name, as in: %%c test_{name}")
-        suite = program.suite(self._file(f"{name}.c", body))
+        with warnings.catch_warnings(action="ignore", category=LabWarning):  # the notes, below
+            suite = program.suite(self._file(f"{name}.c", body))
         self._bind(name, suite)
-        listed = f"{name} has {count(len(suite), 'test')}: {few_names(suite.names, 8)}."
+        lines = [f"{name} has {count(len(suite), 'test')}: {few_names(suite.names, 8)}."]
         try:
             run_parts(program, suite, skip_failing=False)
         except OriginalFailsError as error:
-            return "\n".join([listed, *(f"✗ {n}: {why}" for n, why in error.failures.items())])
-        return f"{listed}\n✓ {options.tested} passes {'it' if len(suite) == 1 else 'them all'}."
+            lines += [f"✗ {test}: {why}" for test, why in error.failures.items()]
+        else:
+            lines.append(f"✓ {options.tested} passes {'it' if len(suite) == 1 else 'them all'}.")
+        return "\n".join([*lines, *suite.notes])
 
     def _checked(self, name: str) -> str:
         if not name.isidentifier() or keyword.iskeyword(name):
@@ -196,17 +199,8 @@ def _is_compiled(value: object) -> bool:
 
 
 def _short(complaint: str) -> str:
-    """The compiler's first errors, each with its line and caret."""
-    kept, errors = [], 0
-    for line in complaint.splitlines():
-        if re.match(r"\S+:\d+:\d+: (fatal )?error: ", line):
-            errors += 1
-        if errors > MAX_ERRORS:
-            kept.append("More errors follow. Mend these first.")
-            break
-        if not _NOISE.search(line):
-            kept.append(re.sub(r"^\w+\.c:(\d+):\d+: (?:(?:fatal )?error: )?", r"Line \1: ", line))
-    return "\n".join(kept)
+    place = r"(?m)^\w+\.c:(\d+):\d+: (?:(?:fatal )?error: )?"
+    return re.sub(place, r"Line \1: ", first_errors(complaint))
 
 
 def _confirmation(program: Program, older: object) -> str:
@@ -215,13 +209,12 @@ def _confirmation(program: Program, older: object) -> str:
     text = f"Compiled{what}. Call it as {name}({', '.join(program.interface.parameters)})."
     if program.is_module:
         functions = count(len(program.graphs), "function")
-        text = f"Compiled a module of {functions}. To test it, start a cell with %%c --for {name}"
-        text += "\n"
+        text = f"Compiled a module of {functions}. Put `%%c --for {name}` above its tests."
     if isinstance(older, Program) and _texts(older) != _texts(program):
         text += " It has changed, so run the cells that use it again."
     if hasattr(builtins, name):
         text += f" It hides Python's own {name}; to avoid that, start with %%c my_{name}"
-    return text.replace("\n ", "\n").rstrip()
+    return text
 
 
 def _texts(program: Program) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -18,7 +18,7 @@ from testlab.mutation.explaining.weak_explanation import explain_at
 from testlab.mutation.functions import FunctionScore, function_scores
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.mutation.survivors import by_line
-from testlab.mutation.table import KILLS, Cell, KillTable, check_size
+from testlab.mutation.table import KILLS, LEGEND, Cell, KillTable, check_size
 from testlab.mutation.twins import fill_parts
 from testlab.mutation.weak import stopping
 from testlab.programs.original import run_original, run_parts
@@ -50,6 +50,12 @@ class KillMatrix(KillTable[Test], Displayable):
     @property
     def suite(self) -> Suite:
         return self.columns
+
+    @property
+    def legend(self) -> Mapping[Cell, str]:
+        if self.is_weak or not self.suite.is_in_c:
+            return super().legend
+        return LEGEND | {Cell.NOT_PROPAGATED: "infected, not noticed", Cell.DIFFERENT: "test fails"}
 
     def _column(self, key: str | int) -> Test:
         return self.suite[key]

@@ -7,6 +7,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import testlab as tl
+from testlab.c import complaints
 from testlab.course import magic
 
 TWICE = "int twice(int n)\n{\n    return n * 2;\n}\n"
@@ -60,7 +61,7 @@ def test_an_error_is_short_and_has_a_caret(shell):
     assert lines[3].index("^") == lines[2].index("m * 2")
     many = "".join(f"int f{n}(void) {{ return x{n}; }}\n" for n in range(9))
     message = error_of(shell, f"%%c\n{many}")
-    assert message.count("^") == magic.MAX_ERRORS
+    assert message.count("^") == complaints.MAX_ERRORS
     assert "More errors follow" in message
 
 

@@ -77,7 +77,7 @@ def _program(program: Program) -> Markup:
     """A module's own header comes first, since it says what tests can call."""
     title = repr(program).partition("\n")[0].removeprefix("<Program ").removesuffix(">")
     own = [file for file in program.sources.headers if Path(file.name).stem == program.name]
-    headers = [_file(file.name, file) for file in own if program.is_module]
+    headers = [_file(file.name, file) for file in own if program.is_module or program.c_tests]
     roles = _HTML.notes(program.roles.splitlines())
     return Markup().join([roles, *headers, _file(title, program.entry_file)])
 
@@ -138,8 +138,7 @@ def _c_suite(suite: Suite) -> Markup:
     parts = [
         _HTML.first_rows(f"{count(len(suite), 'test')} in C", table, len(suite) - MAX_ROWS, "tests")
     ]
-    ignored = [f"{name} is ignored: {why}" for name, why in suite.ignored.items()]
-    parts.append(_HTML.notes([*suite.notes, *ignored]))
+    parts.append(_HTML.notes(suite.notes))
     if len(suite.test_files) == 1:
         parts.append(_file(suite.test_files[0].name, suite.test_files[0].file))
     return Markup().join(parts)

@@ -1,11 +1,13 @@
 """A table of what kills what, as plain data for `data.js`."""
 
+import os
 import zlib
 from typing import Any, NamedTuple
 
 from testlab.c.source import printable
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import Cell, Column, KillTable
+from testlab.suites.c_tests import CTest
 from testlab.suites.calls import Test
 from testlab.views.common.wording import describe
 
@@ -42,10 +44,7 @@ def table_data(table: AnyTable) -> dict[str, Any]:
         "attributes": _attributes(rows),
         "noun": table.noun,
         "point": table.compare if table.is_weak else "",
-        "columns": [
-            {"name": printable(column.name), "description": _caption(column)}
-            for column in table.columns
-        ],
+        "columns": _columns(table),
         "legend": [
             {"letter": cell, "meaning": meaning, "kills": cell.is_kill} | PAINTS[cell]._asdict()
             for cell, meaning in table.legend.items()
@@ -79,6 +78,17 @@ def _attributes(rows: list[dict[str, Any]]) -> dict[str, list[str]]:
     if len({row["file"] for row in rows}) > 1:
         attributes |= {"line": ["file", "line"], "file": ["file"]}
     return attributes
+
+
+def _columns(table: AnyTable) -> list[dict[str, str]]:
+    """Tests in C have long names, so a label leaves out the words that all of them start with."""
+    names = [printable(name) for name in table.names]
+    shared = os.path.commonprefix([name[:-1] for name in names]).rfind("_") + 1
+    columns = []
+    for name, column in zip(names, table.columns, strict=True):
+        label = {"label": name[shared:].rpartition(":")[2]} if isinstance(column, CTest) else {}
+        columns.append({"name": name, "description": _caption(column), **label})
+    return columns
 
 
 def _caption(column: Test | Column) -> str:

@@ -1,6 +1,6 @@
 // A canvas that stays in view while an empty box of the table's full size scrolls under it.
 import { element } from "../common/dom.js";
-import { CHARACTER, READABLE, STATUS_WIDTH, paint } from "./paint.js";
+import { CHARACTER, READABLE, STATUS_WIDTH, columnHeading, paint } from "./paint.js";
 
 // The width and height of a cell. The first is the overview, where cells shrink until all fit.
 export const ZOOMS = [[23, 18], [2, 2], [5, 5], [12, 12], [23, 18], [34, 26]];
@@ -51,7 +51,7 @@ export class Grid {
     const room = parseFloat(getComputedStyle(this.node).maxHeight) - 2;
     let [cellWidth, cellHeight] = ZOOMS[zoom];
 
-    const name = Math.min(12, longest(table.columns, (column) => column.name.length));
+    const name = longest(table.columns, (column) => columnHeading(column).length);
     const slantedTop = 28 + Math.ceil(name * 6.7);
     if (!zoom) cellHeight = Math.min(cellHeight, (room - slantedTop) / items.length);
     const idWidth = CHARACTER * (2 + Math.min(24, longest(table.rows, (row) => row.id.length)));

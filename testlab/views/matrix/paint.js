@@ -55,8 +55,10 @@ function write(pen, colour, text, x, y) {
 const clipped = (text, room) => (text.length > room ? `${text.slice(0, room - 1)}…` : text);
 
 // Variables such as `step.return.alarm` differ at their ends.
-const heading = (name, room) =>
-  name.length > room && name.includes(".") ? `…${name.slice(1 - room)}` : clipped(name, room);
+export const columnHeading = ({ name, label }) => {
+  if (label) return clipped(label, 16);
+  return name.length > 12 && name.includes(".") ? `…${name.slice(-11)}` : clipped(name, 12);
+};
 
 function paintCells(pen, scene, rows, columns) {
   const { table, theme, cellWidth, cellHeight } = scene;
@@ -213,7 +215,7 @@ function paintHeader(pen, scene, _, columns) {
     pen.translate(x, top - (hasSwitches ? 21 : 6));
     if (scene.isUpright) pen.textAlign = "center";
     else pen.rotate(-Math.PI / 2);
-    write(pen, colour, heading(table.columns[column].name, 12), 0, scene.isUpright ? -5 : 0);
+    write(pen, colour, columnHeading(table.columns[column]), 0, scene.isUpright ? -5 : 0);
     pen.restore();
   }
 }

@@ -12,6 +12,7 @@ from testlab.c.source import File, printable
 from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.operators import OPERATORS
+from testlab.mutation.remarks import remarks
 from testlab.mutation.table import Cell, furthest
 from testlab.mutation.weak.weak_mutation import POINTS
 from testlab.programs.program import Program
@@ -100,8 +101,7 @@ def _functions_and_tests(matrix: KillMatrix) -> Markup:
     own_kills = kills[kills.sum(axis=1) == 1]
     counts = kills.sum(axis=0).tolist(), own_kills.sum(axis=0).tolist()
     tests = zip(suite.names, map(describe, suite), *counts, strict=True)
-    notes = [*suite.notes, *(f"{name} is ignored: {why}" for name, why in suite.ignored.items())]
-    return _HTML.functions_and_tests(functions, tests, notes)
+    return _HTML.functions_and_tests(functions, tests, [*suite.notes, *remarks(matrix)])
 
 
 def _operator_table(matrix: KillMatrix) -> Markup:
@@ -127,6 +127,8 @@ def _fates(matrix: KillMatrix) -> list[tuple[str, str, int]]:
         return []
     counts = Counter(furthest(matrix.counted_rows[id]) for id in matrix.live.ids)
     meanings = dict(FATES)
+    if matrix.suite.is_in_c:
+        meanings[Cell.NOT_PROPAGATED] = "The change alters the state, but no assertion fails."
     if matrix.is_weak:
         same = f"Tests run the change, but no difference shows {POINTS[matrix.compare]}."
         meanings = {Cell.NOT_REACHED: FATES[Cell.NOT_REACHED], Cell.SURVIVED: same}

@@ -3,6 +3,7 @@
 import { element, errorBox, follow, tell, widgetRoot } from "../common/dom.js";
 
 const INDENT = "    ";
+const KEYS = "Shift+Enter runs. Escape leaves.";
 const PAUSE = 300; // milliseconds
 
 // The tab keeps a copy of each file, which outlives the kernel. A browser may forbid that.
@@ -54,7 +55,6 @@ class CodeBox {
         this.restorer, this.status),
       element("div", { class: "tl-code-frame" }, this.gutter, this.area),
       this.problems, this.notes,
-      element("div", { class: "tl-hint" }, "Shift+Enter runs the tests. Escape leaves the editor."),
       errorBox(this.model));
   }
 
@@ -152,7 +152,7 @@ class CodeBox {
     const earlier = this.earlier[this.name];
     if (earlier === this.area.value) delete this.earlier[this.name];
     this.restorer.hidden = this.earlier[this.name] == null;
-    this.status.textContent = this.model.get("_status");
+    this.status.textContent = this.model.get("_status") || KEYS;
     if (this.awaited?.action === "run") this.status.textContent = "Running…";
     if (this.isChanged) this.status.textContent = "Changed, and not run yet.";
     this.problems.replaceChildren(...this.model.get("_problems").map((problem) =>

@@ -6,6 +6,7 @@ from typing import Any
 import traitlets
 
 from testlab.c.source import NEWLINE, printable
+from testlab.mutation.remarks import remarks
 from testlab.views.common.assets import script, themed_styles
 from testlab.views.common.widget import View
 from testlab.views.workbench.draft import Draft
@@ -56,7 +57,7 @@ class CodeEditor(View):
         # The lines of an older text would point at the wrong places.
         tests = () if draft.is_behind else matrix.suite.c_tests
         kills = matrix.to_numpy().sum(axis=0).tolist()
-        notes = [*matrix.suite.notes, *draft.warnings]
+        notes = [*matrix.suite.notes, *draft.warnings, *map(str, remarks(matrix))]
         with self.hold_sync():
             self._show_texts()
             self._tests = [

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from testlab.c.complaints import first_errors
 from testlab.c.source import File, encode, included_names
 from testlab.mutation.matrix import KillMatrix, run
 from testlab.programs.program import Program
@@ -99,7 +100,9 @@ class Draft:
                 suite = self._program.suite([self._read(name) for name in self.texts])
                 self.matrix = self._filled(suite)
             except LabError as error:
-                self.complaints, self.is_behind = [self._located(str(error))], True
+                found = self._located(str(error))
+                self.complaints = [found._replace(text=first_errors(found.text))]
+                self.is_behind = True
                 return
         self._files = {file.name: file for file in suite.test_files}
         self._ran, self.is_behind = dict(self.texts), False

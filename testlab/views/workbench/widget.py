@@ -57,7 +57,8 @@ class Workbench(Explorer):
     def __init__(self, matrix: KillMatrix, tests: Any = None) -> None:
         program = matrix.mutants.program
         suite = program.suite([] if tests is None else tests)
-        is_in_c = program.is_module or matrix.suite.is_in_c or (suite.is_in_c and not matrix.suite)
+        given = matrix.suite or suite
+        is_in_c = given.is_in_c or (not given and bool(program.is_module or program.c_tests))
         self._sheet = Draft(matrix, suite) if is_in_c else _prepared_sheet(matrix, suite)
         super().__init__(self._sheet.matrix)
         self._bar = WorkbenchBar(self._mark, self._save, self.kill_or_prove)
