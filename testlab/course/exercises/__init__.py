@@ -12,6 +12,7 @@ from testlab.course.exercises import (
     coverage_lesson,
     ltl_lesson,
     metamorphic_lesson,
+    modules_lesson,
     mutation_lesson,
     oracle_lesson,
     sampling_lesson,
@@ -35,6 +36,7 @@ __all__ = [
 _LESSONS = {
     "start": tour.exercises,
     "mutation": mutation_lesson.exercises,
+    "modules": modules_lesson.exercises,
     "coverage": coverage_lesson.exercises,
     "ltl": ltl_lesson.exercises,
     "sampling": sampling_lesson.exercises,

@@ -80,7 +80,7 @@ def cover_or_rule_out(program: Program, criterion: str) -> Callable[[Any], Feedb
 def own_program(program: object) -> Program:
     if not isinstance(program, Program):
         raise LabError("Give the program by the name that follows `%%c`, with no quotes.")
-    if any(path.read_text("utf-8").strip() in program.source for path in DATA.glob("*/*.c")):
+    if any(path.read_text("utf-8").strip() in program.source for path in DATA.rglob("*.c")):
         raise LabError("That is one of the course's subjects. Bring your own C.")
     return program
 
