@@ -17,7 +17,7 @@ _EXPECTS_ENDING = re.compile("raise_signal|exit_test")  # as Check registers suc
 
 
 def tests_without_checks(program: Program, suite: Suite) -> tuple[str, ...]:
-    if not suite.is_in_c:
+    if not suite.c_tests:
         return ()
     names: set[str] = set()
     for part in parts(program, suite):

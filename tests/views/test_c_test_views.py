@@ -73,6 +73,13 @@ def test_a_module_shows_its_header_and_a_suite_its_lines(matrix):
     assert "<b>" not in listing(matrix.suite)
 
 
+def test_the_matrix_labels_a_test_by_the_words_that_tell_it_apart(matrix):
+    table = tl.view(matrix).table._table
+    shown = [(column["label"], column["description"]) for column in table["columns"]]
+    assert shown == [("empty", "test_room.c:3"), ("enter", "test_room.c:4")]
+    assert {cell["letter"]: cell["meaning"] for cell in table["legend"]}["K"] == "test fails"
+
+
 def test_the_reports_have_the_files_and_lines_of_tests_and_of_mutants(matrix, tmp_path):
     tl.report(matrix, tmp_path / "report.json")
     report = json.loads((tmp_path / "report.json").read_text())

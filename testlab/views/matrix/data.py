@@ -1,6 +1,5 @@
 """A table of what kills what, as plain data for `data.js`."""
 
-import os
 import zlib
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ from testlab.mutation.mutant import Mutant
 from testlab.mutation.table import Cell, Column, KillTable
 from testlab.suites.c_tests import CTest
 from testlab.suites.calls import Test
+from testlab.support.system import common
 from testlab.views.common.wording import describe
 
 AnyTable = KillTable[Test | Column]
@@ -83,7 +83,8 @@ def _attributes(rows: list[dict[str, Any]]) -> dict[str, list[str]]:
 def _columns(table: AnyTable) -> list[dict[str, str]]:
     """Tests in C have long names, so a label leaves out the words that all of them start with."""
     names = [printable(name) for name in table.names]
-    shared = os.path.commonprefix([name[:-1] for name in names]).rfind("_") + 1
+    first, last = min(names, default=""), max(names, default="")
+    shared = first.rfind("_", 0, common(first[:-1], last)) + 1
     columns = []
     for name, column in zip(names, table.columns, strict=True):
         label = {"label": name[shared:].rpartition(":")[2]} if isinstance(column, CTest) else {}

@@ -75,8 +75,8 @@ function saveForm(model) {
   // Any other kind is the name of a test file.
   const labels = { suite: "The tests", matrix: "The matrix, with its tests and marks" };
   follow(model, ["_names"], () => {
-    const kinds = Object.keys(model.get("_names"));
-    kind.replaceChildren(...kinds.map((key) => new Option(labels[key] ?? `The tests in ${key}`, key)));
+    const option = (key) => new Option(labels[key] ?? `The tests in ${key}`, key);
+    kind.replaceChildren(...Object.keys(model.get("_names")).map(option));
     offer();
   });
   const answer = (text, request) => element("button", {
