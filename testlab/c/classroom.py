@@ -19,6 +19,7 @@ FUNCTIONS = frozenset(re.findall(r"(\w+)\(", PROTOTYPES.read_text()))
 READERS = frozenset(name for name in FUNCTIONS if re.search(r"get|kbhit|_scanf", name))  # of stdin
 _WORD = re.compile(r"\w+")
 _CALLED = re.compile(r"\b(\w+)\s*\(")
+_POINTER = re.compile(r"\(\s*\*\s*(\w+)\s*\)\s*\(")  # to a function
 _REAL_CS50 = re.compile(r"\bget_string\s*\(\s*va_list\b")
 
 
@@ -27,8 +28,8 @@ def _each(names: str, head: str, body: str) -> dict[str, str]:
     return {name: f"{name}{head}={body.format(name.lstrip('_'))}" for name in names.split()}
 
 
-_CS50 = _each("get_char get_double get_float get_int get_long get_long_long", "", "cs50_{}")
-_CS50 |= _each("get_string", "", "cs50_{}")
+_ASKING = "get_char get_double get_float get_int get_long get_long_long get_string"
+_CS50 = _each(_ASKING, "", "cs50_{}")
 # The screen, sounds and pauses are no part of a program's behaviour.
 _CONSOLE = {
     **_each("clreol delline insline highvideo lowvideo normvideo nosound", "()", "((void)0)"),
@@ -70,12 +71,7 @@ _NAMES = frozenset([*_CS50, *_CONSOLE, *_ANYWHERE, *_SCREEN_CONSTANTS])
 def options(sources: Sources) -> list[str]:
     """What the compiler needs for these sources. It goes after the user's own `-I`."""
     found = [f"-I{INCLUDE}", *(f"-D{macro}" for macro in macros(sources))]
-    return [*found, "-include", str(PROTOTYPES)] if needs_prototypes(sources) else found
-
-
-def needs_prototypes(sources: Sources) -> bool:
-    has_types = any("errno_t" in file.text or "rsize_t" in file.text for file in sources.files)
-    return bool(macros(sources)) or has_types
+    return [*found, "-include", str(PROTOTYPES)] if macros(sources) else found
 
 
 @lru_cache(maxsize=8)
@@ -88,13 +84,16 @@ def macros(sources: Sources) -> tuple[str, ...]:
     wanted = {name: macro for name, macro in offered.items() if name in called}
     if headers & {"cs50.h", "cs50.c"}:
         wanted |= _CS50
-    own = own_names(sources) if wanted else set()
+    own = own_names(sources) | set(_POINTER.findall(text)) if wanted else set()
     wanted = {name: macro for name, macro in wanted.items() if name not in own}
     if wanted.keys() & {"textcolor", "textbackground", "textattr", "_setcursortype"}:
         used = set(_WORD.findall(text)) - own
         wanted |= {name: f"{name}={n}" for name, n in _SCREEN_CONSTANTS.items() if name in used}
     if wanted and "_TRUNCATE" in text:
-        wanted["_TRUNCATE"] = "_TRUNCATE=((rsize_t)-1)"
+        wanted["_TRUNCATE"] = "_TRUNCATE=((unsigned long)-1)"
+    for name in ("errno_t", "rsize_t"):
+        if name in text and not re.search(rf"\b{name}\s*;", text):  # which would be its typedef
+            wanted[name] = f"{name}=msvc_{name}"
     return tuple(wanted.values())
 
 

@@ -21,7 +21,7 @@ _FOR_CONSOLE = """\
 def definitions(sources: Sources) -> str:
     """What the compiler's options would have put before the program."""
     macros = (macro.replace("=", " ", 1) for macro in classroom.macros(sources))
-    prototypes = classroom.PROTOTYPES.read_text() if classroom.needs_prototypes(sources) else ""
+    prototypes = classroom.PROTOTYPES.read_text() if classroom.macros(sources) else ""
     return "".join(f"#define {macro}\n" for macro in macros) + prototypes
 
 

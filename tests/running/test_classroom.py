@@ -178,15 +178,16 @@ def test_a_programs_own_names_win():
     program = tl.from_source("""
         #include <conio.h>
         #include <stdio.h>
-        enum colour { RED = 7, BLACK };
+        typedef enum colour { RED = 7, BLACK } errno_t;
+        struct { int (*sound)(int); } board = {putchar};
         void gotoxy(int x, int y) { printf("<%d,%d>", x, y); }
         double getch(double a, double b) { return a / b; }
         void strrev(int n) { printf("%d", n); }
         int main(void) {
             int delay = BLACK;
-            clrscr(); gotoxy(RED, delay); strrev(getch(9, 3));
+            clrscr(); gotoxy(RED, delay); strrev(getch(9, 3)); board.sound('!');
         }""")
-    assert program() == "<7,8>3"
+    assert program() == "<7,8>3!"
 
 
 def test_a_test_file_may_bring_its_own_keyboard(tmp_path):
@@ -296,3 +297,23 @@ def test_tests_in_c_pass_what_a_row_cannot(tmp_path):
     assert by_change["list->count <= count"] == by_change["i <= all->count"] == "C"
     assert by_change["i > all->count"] == "K"
     assert by_change["i != all->count"] == "."
+
+
+@pytest.mark.parametrize(
+    "seen",
+    [
+        "union { int whole; unsigned bits; } u = {n}; int seen = u.bits;",
+        "struct { int count, all[]; } *r = malloc(12); r->all[1] = n; int seen = r->all[1];",
+        "int seen = 0; void (*call)(void *, ...) = set; call(&seen, n);",
+    ],
+    ids=["union", "flexible", "callback"],
+)
+def test_a_branch_behind_what_the_solver_lacks_is_not_ruled_out(seen):
+    code = f"""
+        #include <stdarg.h>
+        #include <stdlib.h>
+        void set(void *to, ...) {{ va_list v; va_start(v, to); *(int *)to = va_arg(v, int); }}
+        int f(int n) {{ {seen} if ((seen ^ 0x5A5A5A) == 123456789) return 1; return 0; }}"""
+    program = tl.from_source(code, entry="f")
+    assert program(123456789 ^ 0x5A5A5A) == 1
+    assert not tl.generate(program, "branch", seed=1).infeasible

@@ -1,8 +1,8 @@
 /* The functions that the macros of `classroom.py` lead to. This comes before the program's first
    line, so it includes no header. */
 
-typedef int errno_t;
-typedef __SIZE_TYPE__ rsize_t;
+typedef int msvc_errno_t;
+typedef __SIZE_TYPE__ msvc_rsize_t;
 
 /* console.c */
 char *cs50_get_string(const char *format, ...);
@@ -21,18 +21,19 @@ int conio_errno(void);
 int msvc_scanf_s(const char *format, ...);
 int msvc_fscanf_s(void *stream, const char *format, ...);
 int msvc_sscanf_s(const char *text, const char *format, ...);
-char *msvc_gets_s(char *to, rsize_t size);
-rsize_t msvc_fread_s(void *to, rsize_t room, rsize_t size, rsize_t count, void *stream);
-int msvc_sprintf_s(char *to, rsize_t size, const char *format, ...);
-int msvc_vsprintf_s(char *to, rsize_t size, const char *format, __builtin_va_list rest);
-int msvc_snprintf_s(char *to, rsize_t size, rsize_t most, const char *format, ...);
-errno_t msvc_strcpy_s(char *to, rsize_t size, const char *from);
-errno_t msvc_strncpy_s(char *to, rsize_t size, const char *from, rsize_t most);
-errno_t msvc_strcat_s(char *to, rsize_t size, const char *from);
-errno_t msvc_strncat_s(char *to, rsize_t size, const char *from, rsize_t most);
-rsize_t msvc_strnlen_s(const char *text, rsize_t most);
-errno_t msvc_memcpy_s(void *to, rsize_t size, const void *from, rsize_t count);
-errno_t msvc_memmove_s(void *to, rsize_t size, const void *from, rsize_t count);
+char *msvc_gets_s(char *to, unsigned long size);
+unsigned long msvc_fread_s(void *to, unsigned long room, unsigned long size, unsigned long count,
+                           void *stream);
+int msvc_sprintf_s(char *to, unsigned long size, const char *format, ...);
+int msvc_vsprintf_s(char *to, unsigned long size, const char *format, __builtin_va_list rest);
+int msvc_snprintf_s(char *to, unsigned long size, unsigned long most, const char *format, ...);
+int msvc_strcpy_s(char *to, unsigned long size, const char *from);
+int msvc_strncpy_s(char *to, unsigned long size, const char *from, unsigned long most);
+int msvc_strcat_s(char *to, unsigned long size, const char *from);
+int msvc_strncat_s(char *to, unsigned long size, const char *from, unsigned long most);
+unsigned long msvc_strnlen_s(const char *text, unsigned long most);
+int msvc_memcpy_s(void *to, unsigned long size, const void *from, unsigned long count);
+int msvc_memmove_s(void *to, unsigned long size, const void *from, unsigned long count);
 char *msvc_strrev(char *text);
 char *msvc_strupr(char *text);
 char *msvc_strlwr(char *text);
