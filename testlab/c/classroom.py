@@ -14,7 +14,7 @@ from testlab.c.reading.lexer import nesting, scan
 from testlab.c.source import Sources, included_names
 
 INCLUDE = Path(__file__).with_name("include")
-PROTOTYPES = INCLUDE / "classroom.h"
+PROTOTYPES = Path(__file__).with_name("classroom.h")
 FUNCTIONS = frozenset(re.findall(r"(\w+)\(", PROTOTYPES.read_text()))
 READERS = frozenset(name for name in FUNCTIONS if re.search(r"get|kbhit|_scanf", name))  # of stdin
 _WORD = re.compile(r"\w+")
