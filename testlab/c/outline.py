@@ -1,14 +1,33 @@
 """What a C file defines and needs, guessed from its text. No flags are known yet to compile it."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from testlab.c.reading.lexer import nesting, scan
 from testlab.c.source import included_names, read_file
 from testlab.support.errors import LabError
+
+COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
+
+
+class OutlinedCall(NamedTuple):
+    """A name with parentheses inside a function, which may also be an `if` or a macro."""
+
+    name: str
+    arguments: list[str]
+    outer: str  # the name before the parentheses that it stands in
+    is_used: bool  # whether its result is passed on, assigned or compared
+
+
+class OutlinedFunction(NamedTuple):
+    name: str
+    parameters: list[str]
+    body: list[str]
+    calls: list[OutlinedCall]
 
 
 class _Head(NamedTuple):
@@ -17,6 +36,8 @@ class _Head(NamedTuple):
     name: str
     has_body: bool
     is_public: bool
+    opening: int  # where its parentheses are among the words
+    closing: int
 
 
 class Outline:
@@ -45,7 +66,21 @@ class Outline:
 
     @cached_property
     def words(self) -> list[str]:
-        return [self.text[start:end] for kind, start, end in scan(self.text) if kind != "directive"]
+        return _words(self.text)
+
+    @cached_property
+    def macros(self) -> set[str]:
+        """Those that take arguments."""
+        return set(re.findall(r"#\s*define\s+(\w+)\(", self.text))
+
+    @cached_property
+    def functions(self) -> list[OutlinedFunction]:
+        found = []
+        for name, _, _, opening, closing in (head for head in self._heads if head.has_body):
+            body = list(_block(self.words, closing + 1))
+            parameters = self.words[opening + 1 : closing]
+            found.append(OutlinedFunction(name, parameters, body, list(_calls(body))))
+        return found
 
     @cached_property
     def defined(self) -> set[str]:
@@ -73,29 +108,62 @@ class Outline:
     def has_main(self) -> bool:
         return "main" in self.defined
 
-    @cached_property
+    @property
     def _heads(self) -> list[_Head]:
-        words, heads = [*self.words, ";"], []
-        braces = parentheses = start = opening = 0
-        for index, word in enumerate(words[:-1]):
-            if words[index - 1] != '"C"':  # as in `extern "C" {`
-                braces = max(0, braces + nesting(word, "{}"))
-            if braces:
-                continue
-            if word in (";", "}"):
-                start = index + 1
-            elif word == "(" and not parentheses:
-                opening = index
-            parentheses = max(0, parentheses + nesting(word))
-            if word == ")" and not parentheses:
-                name, after = words[opening - 1], words[index + 1]
-                has_body = after not in (";", ",", "=", "(", "[", "__attribute__")
-                is_public = "static" not in words[start:opening] and not name.isupper()
-                if name.isidentifier() and not name.startswith("__"):
-                    heads.append(
-                        _Head(words[opening + 1] if name.isupper() else name, has_body, is_public)
-                    )
-        return heads
+        return _heads(self.text)
+
+
+@lru_cache(maxsize=256)  # each file of tests looks through the files that lie near it
+def _words(text: str) -> list[str]:
+    return [text[start:end] for kind, start, end in scan(text) if kind != "directive"]
+
+
+@lru_cache(maxsize=256)
+def _heads(text: str) -> list[_Head]:
+    words, heads = [*_words(text), ";"], []
+    braces = parentheses = start = opening = 0
+    for index, word in enumerate(words[:-1]):
+        if words[index - 1] != '"C"':  # as in `extern "C" {`
+            braces = max(0, braces + nesting(word, "{}"))
+        if braces:
+            continue
+        if word in (";", "}"):
+            start = index + 1
+        elif word == "(" and not parentheses:
+            opening = index
+        parentheses = max(0, parentheses + nesting(word))
+        if word == ")" and not parentheses:
+            name, after = words[opening - 1], words[index + 1]
+            has_body = after not in (";", ",", "=", "(", "[", "__attribute__")
+            is_public = "static" not in words[start:opening] and not name.isupper()
+            if name.isidentifier() and not name.startswith("__"):
+                name = words[opening + 1] if name.isupper() else name
+                heads.append(_Head(name, has_body, is_public, opening, index))
+    return heads
+
+
+def _block(words: list[str], start: int) -> Iterator[str]:
+    """The words up to the end of the next block."""
+    depth = 0
+    for index in range(start, len(words)):
+        yield words[index]
+        depth += nesting(words[index], "{}")
+        if words[index] == "}" and depth <= 0:
+            return
+
+
+def _calls(body: list[str]) -> Iterator[OutlinedCall]:
+    openings: list[int] = []
+    for index, (word, after) in enumerate(pairwise(body)):
+        if word == "(":
+            openings.append(index)
+        elif word == ")" and openings:
+            opening = openings.pop()
+            name, before = body[opening - 1], body[opening - 2]
+            outer = body[openings[-1] - 1] if openings else ""
+            is_used = bool(outer) or before in ("=", *COMPARISONS) or after in COMPARISONS
+            if name.isidentifier():
+                yield OutlinedCall(name, body[opening + 1 : index], outer, is_used)
 
 
 def reached(starts: Iterable[Outline], others: Sequence[Outline]) -> list[Outline]:

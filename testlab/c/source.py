@@ -4,7 +4,8 @@ import bisect
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -150,6 +151,11 @@ class Sources:
         for including in reached:
             reached += [found for found in self.includes(including) if found not in reached]
         return reached
+
+    def run_command(self, code: Sequence[str], tests: str) -> str:
+        """The command that tests only these files, from where the user stands."""
+        paths = [os.path.relpath((self.root or Path()) / name) for name in (*code, tests)]
+        return shlex.join(["testlab", "run", *paths[:-1], "--tests", paths[-1]])
 
     def write(self, folder: Path) -> Path:
         """Write every file, and give the folder at which their names start."""

@@ -80,6 +80,10 @@ def folders_with(name: str, project: Path) -> list[Path]:
     return [folder for folder in folders_below(project) if is_file(folder / name)]
 
 
+def holds_c(folder: Path) -> bool:
+    return any(any(inner.glob("*.[chC]")) for inner in folders_below(folder))
+
+
 def folders_below(top: Path) -> list[Path]:
     """The folder and those inside it, nearest first, but not those of builds and examples."""
     return list(islice(_nearest_first(top), _MOST_FOLDERS))

@@ -8,6 +8,7 @@ import click
 import testlab as tl
 from testlab.mutation.table import HasName, KillTable
 from testlab.programs.loading import load_for_tests
+from testlab.programs.roles import no_tests
 
 JSON_FORMAT = 1
 
@@ -18,13 +19,14 @@ def load(program: tuple[str, ...], **options: Any) -> tl.Program:
     name = program[0] if len(program) == 1 else program
     loaded = load_for_tests(name, given.get("tests"), **options)
     if loaded.roles:
-        click.echo(f"{loaded.roles}\n", err=given.get("as_json", False))
+        is_report = click.get_current_context().command.name == "run" and not given.get("as_json")
+        click.echo(f"{loaded.roles}\n", err=not is_report)  # other output may go into a file
     return loaded
 
 
 def own_suite(program: tl.Program, tests: str | None) -> tl.Suite:
     if tests is None and not (program.tests_file or program.c_tests):
-        raise tl.LabError(f"{program.name} has no tests of its own. Name a suite with --tests.")
+        raise no_tests(program.sources, program.name, "Name a suite with --tests.")
     return program.suite(tests)
 
 

@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from testlab.c import vendored
-from testlab.c.collecting import absolute, read_tests
+from testlab.c.collecting import absolute
 from testlab.c.outline import Outline, needed, reached
-from testlab.c.source import Sources, is_file
 from testlab.c.vendored import INCLUDE_FOLDER, LIBRARY_FOLDER, SOURCE_FOLDER, TEST_FOLDER
+from testlab.programs.roles import FileRoles
+from testlab.programs.usage import Usage, asserts_on, checking_functions, holds_tests
 from testlab.support.errors import LabError
 from testlab.support.wording import few_names
 
@@ -18,35 +19,9 @@ _TEST_NAME = re.compile(r"(?i:(.*[-_.])?(unit)?test(s|er)?([-_.\d].*)?)|[tT]est[
 _CHECKING = re.compile(r"assert|check|expect|verify|fail|pass|test", re.IGNORECASE)
 _ASSERTION = re.compile(r"#\s*define\s+\w*(assert|expect)\w*\(", re.IGNORECASE)
 _STARTS_ITSELF = re.compile(r"__attribute__\s*\(\(\s*_*constructor")
-_MOST_READ = 3  # files of tests, to name their framework
-
-
-@dataclass
-class FileRoles:
-    """The files of a program, by their roles. Headers are found later, from these."""
-
-    code: list[Path]
-    tests: list[Path] = field(default_factory=list)
-    support: list[Path] = field(default_factory=list)
-    left_out: list[Path] = field(default_factory=list)  # each has a `main` of its own
-    include: list[Path] = field(default_factory=list)
-    foreign: list[Path] = field(default_factory=list)  # folders of other people's code
-    project: Path | None = None
-    is_plain: bool = True  # whether the code is just the C files that were named
-
-    def summary(self, sources: Sources, named_tests: Sequence[Path]) -> str:
-        """What was taken for what."""
-        root = sources.root or Path()
-        tests = [absolute(path) for path in named_tests or self.tests]
-        added = (read_tests(sources, test) for test in tests[:_MOST_READ] if is_file(test))
-        support = [file.name for part in (sources, *added) for file in part.support]
-        roles = {
-            "Under test": [file.name for file in sources.files],
-            "Tests": [os.path.relpath(path, root) for path in tests],
-            "Support": list(dict.fromkeys(support)),
-            "Left out, as a program of its own": [os.path.relpath(p, root) for p in self.left_out],
-        }
-        return "\n".join(f"{role}: {few_names(names, 8)}" for role, names in roles.items() if names)
+_HELPER_NAME = re.compile("helper|util|common|support|fixture|mock|stub|fake", re.IGNORECASE)
+_STAND_IN_NAME = re.compile(r"(?i)(.*[-_])?(mock|stub|fake|fixture)s?([-_].*)?|mock.*")
+_READS_INPUT = {"argv", "stdin", "scanf", "getchar", "gets"}
 
 
 def find(paths: Sequence[Path], taken: Sequence[Path], *, keeps_main: bool) -> FileRoles:
@@ -58,10 +33,6 @@ def find(paths: Sequence[Path], taken: Sequence[Path], *, keeps_main: bool) -> F
     if len(paths) == 1 and os.path.isdir(paths[0]):  # noqa: PTH112
         return _of_folder(paths[0], taken, keeps_main=keeps_main)
     return _of_files([file for path in paths for file in c_files(path) or [path]], taken)
-
-
-def holds_c(folder: Path) -> bool:
-    return any(any(inner.glob("*.[chC]")) for inner in vendored.folders_below(folder))
 
 
 def c_files(path: Path) -> list[Path]:
@@ -86,10 +57,10 @@ def _of_files(paths: Sequence[Path], taken: Sequence[Path]) -> FileRoles:
 
 
 def _of_folder(folder: Path, taken: Sequence[Path], *, keeps_main: bool) -> FileRoles:
-    project = _Project(absolute(folder), taken)
+    project = _Project(absolute(folder), taken, keeps_main=keeps_main)
     if not (project.tests or project.own):
         raise LabError(project.why_empty(folder))
-    code, left_out = project.code(keeps_main=keeps_main)
+    code = project.code()
     support = project.support_of(code)
     code = [file for file in code if file not in support]
     if not code:
@@ -97,10 +68,12 @@ def _of_folder(folder: Path, taken: Sequence[Path], *, keeps_main: bool) -> File
             f"The folder {folder} holds tests, such as {project.tests[0].path.name}, but no code "
             "for them to test. Name that code as the PROGRAM, and the tests with --tests."
         )
-    layout = FileRoles(_paths(code), _paths(project.tests), _paths(support), _paths(left_out))
+    untested = [file for file in code if project.testing and not project.is_tested(file)]
+    code.sort(key=untested.__contains__)  # a module is named after its first file
+    layout = FileRoles(_paths(code), _paths(project.tests), _paths(support), _paths(untested))
     layout.project = project.top
     at_top = [path for path in sorted(project.top.glob("*.[cC]")) if path not in taken]
-    layout.is_plain = layout.code == at_top and not (layout.tests or support)
+    layout.is_plain = sorted(layout.code) == at_top and not (layout.tests or support)
     if not layout.is_plain:
         inner = [inner for inner in project.folders if inner.parent == project.top]
         layout.include = [path for path in inner if INCLUDE_FOLDER.fullmatch(path.name)]
@@ -112,7 +85,8 @@ def _of_folder(folder: Path, taken: Sequence[Path], *, keeps_main: bool) -> File
 class _Project:
     """The C files in and below a folder."""
 
-    def __init__(self, top: Path, taken: Sequence[Path]) -> None:
+    def __init__(self, top: Path, taken: Sequence[Path], *, keeps_main: bool) -> None:
+        self._keeps_main = keeps_main
         self.top, self.folders = top, vendored.folders_below(top)
         paths = (path for folder in self.folders for path in sorted(folder.glob("*.[chC]")))
         self.files = [Outline(path) for path in paths if not os.path.isdir(path)]  # noqa: PTH112
@@ -122,7 +96,8 @@ class _Project:
         self.sources = [file for file in free if not _is_header(file)]
         named = [file for file in self.files if file.path in taken and self._is_program(file)]
         self.tests = self._tests()
-        self.testing = reached([*self.tests, *named], self.files)  # with all that they include
+        self._programs = [*self.tests, *named]
+        self.testing = reached(self._programs, self.files)  # with all that they include
         self.own = [file for file in self.sources if self._is_own(file)]
         if not (self.own or self.testing):
             self.own = [file for file in self.headers if self._is_own(file) and file.bodies]
@@ -131,28 +106,32 @@ class _Project:
                 file for file in self.files if self._is_at_top(file) and not _is_header(file)
             ]
 
-    def code(self, *, keeps_main: bool) -> tuple[list[Outline], list[Outline]]:
-        """The code under test, and the programs that are left out of it."""
-        code, left_out = list(self.own), []
+    def code(self) -> list[Outline]:
+        """The code under test. A `main` that the tests do not use is left out, if there is more."""
+        code, programs = list(self.own), []
         if self.testing:
             code = [file for file in code if not self._serves_tests(file)]
-            if not keeps_main:
-                left_out = [file for file in code if file.has_main and not self._is_tested(file)]
-            code = [file for file in code if file not in left_out]
-        has_own = bool(code)
-        others = [file for file in self.sources if self._is_other(file, may_be_library=not has_own)]
+            if not self._keeps_main:
+                programs = [file for file in code if file.has_main and not self.is_tested(file)]
+            code = [file for file in code if file not in programs]
+        others = [file for file in self.sources if self._is_other(file, may_be_library=not code)]
+        others = [file for file in others if not (self.testing and self._serves_tests(file))]
         code += self._closure([*code, *self.testing], others)
-        if not code:
-            included = (file for file in self.testing if file in self.headers + others)
-            code = [file for file in included if file.bodies and not self._serves_tests(file)]
-        return (code, left_out) if code else (left_out, [])
+        # What only the tests include is code if they are about it, or if there is no other.
+        rest = [file for file in self.headers + others if file not in reached(code, self.files)]
+        rest = [file for file in rest if file in self.testing and file.bodies]
+        rest = [file for file in rest if not self._serves_tests(file)]
+        if code:
+            rest = [file for file in rest if not self._is_in(file, LIBRARY_FOLDER)]
+        subjects = [file for file in rest if self._usage.is_subject(file)]
+        return code + subjects or rest or programs
 
     def support_of(self, code: list[Outline]) -> list[Outline]:
         """The libraries that the code needs. A file that starts itself, untested, is one too."""
         vendors = [file for file in self.sources if self._is_in(file, LIBRARY_FOLDER)]
         support = self._closure([*code, *self.testing], [f for f in vendors if f not in code])
         starting = [file for file in code if _STARTS_ITSELF.search(file.text) and not file.has_main]
-        starting = [file for file in starting if not self._is_tested(file)]
+        starting = [file for file in starting if not self.is_tested(file)]
         return support + starting if len(starting) < len(code) else support
 
     def why_empty(self, shown: Path) -> str:
@@ -167,6 +146,7 @@ class _Project:
             return []
         likely += [file for file in self.sources if file not in likely and self._runs(file, likely)]
         code = [file for file in self.sources + self.headers if file not in likely]
+        code += [f for f in likely if not (f.has_main or _asserts(f) or _uses_framework([f]))]
         code = [file for file in code if not self._is_in(file, TEST_FOLDER)]
         tests = [
             file for file in _without_helpers(likely, self.files) if self._uses(file, likely, code)
@@ -182,7 +162,17 @@ class _Project:
             return False
         is_named = _TEST_NAME.fullmatch(file.path.stem)
         checks = is_named and any(map(_CHECKING.search, file.words))
-        return bool(checks) or _uses_framework(reached([file], self.files))
+        return (
+            bool(checks) or _uses_framework(reached([file], self.files)) or self._only_tests(file)
+        )
+
+    def _only_tests(self, file: Outline) -> bool:
+        """Whether it checks other files and reads no input. A `main.c` stays the program."""
+        if self._keeps_main or file.path.stem == "main" or not file.has_main:
+            return False
+        has_sign = "test" in file.path.stem.lower() or holds_tests(file)
+        is_closed = _READS_INPUT.isdisjoint(file.words)
+        return has_sign and is_closed and asserts_on(file, self.sources + self.headers)
 
     def _runs(self, file: Outline, likely: list[Outline]) -> bool:
         """Whether its `main` calls a file of tests, which makes assertions about a third file."""
@@ -204,17 +194,47 @@ class _Project:
     def _is_program(self, file: Outline) -> bool:
         return not vendored.is_part_of_library(file) and bool(_without_helpers([file], self.files))
 
-    def _is_tested(self, file: Outline) -> bool:
+    def is_tested(self, file: Outline) -> bool:
         names = file.defined - {"main"} - {name for f in self.testing for name in f.bodies}
         return file in self.testing or any(names.intersection(f.words) for f in self.testing)
 
     def _serves_tests(self, file: Outline) -> bool:
-        """A helper of the tests, or a framework that we do not know by name."""
-        if _TEST_NAME.fullmatch(file.path.stem) or file.path.stem.lower().startswith("mock"):
-            return not file.has_main
+        """Whether it is test code. What it does and who uses it decide, and only then its name."""
         header = Outline(file.path.with_suffix(".h"))
         is_framework = len(_ASSERTION.findall(header.text)) > 2 or _uses_framework([file])
-        return is_framework or self._is_in(file, TEST_FOLDER)
+        if is_framework or file in self._test_code:
+            return True
+        if file.has_main:
+            return False
+        usage, stem = self._usage, file.path.stem
+        is_named = _has_test_name(file) or stem.lower().startswith("test")
+        if _STAND_IN_NAME.fullmatch(stem) or (is_named and _HELPER_NAME.search(stem)):
+            return not usage.is_subject(file)
+        users = [other for other in self._rest if other not in usage.judges]
+        if usage.is_used_by(file, [user for user in users if not _has_test_name(user)]):
+            return False
+        if file in usage.judges:
+            return any(user.bodies - {"main"} for user in users)
+        return is_named and not usage.is_subject(file)
+
+    @cached_property
+    def _test_code(self) -> list[Outline]:
+        """The tests, and the files with more of them that they include or link."""
+        files = self.sources + self.headers
+        linked = self.testing + self._closure(self.testing, self.sources)
+        holding = [file for file in files if file in linked and not file.has_main]
+        holding = [file for file in holding if holds_tests(file) and asserts_on(file, files)]
+        inside = [file for file in files if self._is_in(file, TEST_FOLDER)]
+        return list(dict.fromkeys([*self._programs, *holding, *inside]))
+
+    @cached_property
+    def _rest(self) -> list[Outline]:
+        return [file for file in self.sources + self.headers if file not in self._test_code]
+
+    @cached_property
+    def _usage(self) -> Usage:
+        linked = self.testing + self._closure(self.testing, self._test_code)
+        return Usage([file for file in self._test_code if file in linked], self._rest)
 
     def _closure(self, files: list[Outline], candidates: list[Outline]) -> list[Outline]:
         """The candidates that must be linked with these files."""
@@ -263,20 +283,21 @@ def _without_helpers(tests: list[Outline], files: list[Outline]) -> list[Outline
         helpers += linked
     rest = [file for file in tests if file not in helpers]
     rest = [f for f in rest if _uses_framework(reached([f], files)) or _has_bare_tests(f)]
-    chosen = [*mains, *(file for file in rest if not _is_helper_name(file))]
+    chosen = mains + [f for f in rest if holds_tests(f) or not _HELPER_NAME.search(f.path.stem)]
     return [file for file in tests if file in chosen]
 
 
 def _has_bare_tests(file: Outline) -> bool:
-    return _asserts(file) and any(name.lower().startswith("test") for name in file.bodies)
+    is_named = any(name.lower().startswith("test") for name in file.bodies)
+    return bool(checking_functions(file)) or (is_named and _asserts(file))
 
 
 def _asserts(file: Outline) -> bool:
     return any("assert" in word.lower() for word in file.words if word.isidentifier())
 
 
-def _is_helper_name(file: Outline) -> bool:
-    return bool(re.search("helper|util|common|support|mock|stub", file.path.stem, re.IGNORECASE))
+def _has_test_name(file: Outline) -> bool:
+    return bool(_TEST_NAME.fullmatch(file.path.stem))
 
 
 def _uses_framework(files: Iterable[Outline]) -> bool:

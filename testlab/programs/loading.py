@@ -13,6 +13,7 @@ from testlab.c.collecting import read_sources
 from testlab.c.flags import Flags
 from testlab.c.source import MAX_SOURCE_BYTES, File, Sources
 from testlab.c.unit import Unit, translate
+from testlab.c.vendored import holds_c
 from testlab.programs import layout as layouts
 from testlab.programs.options import KEYS, BuildOptions, PathLike, read_options
 from testlab.programs.program import Program
@@ -81,7 +82,7 @@ def load_for_tests(
     if layout.project:
         _check_one_program(units, only_main=layout.is_plain)
     if entry is None and (c_tests or layout.tests) and not needs_main:
-        entry = _entry_that_reaches_all(units)
+        entry = _entry_that_reaches_all(units, layout.untested)
     return Program(
         sources,
         units,
@@ -92,7 +93,7 @@ def load_for_tests(
         about.get("assume", "").strip() if is_own_entry else "",
         folder=(paths[0] if paths[0].is_dir() else paths[0].parent).absolute(),
         c_tests=layout.tests,
-        roles="" if layout.is_plain else layout.summary(sources, c_tests),
+        roles="" if layout.is_plain and about else layout.summary(sources, c_tests),
     )
 
 
@@ -135,7 +136,7 @@ def _paths(program: PathLike | Iterable[PathLike]) -> list[Path]:
     # A compiled `triangle`, or a folder of its mutants' results, does not hide the subject.
     bundled = _subjects_in(DATA) | _subjects_in(DATA / "modules")
     is_folder = os.path.isdir(program)  # noqa: PTH112
-    if is_folder and (program not in bundled or layouts.holds_c(paths[0])):
+    if is_folder and (program not in bundled or holds_c(paths[0])):
         return paths
     if program not in bundled:
         raise LabError(f"No file is called {program}. {unknown('subject', program, bundled)}")
@@ -166,11 +167,12 @@ def _check_one_program(units: Sequence[Unit], *, only_main: bool) -> None:
                 )
 
 
-def _entry_that_reaches_all(units: Sequence[Unit]) -> str:
+def _entry_that_reaches_all(units: Sequence[Unit], untested: Sequence[Path]) -> str:
     """Tests in C may call any function, so an evident entry must not hide one from mutation."""
     interface = describe(units, None, ())
     functions = {function for unit in units for function in unit.functions}
-    return interface.entry if functions.issubset(interface.reached) else ""
+    is_tested = not any(path.name == Path(interface.home.file.name).name for path in untested)
+    return interface.entry if is_tested and functions.issubset(interface.reached) else ""
 
 
 def subject_settings(folder: Path) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from testlab.programs.c_tests.mains import with_main
 from testlab.programs.c_tests.reading import read_c_tests
 from testlab.programs.c_tests.survey import Survey
 from testlab.programs.gathering import Gatherer, own_files
+from testlab.programs.roles import no_tests
 from testlab.running.native.probes.calls import Called
 from testlab.running.native.probes.guards import LastValueGuards
 from testlab.running.native.probes.tracer import Numbering, PathMark, Tracer
@@ -96,9 +97,7 @@ class Program(Target, Displayable):
         if tests is None:
             tests = self.tests_file or self.c_tests or None
         if tests is None:
-            raise LabError(
-                f"{self.entry_file.name} has no tests of its own. Give a list or a file."
-            )
+            raise no_tests(self.sources, self.entry_file.name, "Give a list or a file.")
         if isinstance(tests, Suite) and tests.interface is self.interface:
             return tests
         given = [tests] if isinstance(tests, CTest) else tests

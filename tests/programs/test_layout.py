@@ -1,11 +1,14 @@
 """Which of a folder's files are code under test, tests and support."""
 
+import re
+
 import pytest
 from click.testing import CliRunner
 
 import testlab as tl
 from testlab.c.collecting import read_tests
 from testlab.cli import cli
+from testlab.programs.loading import load_for_tests
 
 HEADER = "int up(int n);\nint down(int n);\n"
 CODE = '#include "m.h"\nint up(int n) { return n + 1; }\nint down(int n) { return n - 1; }\n'
@@ -79,6 +82,27 @@ LAYOUTS = {
         "test/a.c",
         "",
     ),
+    "a name that ends in test": (FLAT | {"mtest.c": TEST}, "m.c", "mtest.c", ""),
+    "tests by any name": (FLAT | {"driver.c": NO_MAIN + RUNNER}, "m.c", "driver.c", ""),
+    "a program with an assert": (
+        FLAT | {"contest.c": TEST.replace("(void)", "(int argc, char **argv)")},
+        "contest.c m.c",
+        "",
+        "",
+    ),
+    "bare tests by any name": (
+        FLAT | {"test/a.c": TEST.replace("int main", "void rises"), "test/utils.c": NO_MAIN},
+        "m.c",
+        "test/a.c test/utils.c",
+        "",
+    ),
+    "tests in a second file": (FLAT | {"cases.c": NO_MAIN, "test.c": RUNNER}, "m.c", "test.c", ""),
+    "tests in a header": (
+        FLAT | {"cases.h": NO_MAIN, "test.c": '#include "cases.h"\n' + RUNNER},
+        "m.c",
+        "test.c",
+        "",
+    ),
     "tests' inputs": (FLAT | {"tests/input.c": "int main(void) { return 0; }"}, "m.c", "", ""),
 }
 
@@ -93,10 +117,87 @@ def test_the_usual_layouts_need_no_flag(name, tmp_path):
     assert {mutant.file for mutant in tl.mutate(program, "SDL")} == set(units.split())
 
 
-def test_a_plain_folder_is_all_of_its_files_and_says_nothing(tmp_path):
-    files = FLAT | {"check_prime.c": MAIN, "old/m.c": CODE, "src/junk.c": "not C"}
-    program = tl.load(write(tmp_path, files))
-    assert (program.entry, program.roles) == ("main", "")
+COUNTING = "int failures; void same(int a, int b) { if (a != b) failures++; }"
+ASSERTING = "void same(int a, int b) { assert(a == b); }"
+BEST = "int best(int a, int b) { assert(a); return a > b ? a : b; }"
+# A second file beside m.c, the body of a test, and whether that file is under test.
+SECOND_FILES = [
+    ("kit.c", COUNTING, "same(up(1), 2);", False),
+    ("kit.c", ASSERTING, "int n = up(1); same(n, 2);", False),
+    ("kit.h", COUNTING, "assert(up(0)); same(up(1), 2);", False),
+    ("kit.c", BEST + "void need(int ok) { assert(ok); }", "need(best(up(1), 0) == 2);", False),
+    ("kit.h", "int three(void) { return up(2); }", "assert(down(three()) == 2);", False),
+    ("testdata.c", "int three(void) { return 3; }", "assert(down(three()) == 2);", False),
+    ("test_utils.c", BEST, "assert(best(up(1), 1) == 2);", False),
+    ("test_scores.c", BEST, "assert(best(1, 2) == 2); assert(up(1));", True),
+    ("utils.c", BEST, "int n = best(1, 2); assert(n == 2);", True),
+    ("best.h", BEST, "assert(best(1, 2) == 2);", True),
+    ("best.c", BEST, "assert(best(up(1), 1) == 2);", True),
+    ("set.c", "void set(int *p, int n) { assert(p); *p = n; }", "int n; set(&n, up(1));", True),
+    ("grade.c", 'int grade(int n) { return puts("FAIL"); }', "assert(grade(up(1)));", True),
+]
+
+
+@pytest.mark.parametrize(("name", "text", "body", "is_code"), SECOND_FILES)
+def test_what_a_file_does_decides_before_its_name(name, text, body, is_code, tmp_path):
+    start = '#include <assert.h>\n#include <stdio.h>\n#include "m.h"\n'
+    declared = "".join(f"{head};" for head in re.findall(r"(\w+ \w+\([^()]*\)) {", text))
+    use = f'#include "{name}"' if name.endswith(".h") else declared
+    test = f"{start}{use}\nvoid test_up(void) {{ {body} }}\n{RUNNER}"
+    program = tl.load(write(tmp_path, FLAT | {name: start + text, "test_m.c": test}))
+    assert {unit.name for unit in program.sources.units} == {"m.c", name if is_code else "m.c"}
+    assert (f"not mutated: {name}" in program.roles) != is_code
+
+
+@pytest.mark.filterwarnings("ignore:test_m.c runs as one column")
+def test_a_harness_beside_a_library_in_a_header_is_not_mutated(tmp_path):
+    test = '#include "m.h"\n#include "kit.h"\nint main(void) { same(up(1), 2); return failures; }'
+    files = {"m.h": CODE.partition("\n")[2], "kit.h": COUNTING, "test_m.c": test}
+    matrix = tl.run(tl.mutate(tl.load(write(tmp_path, files)), "AOR").where(function="up"))
+    assert [file.name for file in matrix.mutants.program.sources.files] == ["m.h"]
+    assert (matrix.without_checks, matrix.score > 0.5) == ((), True)
+
+
+def test_every_file_has_one_role_or_a_reason(tmp_path):
+    files = {"tests/a.c": '#include "add.h"\n' + TEST, "tests/b.c": TEST, "tests/demos/c.c": TEST}
+    files |= {"tests/add.h": ADD_H, "tests/add.c": ADD_C, "old.h": "", "main.c": MAIN}
+    program = load_for_tests(write(tmp_path, FLAT | files), tmp_path / "tests/a.c")
+    assert program.roles.splitlines() == [
+        "Under test: m.c, m.h",
+        "Tests: tests/a.c",
+        "Helpers of the tests, not mutated: tests/add.c, tests/add.h",
+        "Left out, as a program of its own: main.c",
+        "Left out, as the others do not use it: old.h",
+        "Left out, as other tests were named: tests/b.c",
+        "Left out, as a folder that testlab passes over: tests/demos",
+    ]
+
+
+def test_a_module_is_named_after_a_file_that_is_tested(tmp_path):
+    menu = '#include "m.h"\nint menu(void) { return up(down(1)); }'
+    assert tl.load(write(tmp_path, FLAT | {"a_menu.c": menu, "test_m.c": TEST})).name == "m"
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"main.c": NO_MAIN + RUNNER}, "the checks in main.c"),
+        ({"add.c": ADD_C, "test_m.c": NO_MAIN + RUNNER + ADD_C}, "`add`, in add.c and test_m.c"),
+    ],
+)
+def test_a_doubt_names_the_command_that_settles_it(files, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, FLAT | files))
+    message = str(CliRunner().invoke(cli, ["run", "."]).exception)
+    assert cause in message
+    command = message.partition(": testlab ")[2].split()
+    assert "killed" in CliRunner().invoke(cli, [*command, "--operators", "AOR"]).stdout
+
+
+def test_a_plain_folder_is_all_of_its_files_and_names_only_a_rest(tmp_path):
+    assert tl.load(write(tmp_path, FLAT | {"check_prime.c": MAIN})).roles == ""
+    program = tl.load(write(tmp_path, {"old/m.c": CODE, "src/junk.c": "not C"}))
+    assert program.entry == "main"
+    assert program.roles.endswith("Left out, as the others do not use it: old/m.c, src/junk.c")
     assert tl.mutate(program, "AOR").ids[0] == "m-AOR-2-1"
 
 

@@ -16,6 +16,7 @@ from testlab.support.errors import CompileError, LabError, UnsupportedError
 _MISSING = re.compile(r"undefined (?:reference to|symbol:) [`']?(\w+)|\"(\w+)\", referenced from")
 _NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library|not found for) -l([\w.+-]*\w)")
 _NO_LIBRARY_QUOTED = re.compile(r"library '([\w.+-]+)'")
+_TWICE = re.compile(r"(?:multiple definition|duplicate symbol)(?: of| definition)?\W+(\w+)")
 _STUB = 'void {0}(void) {{ testlab_missing("{0}"); }}\n'
 
 
@@ -30,6 +31,7 @@ def link(target: Target, objects: Sequence[str | Path], folder: Path) -> None:
         except CompileError as error:
             missing = [name for name in _missing(str(error), target) if name not in stubs]
             if not missing:
+                _refuse_if_defined_twice(str(error), target)
                 raise explained(str(error)) from None
             _refuse_if_reached(missing, target)
             stubs += missing
@@ -60,6 +62,27 @@ def _refuse_if_reached(missing: Sequence[str], target: Target) -> None:
         raise CompileError(where.point(f"error: nothing defines `{name}`. {remedy}"))
 
 
+def _refuse_if_defined_twice(complaint: str, target: Target) -> None:
+    """The linker knows only our own copies of the files. A test's stub is the usual cause."""
+    sources, named = target.sources, set(_TWICE.findall(complaint.replace("testlab_user_", "")))
+    named |= {name.removeprefix("_") for name in named}
+    homes: dict[str, str] = {}
+    for unit in target.units:
+        public = [function.symbol for function in unit.functions]
+        public += [variable.symbol for variable in libc.unit_variables(unit)]
+        for name in {one.name for one in public if one.storage == "extern"} & named:
+            first, second = homes.setdefault(name, unit.file.name), unit.file.name
+            if first == second:
+                continue
+            text = f"Two of the files define the same name: `{name}`, in {first} and {second}."
+            code = [file.name for file in sources.units if sources.is_under_test(file)]
+            if first in code and second in sources.tests and len(code) > 1:
+                tests = next(file.name for file in sources.units if file.name in sources.tests)
+                command = sources.run_command([other for other in code if other != first], tests)
+                text += f" If the second is a stub, leave {first} out: {command}"
+            raise CompileError(text)
+
+
 def explained(complaint: str) -> LabError:
     """The compiler's or the linker's complaint, in the user's terms."""
     complaint = complaint.replace("testlab_user_", "")
@@ -67,6 +90,6 @@ def explained(complaint: str) -> LabError:
         return CompileError(
             f"The library {library[1]} was not found. Install it, or name its folder with -L DIR."
         )
-    if re.search("multiple definition|duplicate symbol", complaint):
+    if _TWICE.search(complaint):
         return CompileError(f"Two of the files define the same name.\n{complaint}")
     return UnsupportedError(f"testlab cannot build this program.\n{complaint}")
