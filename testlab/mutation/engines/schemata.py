@@ -22,7 +22,7 @@ from testlab.mutation.schemata.rows import (
 )
 from testlab.mutation.schemata.screening import Regions, Screen, screen
 from testlab.mutation.schemata.switches import Switches
-from testlab.mutation.table import Cell
+from testlab.mutation.table import KILLS, Cell
 from testlab.programs.original import Original
 from testlab.running.batch import Batch, Job
 from testlab.running.runner import Runner
@@ -32,7 +32,8 @@ from testlab.support.system import cores
 _MOST_SCREENED = 1000  # about how many mutants one run of the original screens
 # Screening leaves these letters in the cells that need no run.
 _SETTLED = (Cell.NOT_REACHED + Cell.SURVIVED + Cell.CRASHED + NOT_RUN).encode()
-_GIVE_UP = bytes(letter if letter in _SETTLED else ord(NOT_RUN) for letter in range(256))
+_KNOWN = _SETTLED + "".join(KILLS).encode()
+_GIVE_UP = bytes(letter if letter in _KNOWN else ord(NOT_RUN) for letter in range(256))
 
 
 class Built(NamedTuple):
@@ -64,11 +65,18 @@ def fill(
         return separate.fill(mutants, original)
     rows |= _screened(built, original.batch, rows)
     if stops_at_kill:
-        crashed, enough = Cell.CRASHED.encode(), 2 if original.program.has_c_tests else 1
-        killed = [id for id, row in rows.items() if row.count(crashed) >= enough]
-        rows |= {id: rows[id].translate(_GIVE_UP) for id in killed}
+        rows |= _given_up(rows, original)
     rows |= _judged(built, original.batch, rows, stops_at_kill)
+    if stops_at_kill:  # so that a killed mutant is not compiled alone for an overflow
+        rows |= _given_up(rows, original)
     return _completed(mutants, original, rows)
+
+
+def _given_up(rows: Rows, original: Original) -> Rows:
+    """The rows that have enough kills, with `_` for each cell that is still open."""
+    enough, kills = 2 if original.program.has_c_tests else 1, "".join(KILLS).encode()
+    killed = (id for id, row in rows.items() if sum(map(row.count, kills)) >= enough)
+    return {id: rows[id].translate(_GIVE_UP) for id in killed}
 
 
 def prepare(mutants: Mutants) -> Built:
