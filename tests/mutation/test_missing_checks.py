@@ -214,6 +214,7 @@ static void join(Queue *queue, Node *node)
     if (!queue->last) queue->last = node;
 }
 static void save(int n) { FILE *f = fopen("n.txt", "w"); fprintf(f, "%d", n + 7); fclose(f); }
+static void warn(int n) { fprintf(stderr, "%d", n + 8); }
 """
 QUEUE_TESTS = """\
 #include <assert.h>
@@ -224,22 +225,24 @@ static void same(const void *a, const void *b, int size) { assert(!memcmp(a, b, 
 void test_last(void) { TWO; assert(queue.first->next == &b); }
 void test_bytes(void) { TWO; Node *first = &a; same(&queue, &first, sizeof first); }
 void test_save(void) { save(1); }
-int main(void) { test_last(); test_bytes(); test_save(); return 0; }
+void test_warn(void) { warn(1); }
+int main(void) { test_last(); test_bytes(); test_save(); test_warn(); return 0; }
 """
 
 
-def test_a_second_pointer_untyped_memory_and_a_file(tmp_path):
+def test_a_second_pointer_untyped_memory_a_file_and_an_error(tmp_path):
     (tmp_path / "queue.c").write_text(QUEUE)
     (tmp_path / "test_queue.c").write_text(QUEUE_TESTS)
     made = tl.mutate(tl.load(tmp_path / "queue.c", entry=""), "CRP")
-    last, saved = raised(made, 1), raised(made, 7)
-    matrix = tl.run([last, saved], tmp_path / "test_queue.c")
-    cells = (last, "test_last"), (last, "test_bytes"), (saved, "test_save")
+    last, saved, warned = raised(made, 1), raised(made, 7), raised(made, 8)
+    matrix = tl.run([last, saved, warned], tmp_path / "test_queue.c")
+    cells = (last, "test_last"), (last, "test_bytes"), (saved, "test_save"), (warned, "test_warn")
     checks = [matrix.explain(*cell).missing_check for cell in cells]
     assert [(check.kind, check.what, check.original, check.mutant) for check in checks] == [
         ("unchecked", "queue.last->value", "2", "1"),
         ("weak", "(&queue)->last->value", "2", "1"),
         ("unchecked", "files", "", ""),
+        ("unchecked", "standard error", "", ""),
     ]
 
 

@@ -87,6 +87,9 @@ def _unchecked(seen: Sighting) -> MissingCheck:
         text = f"After `{function}` at {at}, `{what}` is {values}"
     elif role == "parameter":
         text = f"When `{function}` at {at} is called, `{what}` is {values}"
+    elif role == "errors":
+        what = "standard error"
+        text = f"After `{function}` at {at}, {what} is not as on the original"
     elif not seen.original:
         text, what = f"After `{function}` at {at}, the files are not as on the original", "files"
     elif what:

@@ -28,7 +28,7 @@ _HEADER = 4  # numbers before a value, as `testlab_show` in the runtime writes t
 
 
 class Sighting(NamedTuple):
-    """A value that differs between the two runs. If it is a file, we do not have its texts."""
+    """A value that differs between the two runs. We have no texts of files and standard error."""
 
     shown: Shown
     part: str  # the way from the whole value to the part that differs, such as `.data[2]`
@@ -80,7 +80,7 @@ class Onlooker:
             is_bound = shown.role == "look" and self._uses[shown.node] is Look.LOOP
             if is_bound and len(old.by_mark[ours.mark]) != len(new.by_mark[ours.mark]):
                 continue  # it is not checked, but only says how often to go round
-            if shown.role == "call":
+            if shown.role in ("call", "errors"):
                 seen.setdefault(ours.mark, Sighting(shown, "", "", ""))
             elif ours.mark not in seen:
                 parts = unequal_parts("", shown.type, old.value(ours), new.value(theirs))
@@ -92,7 +92,8 @@ class Onlooker:
         if is_one_path and not pairs:
             got += islice(_printed(old, new, again), 1)
         has_same_lapses = old.record.lapses == new.record.lapses  # such as a missing result
-        return Sightings(got, looked_at, is_one_path and has_same_lapses and not pairs)
+        ends_alike = has_same_lapses and old.record.output == new.record.output
+        return Sightings(got, looked_at, is_one_path and ends_alike and not pairs)
 
 
 class _Run:

@@ -11,7 +11,8 @@ from testlab.running.native.instrumenter.writer import UnitWriter
 from testlab.running.native.probes import watch
 from testlab.running.native.probes.probe import Probe
 
-Role = Literal["look", "result", "variable", "parameter", "call"]
+Role = Literal["look", "result", "variable", "parameter", "call", "errors"]
+_OF_STREAMS = {"call": "FILES", "errors": "ERRORS"}
 _ADDRESS = Pointer(types.VOID)
 
 
@@ -62,6 +63,7 @@ class Showing(Probe):
                 if symbol.ready <= node.origin.first:
                     shows += self._variable(writer, "variable", node, symbol)
             shows += self._show(Shown("call", node, types.INT), "(int){0}")
+            shows += self._show(Shown("errors", node, types.INT), "(int){0}")
         if node in self._looks:
             is_address = isinstance(type, Pointer) and not self._looks[node]
             shows += self._show(
@@ -79,8 +81,7 @@ class Showing(Probe):
         self.shown.append(shown)
         described = watch.describe(lvalue, shown.type, len(self.shown) - 1)
         compared = "HANDLE" if _is_handle(shown.type) else "CONTENTS"
-        if shown.role == "call":
-            compared = "FILES"
+        compared = _OF_STREAMS.get(shown.role, compared)
         return f"{{ {described} testlab_show(&testlab_variable, TESTLAB_{compared}); }}"
 
 

@@ -112,8 +112,11 @@ void testlab_show(struct testlab_variable *value, enum testlab_digest compared)
     int state = start_state(1, 0);
     digest = 0;
     emit_variable(value);
-    if (compared != TESTLAB_CONTENTS)
-        digest = compared == TESTLAB_HANDLE ? own_bytes(value) : digest_files();
+    if (compared == TESTLAB_HANDLE)
+        digest = own_bytes(value);
+    else if (compared != TESTLAB_CONTENTS)
+        digest = compared == TESTLAB_FILES ? digest_files() : digest_errors();
+    overflowed |= compared == TESTLAB_FILES && digested.file_work >= MOST_FILE_WORK;
     overflowed |= ++marks > MOST_MARKS || bytes_seen > MOST_SHOWN_BYTES;
     add_event(value->number, state);
 }

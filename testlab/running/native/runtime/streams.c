@@ -154,13 +154,19 @@ static unsigned long digest_files(void)
     return digested.files;
 }
 
-/* Of what has gone to standard error and to files so far. Reading the files is slow, so after much
-   of it only the position in each open stream counts. */
-static unsigned long other_output_digest(void)
+static unsigned long digest_errors(void)
 {
     collect_errors();
     for (; digested.error_size < errors.size; digested.error_size++)
         digested.errors = mixed(digested.errors + 1, errors.data[digested.error_size]);
+    return digested.errors;
+}
+
+/* Of what has gone to standard error and to files so far. Reading the files is slow, so after much
+   of it only the position in each open stream counts. */
+static unsigned long other_output_digest(void)
+{
+    digest_errors();
     digest_files();
     int error = errno;
     for (int i = 0; i < stream_count; i++)

@@ -250,7 +250,7 @@ void testlab_enter(struct testlab_frame *frame, int node);
 void testlab_visit(struct testlab_frame *frame, int node);
 void testlab_leave(struct testlab_frame *frame, int node);
 int testlab_outcome(int mark, int value);
-enum testlab_digest { TESTLAB_CONTENTS, TESTLAB_HANDLE, TESTLAB_FILES };
+enum testlab_digest { TESTLAB_CONTENTS, TESTLAB_HANDLE, TESTLAB_FILES, TESTLAB_ERRORS };
 void testlab_show(struct testlab_variable *value, enum testlab_digest compared);
 void testlab_log(long key, const void *value);
 
