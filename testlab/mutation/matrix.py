@@ -16,6 +16,7 @@ from testlab.mutation.explaining import infection
 from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.explaining.weak_explanation import explain_at
 from testlab.mutation.functions import FunctionScore, function_scores
+from testlab.mutation.in_order import with_whole_files, without_idle_files
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.mutation.survivors import by_line
 from testlab.mutation.table import KILLS, LEGEND, Cell, KillTable, check_size
@@ -86,8 +87,11 @@ class KillMatrix(KillTable[Test], Displayable):
     @cached_property
     def without_own_kills(self) -> tuple[str, ...]:
         """The names of the tests that kill no mutant which all the other tests miss."""
-        alone = set(self.killing_sets.values())
-        return tuple(name for n, name in enumerate(self.names) if 1 << n not in alone)
+        joint = sum(1 << self.position(test) for test in self.suite.c_tests if test.is_joint)
+        alone = {killers & ~joint for killers in self.killing_sets.values()}
+        return tuple(
+            name for n, name in enumerate(self.names) if 1 << n not in alone and not joint >> n & 1
+        )
 
     def smallest_suite(self) -> Suite:
         """The fewest of these tests that kill every mutant that all of them kill."""
@@ -242,8 +246,10 @@ def _filled(
         originals = run_parts(mutants.program, suite, skip_failing=skip_failing)
         skipped = {name: why for part in originals for name, why in part.failures.items()}
         passed = suite.only(set(suite.names) - skipped.keys())
-        rows = fill_parts(engine.fill, mutants, originals, passed, is_for_score=is_for_score)
-        return KillMatrix(mutants, passed, rows, skipped=skipped)
+        originals, tried = with_whole_files(originals, passed)
+        rows = fill_parts(engine.fill, mutants, originals, tried, is_for_score=is_for_score)
+        rows, kept = without_idle_files(rows, tried, len(passed))
+        return KillMatrix(mutants, kept, rows, skipped=skipped)
     with Threads(1) as pool:
         preparation = pool.submit(engine.prepare, mutants)
         original = run_original(mutants.program, suite, skip_failing=skip_failing)

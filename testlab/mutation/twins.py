@@ -60,13 +60,17 @@ def fill_parts(
 ) -> dict[str, str]:
     """The rows for tests in C. Each part holds only the mutants of functions that it calls."""
     rows = dict.fromkeys(mutants.ids, "")
+    is_single = [not test.is_joint for original in originals for test in original.suite.c_tests]
+
+    def has_enough_kills(row: str) -> bool:
+        return sum(cell in KILLS for cell in compress(row, is_single)) >= _ENOUGH_KILLS
 
     def fill_part(original: Original) -> dict[str, str]:
         cells, due, called = {}, [], _called(original)
         for mutant in mutants:
             if mutant.sites and mutant.function and mutant.function not in called:
                 cells[mutant.id] = Cell.NOT_REACHED * len(original.suite)
-            elif is_for_score and sum(map(rows[mutant.id].count, KILLS)) >= _ENOUGH_KILLS:
+            elif is_for_score and has_enough_kills(rows[mutant.id]):
                 cells[mutant.id] = NOT_RUN * len(original.suite)
             else:
                 due.append(mutant)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from testlab.c import classroom
@@ -69,6 +69,21 @@ def run_parts(program: Program, suite: Suite, *, skip_failing: bool) -> list[Ori
     for original in originals:
         _warn_of_unset_reads(original.program, original.records)
     return originals
+
+
+def with_passing(original: Original, test: Test) -> Original | None:
+    """A part with one more test in C, or None if it fails that test."""
+    program = original.program
+    inputs = program.pack([test])
+    ((first, second),) = program.runner.record_twice(inputs)
+    if any(record.status or not record.is_normal for record in (first, second)):
+        return None
+    return replace(
+        original,
+        suite=program.suite([*original.suite, test]),
+        inputs=original.inputs + inputs,
+        records=[*original.records, first],
+    )
 
 
 def _require_passes(originals: Sequence[Original], skip_failing: bool) -> None:

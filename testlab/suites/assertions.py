@@ -36,7 +36,7 @@ class Assertions:
     """`looks` has the operands that may decide a verdict. To copy a value is not to look at it."""
 
     def __init__(self, found: Found) -> None:
-        self._code, self._marks = found.code, found.marks
+        self._code, self._marks = found.code, found.verdicts.heeded
         self.looks: dict[Node, Look] = {}
         self.checking: set[FunctionDefinition] = set()  # those whose own text has a check
         self.callbacks = self._pointed_at(self._code.functions)

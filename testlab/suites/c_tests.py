@@ -10,6 +10,7 @@ from testlab.c.source import File, Sources
 from testlab.suites.calls import EntryCall, Test
 from testlab.suites.data_files import checked_files
 
+IN_ORDER = "in-order"  # names the column that runs all the tests of a file
 ONLY_ROWS = "This needs tests that are rows of values, and these are tests in C. Give rows."
 
 
@@ -23,6 +24,7 @@ class TestFile:
     sources: Sources = field(repr=False)
     notes: tuple[str, ...] = ()  # what its reader should know
     ignored: dict[str, str] = field(default_factory=dict)  # tests that do not run, and why
+    has_main: bool = True  # or else we have written one
 
     @property
     def file(self) -> File:
@@ -55,6 +57,11 @@ class CTest(Test):
     functions: tuple[str, ...]  # several if they must run together
     path: str  # the file that defines the first of them
     line: int
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it runs tests that also have columns of their own."""
+        return self.name.rpartition(":")[2].startswith(IN_ORDER)
 
     def __hash__(self) -> int:
         return hash(self.name)

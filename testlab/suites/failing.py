@@ -1,14 +1,15 @@
 """The ways in which test code says that a test has failed, or is to be ignored."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
+from itertools import takewhile
 
 from testlab.c import rules, tree, types
 from testlab.c.literals import string_bytes
 from testlab.c.printer import Printer
 from testlab.c.source import decode
 from testlab.c.tree import Expression, FunctionDefinition, Node, Symbol
-from testlab.suites.mentions import callee_name, symbols_in, words_of
+from testlab.suites.mentions import TestCode, callee_name, symbols_in, words_of
 
 # Expressions, each with the truth that means a failure. With None, any evaluation does.
 Marks = dict[Expression, bool | None]
@@ -25,6 +26,7 @@ _LIKELY_FAILURE = re.compile(
     r"|\bgot\b.*\b(expected|want)|\berror\b.*\b(expected|should|test|line)"
 )
 _SUCCESS = re.compile(r"(?i)(?<!not )\b(pass(ed)?|ok|success\w*|correct(ly)?|as expected)\b|[✓✔✅]")
+_HEADLINE = re.compile(r"(?i)\bfail(ed|ure)?\s*[:!-]")
 _TALLY = re.compile(r"(?i)%\w+ fail|failed\W*%\d*[dilu]")
 _SKIPPING = re.compile(r"^\W*(SKIP|IGNORE)")
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -36,12 +38,25 @@ def is_check(node: Node) -> bool:
     """Whether this code can fail a test by itself: by `assert`, a framework or its own means."""
     inner = list(node.walk())
     exits_early = any(isinstance(n, tree.If) and _result(n.then) for n in inner)
-    return exits_early or asks_library(node) or bool(failure_marks(node))
+    return exits_early or asks_library(node) or bool(counted_marks(node) or printed_marks(node))
 
 
 def asks_library(node: Node) -> bool:
     """Whether it has an `assert`, an `exit` or an assertion of a framework."""
     return any(s.start == tree.LIBRARY and _FAILS.search(s.name) for s in symbols_in(node))
+
+
+def has_assertion(root: Node) -> bool:
+    """As `asks_library`, but a mere guard against a null pointer is no assertion."""
+    names = {symbol.name for symbol in symbols_in(root) if symbol.start == tree.LIBRARY}
+    if any(map(_FAILS.search, names - _ENDS_RUN)):
+        return True
+    branches = (branch for node in root.walk() for branch in _branches(node))
+    return any(_ends_run(taken) and not _is_guard(test) for test, _, taken, _ in branches)
+
+
+def prints(root: Node) -> bool:
+    return any(map(_is_print, root.walk()))
 
 
 def asserted(root: Node) -> Iterator[Symbol]:
@@ -59,20 +74,14 @@ def is_ignoring(node: Node) -> bool:
     return callee_name(node) in _IGNORES
 
 
-def failure_marks(root: Node, counters: Container[Symbol] | None = None) -> Marks:
-    """Where home-made checks count or print a failure. Only `counters` count, if any are given."""
+def counted_marks(root: Node, counters: Container[Symbol] | None = None) -> Marks:
+    """Where home-made checks count a failure, or miss a pass. Any `counters` are the only ones."""
     marks: Marks = {}
     for node in root.walk():
         for condition, truth, taken, other in _branches(node):
-            if _is_failing(taken, other, counters):
+            own, others = ({_counts(n, counters) for n in _certain(b)} for b in (taken, other))
+            if False in others - own and not _is_undecided(taken):
                 marks[condition] = truth
-        for choice in node.children() if _PRINTS.search(callee_name(node)) else ():
-            for condition, truth, taken, other in _branches(choice):
-                if isinstance(taken, tree.String) and isinstance(other, tree.String):
-                    words = _text(taken)  # as in `puts(ok ? "PASS" : "FAIL")`
-                    is_other = _SUCCESS.search(_text(other)) and not _SUCCESS.search(words)
-                    if is_other or _tells_failure(words):
-                        marks[condition] = truth
         counts = _counts(node, counters)
         if counts is not None and isinstance(node, tree.Binary) and not is_constant(node.right):
             marks[node.right] = counts  # as in `failures += !ok`
@@ -81,8 +90,45 @@ def failure_marks(root: Node, counters: Container[Symbol] | None = None) -> Mark
     return marks
 
 
+def printed_marks(root: Node, code: TestCode | None = None) -> Marks:
+    """Where they print a failure, or miss printing a pass. With `code`, a helper may print it."""
+    marks: Marks = {}
+    rests = _rests(root)
+    for node in root.walk():
+        for condition, truth, taken, other in _branches(node):
+            after = rests.get(node, ())
+            if _says_failure(taken, other, after, code):
+                marks[condition] = truth
+    for choice in _shown(root):
+        for condition, truth, taken, other in _branches(choice):
+            if isinstance(taken, tree.String) and isinstance(other, tree.String):
+                words, opposite = _text(taken), _text(other)  # as in `puts(ok ? "PASS" : "FAIL")`
+                is_other = _SUCCESS.search(opposite) and not _SUCCESS.search(words)
+                if is_other or _tells_failure(words, opposite):
+                    marks[condition] = truth
+    return marks
+
+
+def prints_in_vain(root: Node, code: TestCode) -> bool:
+    """Whether one of its branches says FAIL, and does nothing but print."""
+    branches = (taken for node in root.walk() for _, _, taken, _ in _branches(node))
+    return any(
+        not any(_acts(node, code) for node in taken.walk())
+        for taken in branches
+        if taken and _SURE_FAILURE.search(_words(taken, code))
+    )
+
+
+def returned_truths(test: FunctionDefinition) -> Marks:
+    """A test that ends with `return got == 3` fails if that is false."""
+    match _result(test.body):
+        case tree.Binary(operator="==" | "&&") as truth if "test" in test.name.lower():
+            return {truth: False}
+    return {}
+
+
 def early_returns(test: FunctionDefinition) -> Marks:
-    """As `failure_marks`, for a test that ends with `return 0` and may return something else."""
+    """Where a test that ends with `return 0` returns something else."""
     last = _result(test.body)
     if not (last and is_constant(last)):
         return {}
@@ -114,28 +160,115 @@ def _branches(node: Node) -> Iterator[tuple[Expression, bool, Node | None, Node 
             yield node.left, node.operator == "&&", node.right, None
 
 
-def _is_failing(taken: Node | None, other: Node | None, counters: Container[Symbol] | None) -> bool:
-    own, others = list(_certain(taken)), list(_certain(other))
-    if _is_skipping(taken) or _ends_run(taken):
-        return False
-    printed = "".join(text for node in own for text in _printed(node))
-    if _tells_failure(printed):
-        return True
-    # What is not the way of success is a failure.
-    if _SUCCESS.search(printed) or any(isinstance(node, tree.If) for node in own):
-        return False
-    counted = [{_counts(node, counters) for node in nodes} for nodes in (own, others)]
-    if False in counted[1] - counted[0]:
-        return True
-    is_success = any(_SUCCESS.search(text) for node in others for text in _printed(node))
-    has_returned = any(isinstance(node, tree.Return) for node in others)
-    return is_success and bool(re.search(r"\w", printed) or (has_returned and not taken))
+def _is_guard(condition: Expression) -> bool:
+    """Whether it only asks if a variable is null."""
+    nodes = list(condition.walk())
+    names = [node for node in nodes if isinstance(node, tree.Name)]
+    looks_inside = any(
+        isinstance(node, tree.Member | tree.Index) or getattr(node, "operator", "") == "*"
+        for node in nodes
+    )
+    is_pointer = len(names) == 1 and isinstance(names[0].symbol.type, types.Pointer)
+    return is_pointer and not looks_inside
 
 
-def _tells_failure(text: str) -> bool:
-    if _SUCCESS.search(text):
-        return bool(_SURE_FAILURE.search(text)) and not _TALLY.search(text)
-    return bool(_SURE_FAILURE.search(text) or _LIKELY_FAILURE.search(text))
+def _is_undecided(branch: Node | None) -> bool:
+    """It needs no mark if it skips the test, ends the run, or goes on to ask something else."""
+    asks = any(isinstance(node, tree.If) for node in _certain(branch))
+    return asks or _is_skipping(branch) or _ends_run(branch)
+
+
+def _says_failure(
+    taken: Node | None, other: Node | None, after: Sequence[Node], code: TestCode | None
+) -> bool:
+    """A branch does if it tells of a failure, or if it is the way round a word of success."""
+    if _is_skipping(taken) or _ends_run(taken) or _ends_run(other):
+        return False
+    words, opposite = _words(taken, code), _words(other, code)
+    if _tells_failure(words, opposite):
+        return True
+    if taken and any(_SUCCESS.search(_words(node, code)) for node in taken.walk()):
+        return False
+    if not taken:
+        return bool(_SUCCESS.search(opposite) and _jump(other))
+    jump = _jump(taken)
+    if not other and jump in ("return", "goto"):
+        opposite = "".join(_words(node, code) for node in after)
+    return bool(_SUCCESS.search(opposite) and (re.search(r"\w", words) or jump == "goto"))
+
+
+def _tells_failure(text: str, opposite: str) -> bool:
+    """With words of both kinds, only capitals decide, or a headline that has no opposite."""
+    if success := _SUCCESS.search(text):
+        is_headline = not opposite and _HEADLINE.search(text, 0, success.start())
+        return bool(_SURE_FAILURE.search(text) or is_headline) and not _TALLY.search(text)
+    is_likely = _LIKELY_FAILURE.search(text) and not _SURE_FAILURE.search(opposite)
+    return bool(_SURE_FAILURE.search(text) or is_likely)
+
+
+def _rests(root: Node) -> dict[Node, Sequence[Node]]:
+    """What follows each `if` in its block, up to a label."""
+    return {
+        statement: list(takewhile(_is_no_label, block.statements[position + 1 :]))
+        for block in root.walk()
+        if isinstance(block, tree.Block)
+        for position, statement in enumerate(block.statements)
+        if isinstance(statement, tree.If) and _jump(statement.then)
+    }
+
+
+def _is_no_label(statement: Node) -> bool:
+    return not isinstance(statement, tree.Label | tree.Case)
+
+
+def _jump(branch: Node | None) -> str:
+    """The keyword by which it is certain to leave, if any."""
+    jumps = (node for node in _certain(branch) if isinstance(node, tree.Return | tree.Jump))
+    return next((getattr(jump, "keyword", "return") for jump in jumps), "")
+
+
+def _shown(root: Node) -> Iterator[Node]:
+    """What is printed, directly or through a variable that serves nothing else."""
+    nodes = list(root.walk())
+    arguments = dict.fromkeys(part for call in filter(_is_print, nodes) for part in call.children())
+    yield from arguments
+    names = [node for node in nodes if isinstance(node, tree.Name)]
+    only_shown = {name.symbol for name in names} - {n.symbol for n in names if n not in arguments}
+    for node in nodes:
+        if isinstance(node, tree.Declarator) and node.symbol in only_shown and node.value:
+            yield node.value
+
+
+def _words(branch: Node | None, code: TestCode | None) -> str:
+    """What it is certain to print, by itself or through a helper."""
+    words = []
+    for node in _certain(branch):
+        words += _printed(node)
+        helper = _helper(node, code)
+        if own := [text for inner in _certain(helper) for text in _printed(inner)]:
+            words += own + [_text(n) for n in node.children() if isinstance(n, tree.String)]
+    return "".join(words)
+
+
+def _helper(node: Node, code: TestCode | None) -> FunctionDefinition | None:
+    """The function that a node calls, if that only reports: it checks and tests nothing."""
+    if not (code and callee_name(node)):
+        return None
+    found = code.definition(next(symbols_in(node)))
+    if not isinstance(found, FunctionDefinition) or code.uses_module(found):
+        return None
+    is_straight = not any(isinstance(inner, tree.If | tree.Switch) for inner in _certain(found))
+    return found if is_straight else None
+
+
+def _acts(node: Node, code: TestCode) -> bool:
+    """Whether it may do more than to print."""
+    if helper := _helper(node, code):
+        return any(_acts(inner, code) for inner in helper.walk() if not _helper(inner, code))
+    if isinstance(node, tree.Call):
+        return not _is_print(node)
+    is_change = getattr(node, "operator", "") in (*rules.ASSIGNMENTS, "++", "--")
+    return is_change or isinstance(node, tree.Jump) or bool(_result(node))
 
 
 def _certain(node: Node | None) -> Iterator[Node]:
@@ -148,8 +281,12 @@ def _certain(node: Node | None) -> Iterator[Node]:
                 yield from _certain(child)
 
 
+def _is_print(node: Node) -> bool:
+    return bool(_PRINTS.search(callee_name(node)))
+
+
 def _printed(node: Node) -> list[str]:
-    arguments = node.children() if _PRINTS.search(callee_name(node)) else ()
+    arguments = node.children() if _is_print(node) else ()
     return [_text(argument) for argument in arguments if isinstance(argument, tree.String)]
 
 

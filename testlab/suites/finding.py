@@ -18,6 +18,7 @@ from testlab.c.tree import FunctionDefinition, Node, Statement
 from testlab.c.unit import Unit
 from testlab.suites import failing
 from testlab.suites.mentions import Mention, TestCode, callee_name, symbols_in, words_of
+from testlab.suites.verdicts import Verdicts
 
 SETS_UP = re.compile(r"(?i)set_?up|^(before|init|reset|prepare)|^test_init$")
 TEARS_DOWN = re.compile(r"(?i)tear_?down|^(after|clean_?up)|^test_clean_?up$|leaks$")
@@ -56,6 +57,11 @@ class Found:
             for block in runner.walk():
                 if isinstance(block, tree.Block):
                     self._add_neighbours(block.statements)
+        self.own_checks = list(self._own_checks()) if self._tests else []
+        for check in self.own_checks:
+            self.owners[check] = {main.name}
+            if _can_skip(check) or isinstance(check, tree.Loop):
+                self.sites.add(check)
 
     @property
     def tests(self) -> list[FoundTest]:
@@ -67,17 +73,17 @@ class Found:
         return self.code.with_helpers(self.main, but=list(self._tests))
 
     @property
-    def forgotten(self) -> list[str]:
+    def forgotten(self) -> dict[str, FunctionDefinition]:
         """The functions that look like tests, and that nothing leads to."""
         used = {mention.function for f in self.code.functions for mention in self.code.mentions(f)}
         files = {test.origin.extent.file for test in (self.main, *self._tests)}
-        return [
-            function.name.removesuffix("_fn")
+        return {
+            function.name.removesuffix("_fn"): function
             for function in self.code.functions
             if function not in used and function.origin.extent.file in files
             if is_named_as_test(function.name) and not _ONLY_FIXTURE.fullmatch(function.name)
             if any(map(self.code.uses_module, self.code.with_helpers(function)))
-        ]
+        }
 
     # Which functions are tests
 
@@ -142,18 +148,41 @@ class Found:
         checks = any(map(failing.is_check, whole))
         if self._is_fixture(mention, checks=checks):
             return False
-        return is_named or (checks if result == types.VOID else not function.parameters)
+        if is_named or result != types.VOID:
+            return is_named or not function.parameters
+        may_set_up = self.code.has_state and not any(map(failing.prints, whole))
+        return checks or not (function.parameters or may_set_up)
 
     def _is_fixture(self, call: Mention, *, checks: bool) -> bool:
-        """By its name, or because it is called again and again between the tests."""
+        """It runs again and again between the tests, or is named so and is no test by its shape."""
         function, caller = call.function, call.caller
-        is_evident = checks and is_named_as_test(function.name)
+        if _ONLY_FIXTURE.fullmatch(function.name):
+            return True
+        if checks and is_named_as_test(function.name):
+            return False
+        is_repeated = self._uses(function, self.code.functions) > 1 or _calls_pointer(caller)
         if SETS_UP.search(function.name) or TEARS_DOWN.search(function.name):
-            return not is_evident or bool(_ONLY_FIXTURE.fullmatch(function.name))
-        uses = sum(other.function is function for other in self.code.mentions(caller))
-        is_repeated = uses > 1 or _calls_pointer(caller)
-        gives_nothing = function.result == types.VOID and not function.parameters
-        return is_repeated and gives_nothing and not is_evident
+            return is_repeated or not checks
+        is_repeated = self._uses(function, [caller]) > 1 or _calls_pointer(caller)
+        return is_repeated and function.result == types.VOID and not function.parameters
+
+    def _uses(self, function: FunctionDefinition, callers: Sequence[FunctionDefinition]) -> int:
+        return sum(m.function is function for caller in callers for m in self.code.mentions(caller))
+
+    def _unlikeness(self, mention: Mention) -> tuple[int, ...]:
+        """Of the functions that are registered together, the test has the least of this."""
+        function, name = mention.function, mention.function.name
+        entries = [node for node in mention.path if isinstance(node, tree.Element)]
+        field = (entries[-1].path or "").rpartition(".")[2] if entries else ""
+        checks = any(map(failing.is_check, self.code.with_helpers(function)))
+        return (
+            bool(SETS_UP.search(field) or TEARS_DOWN.search(field)),
+            bool(_FIXTURE.search(name)) and not (checks and is_named_as_test(name)),
+            not is_named_as_test(name),
+            self._uses(function, self.code.functions),
+            not checks,
+            bool(_FIXTURE.search(name)),
+        )
 
     def _is_empty_test(self, whole: Sequence[FunctionDefinition]) -> bool:
         """A function that reads the counts of the others, or a framework's, is no test."""
@@ -171,13 +200,14 @@ class Found:
         function, holder = mention.function, _holder(mention)
         if not holder or len(function.parameters) > 1:
             return False
-        together = [m.function for m in self.code.mentions(mention.caller) if _holder(m) is holder]
-        plain = [other for other in together if not _FIXTURE.search(other.name)]
-        if function is not (plain or together)[0]:
+        together = [m for m in self.code.mentions(mention.caller) if _holder(m) is holder]
+        if len(together) > 1 and function is not min(together, key=self._unlikeness).function:
             return False
         is_named = is_named_as_test(function.name)
         if isinstance(holder, tree.Binary):
-            is_fixture = _FIXTURE.search(function.name + holder.origin.extent.text)
+            is_fixture = _FIXTURE.search(holder.left.origin.extent.text) or (
+                _FIXTURE.search(function.name) and not failing.is_check(function)
+            )
             is_meant = is_named or mention.caller in self._constructors
             return is_meant and not (is_fixture or function.parameters)
         if isinstance(holder, tree.Call):
@@ -217,39 +247,28 @@ class Found:
                 self.owners[statement] = owners
                 self.sites.add(statement)
 
-    # How they fail
+    def _own_checks(self) -> Iterator[Statement]:
+        """The statements in which a runner itself checks what the code under test gives."""
+        code = self.code
+        for runner in self.runners:
+            given: set[tree.Symbol] = set()  # the variables that may hold such a value
+            owned = (one for one in runner.body.statements if one in self.owners)
+            tallies = {s for one in owned for s in _locals_in(one) if s.type.is_arithmetic}
+            for statement in (one for one in runner.body.statements if one not in self.owners):
+                if code.uses_module(statement):
+                    given.update(set(_locals_in(statement)) - tallies)
+                elif given.isdisjoint(symbols_in(statement)):
+                    continue
+                called = (m.function for m in code.mentions(runner) if statement in m.path)
+                helpers = (f for function in called for f in code.with_helpers(function))
+                checking = (f for f in helpers if not code.uses_module(f))
+                is_verdict = runner is self.main and isinstance(statement, tree.Return)
+                if is_verdict or any(map(failing.is_check, [statement, *checking])):
+                    yield statement
 
     @cached_property
-    def tells_verdict(self) -> bool:
-        """Whether `main` works out its result. If so, the result alone says what has failed."""
-        return not all(map(failing.is_constant, self.results(self.main)))
-
-    def results(self, function: FunctionDefinition) -> Iterator[tree.Expression]:
-        """What a runner may return. A call of another runner or a helper is followed."""
-        inner = {m.path[-2]: m.function for m in self.code.mentions(function) if m.is_call}
-        for node in function.walk():
-            if isinstance(node, tree.Return) and node.value:
-                callee = inner.get(node.value)
-                if (
-                    callee
-                    and callee in self.outside
-                    and function not in self.code.with_helpers(callee)
-                ):
-                    yield from self.results(callee)
-                else:
-                    yield node.value
-
-    @cached_property
-    def marks(self) -> failing.Marks:
-        """A count of failures is one that a runner reads. One that is asserted on needs no mark."""
-        counters = {symbol for function in self.outside for symbol in _read_in(function)}
-        counters -= {symbol for f in self.code.functions for symbol in failing.asserted(f)}
-        marks: failing.Marks = {}
-        for function in self.code.functions:
-            marks |= failing.failure_marks(function, counters)
-        for test in self._tests:
-            marks |= failing.early_returns(test)
-        return marks
+    def verdicts(self) -> Verdicts:
+        return Verdicts(self.code, self.main, list(self._tests))
 
 
 def find_tests(sources: Sources, units: Sequence[Unit]) -> Found:
@@ -345,8 +364,6 @@ def _until(name: str, statements: Sequence[Statement]) -> Iterator[Statement]:
         yield statement
 
 
-def _read_in(function: FunctionDefinition) -> Iterator[tree.Symbol]:
-    """The variables that it does more with than to set them."""
-    nodes = list(function.walk())
-    set_only = {n.left for n in nodes if isinstance(n, tree.Binary) and n.operator == "="}
-    return (n.symbol for n in nodes if isinstance(n, tree.Name) and n not in set_only)
+def _locals_in(root: Node) -> Iterator[tree.Symbol]:
+    named = (node for node in root.walk() if isinstance(node, tree.Name | tree.Declarator))
+    return (node.symbol for node in named if node.symbol.is_automatic)

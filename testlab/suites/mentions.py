@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from testlab.c import libc, tree
+from testlab.c import libc, tree, types
 from testlab.c.source import Sources
 from testlab.c.tree import Declarator, FunctionDefinition, Node, Symbol
 from testlab.c.unit import Unit
 
 Definition = FunctionDefinition | Declarator
+_REMEMBERING = re.compile("rand|strtok|env|open|scanf|get(s|c|char|line)$")  # in the C library
 _WORD = re.compile("[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
@@ -44,6 +46,7 @@ class TestCode:
     __test__ = False  # not for pytest to collect
 
     def __init__(self, sources: Sources, units: Sequence[Unit]) -> None:
+        self._units = units
         self._own: dict[Symbol, Definition] = {}
         self._under_test: set[str] = set()
         self._mentions: dict[FunctionDefinition, list[Mention]] = {}
@@ -73,6 +76,17 @@ class TestCode:
         """Whether it names a function or a global of the code under test."""
         return any(self.is_under_test(symbol) for symbol in symbols_in(node))
 
+    @cached_property
+    def has_state(self) -> bool:
+        """Whether a call may leave something behind: in a static, a file or the C library."""
+        symbols = [found.symbol for unit in self._units for found in libc.unit_variables(unit)]
+        for function in (function for unit in self._units for function in unit.functions):
+            symbols += (s for s in symbols_in(function) if s.storage == "static")
+        if any(symbol.kind == "variable" and _may_change(symbol.type) for symbol in symbols):
+            return True
+        used = {name for unit in self._units for name in unit.external}
+        return any(map(_REMEMBERING.search, used - self._under_test - self._public.keys()))
+
     def mentions(self, function: FunctionDefinition) -> list[Mention]:
         """Of other functions, in the order of the text. A table counts where it is named."""
         if function not in self._mentions:
@@ -100,6 +114,15 @@ class TestCode:
             mentioned = dict.fromkeys(mention.function for mention in self.mentions(caller))
             found += [other for other in mentioned if other not in found and other not in but]
         return found
+
+
+def _may_change(type: types.Type) -> bool:
+    """An array of pointers to constants is taken for a table."""
+    if isinstance(type, types.Array):
+        element = type.element
+        is_table = isinstance(element, types.Pointer) and not _may_change(element.target)
+        return not is_table and _may_change(element)
+    return not type.const
 
 
 def symbols_in(node: Node) -> Iterator[Symbol]:

@@ -244,6 +244,18 @@ def test_a_folder_gives_the_tests_of_each_program_in_it(program, tmp_path):
     assert program.suite(tmp_path).names == ("a.c:main", "test_room", "b.c:main")
 
 
+def test_a_file_that_the_runner_misses_is_named(program, tmp_path):
+    text = (
+        '#include <assert.h>\n#include "counter.h"\nvoid test_%s(void) { assert(counter_new(1)); }'
+    )
+    for name in ("run", "missed"):
+        (tmp_path / f"test_{name}.c").write_text(text % name)
+    (tmp_path / "all.c").write_text("void test_run(void); int main(void) { test_run(); }")
+    with pytest.warns(LabWarning, match="test_missed.c are never run by `main`"):
+        suite = program.suite(tmp_path)
+    assert (suite.names, list(suite.ignored)) == (("test_run",), ["test_missed"])
+
+
 def test_a_project_takes_a_file_of_bare_tests(tmp_path):
     folder = Path(shutil.copytree(COUNTER, tmp_path / "counter", ignore=lambda *_: ["tests"]))
     (folder / "tests").mkdir()

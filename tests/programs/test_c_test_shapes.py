@@ -72,7 +72,43 @@ SHAPES = {
     ),
     "checks in main too": (
         ASSERTING + "int main(void) { test_inc(); test_dbl(); assert(neg(5) == -5); }",
-        {"test_inc": {"inc", "neg"}, "test_dbl": {"dbl", "neg"}},
+        BOTH | {"main": {"neg"}},
+    ),
+    "checks in main, through a variable, a loop and a helper": (
+        ASSERTING
+        + """void same(int a, int b) { assert(a == b); }
+        int main(void) {
+            test_inc(); test_dbl();
+            int got = neg(5);
+            assert(got == -5);
+            for (int n = 5; n < 7; n++) same(inc(n), n + 1); }""",
+        BOTH | {"main": {"inc", "neg"}},
+    ),
+    "a test that is named like a fixture": (
+        ASSERTING + "void resets_sign(void) { assert(neg(5) == -5); }"
+        "int main(void) { resets_sign(); test_inc(); test_dbl(); }",
+        {"resets_sign": {"neg"}} | BOTH,
+    ),
+    "a place in a table decides before a name": (
+        """void up(void) {}
+        void adds(void) { assert(inc(5) == 6); }
+        void setup_doubles(void) { assert(dbl(5) == 10); }
+        struct { void (*before)(void), (*body)(void); } all[] = {{up, adds}, {up, setup_doubles}};
+        int main(void) { for (int i = 0; i < 2; i++) { all[i].before(); all[i].body(); } }""",
+        {"adds": {"inc"}, "setup_doubles": {"dbl"}},
+    ),
+    "a test with no check and no telling name": (
+        ASSERTING + 'void t3(void) { printf("%d", neg(5)); }'
+        "int main(void) { test_inc(); test_dbl(); t3(); }",
+        BOTH | {"t3": set()},
+    ),
+    "words beside assertions": (
+        """void test_inc(void) { int n = inc(5); if (n) printf("expected 6, got %d", n);
+            assert(n == 6); }
+        void test_dbl(void) { if (neg(5) == -5) puts("ok"); else puts("that is allowed too");
+            if (dbl(5) == 10) puts("it failed to stay 5, good"); else assert(0); }
+        int main(void) { test_inc(); test_dbl(); }""",
+        BOTH,
     ),
     "runners and helpers": (
         """
@@ -219,13 +255,54 @@ def test_each_column_kills_only_what_its_test_checks(mutants, shape):
         "if (!(ok)) errors++",
         "if (ok) passed++",
         'if (ok) puts("passed"); else puts(#ok)',
+        "if (!(ok)) report(#ok)",
+        'if (!(ok)) puts("Test failed: this is no correct value")',
+        'if (!(ok)) goto bad; puts("PASS"); return; bad: puts("FAIL")',
+        'const char *word = (ok) ? "PASS" : "FAIL"; puts(word)',
+        'if (!(ok)) { puts("ERROR"); return; } puts("passed")',
+        'for (int i = 0; i < 2; i++) { if (ok) { puts("PASS"); continue; } puts("FAIL"); }',
+        'if (ok) puts("PASS"); else { if (errors) puts("again"); puts("did not pass"); }',
+        'void *p = &errors; assert(p != NULL); puts((ok) ? "PASS" : "FAIL")',
     ],
 )
 def test_failures_count_though_main_returns_0(mutants, check):
     main = """int go(void) { test_inc(); test_dbl(); printf("%d %d", passed, errors); return 0; }
     int main(void) { return go(); }"""
-    text = f"int passed, errors;\n#define CHECK(ok) {check}\n{CHECKING}{main}"
+    report = 'void report(const char *what) { printf("FAIL: %s", what); }'
+    text = f"int passed, errors; {report}\n#define CHECK(ok) {check}\n{CHECKING}{main}"
     assert judged(mutants, text, "returns 0 even if a test fails") == BOTH
+
+
+def test_results_count_though_main_only_adds_them_up(mutants):
+    main = 'int main(void) { printf("%d of 2", test_inc() + test_dbl()); }'
+    assert judged(mutants, RETURNING + main, "returns 0 even if a test fails") == BOTH
+
+
+@pytest.mark.parametrize(
+    ("more", "status", "kills"),
+    [("", "test_inc()", set()), ("assert(neg(5) == -5);", "(assert(!test_inc()), 0)", {"neg"})],
+)
+def test_a_printed_failure_that_does_not_count_is_named(mutants, more, status, kills):
+    text = f"""int test_inc(void) {{ return inc(5) != 6; }}
+    void test_dbl(void) {{ if (dbl(5) != 10) puts("FAIL"); {more} }}
+    int main(void) {{ test_dbl(); return {status}; }}"""
+    found = judged(mutants, text, "does not fail them: test_dbl")
+    assert found == {"test_inc": {"inc"}, "test_dbl": kills}
+
+
+def test_a_set_up_that_checks_runs_before_the_tests_that_need_it(mutants):
+    text = """int five;
+    void init_five(void) { five = neg(-5); assert(five == 5); }
+    void test_inc(void) { assert(inc(five) == 6); }
+    int main(void) { init_five(); test_inc(); }"""
+    found = judged(mutants, text, "init_five also runs before")
+    assert found == {"init_five": {"neg"}, "test_inc": {"neg", "inc"}}
+
+
+def test_checks_of_main_that_cannot_be_left_out_are_named(mutants):
+    main = "int main(void) { test_inc(); test_dbl(); return neg(5) != -5; }"
+    found = judged(mutants, ASSERTING + main, "every column shares their kills")
+    assert found == {"test_inc": {"inc", "neg"}, "test_dbl": {"dbl", "neg"}, "main": {"neg"}}
 
 
 def test_a_file_that_cannot_fail_says_so(mutants):
@@ -247,10 +324,14 @@ def test_cmocka_with_a_test_that_skips_and_a_main_that_drops_the_verdict(mutants
     #include <stdarg.h>
     #include <cmocka.h>
     void adds(void **state) { assert_int_equal(inc(5), 6); }
+    void setup_works(void **state) { assert_int_equal(dbl(5), 10); }
+    int up(void **state) { return 0; }
     void later(void **state) { skip(); }
-    const struct CMUnitTest all[] = {cmocka_unit_test(later), cmocka_unit_test(adds)};
+    const struct CMUnitTest all[] = {
+        cmocka_unit_test(later), cmocka_unit_test(adds), cmocka_unit_test_setup(setup_works, up)};
     int main(void) { cmocka_run_group_tests(all, NULL, NULL); }"""
-    assert judged(mutants, text, "returns 0 even if", "no column: later") == {"adds": {"inc"}}
+    found = judged(mutants, text, "returns 0 even if", "no column: later")
+    assert found == {"adds": {"inc"}, "setup_works": {"dbl"}}
 
 
 @pytest.mark.needs("check")

@@ -9,6 +9,7 @@ from typing import Any
 from testlab.c.collecting import absolute, read_tests
 from testlab.c.source import File, Sources, is_file
 from testlab.programs.c_tests.mains import NoTestsError
+from testlab.programs.c_tests.survey import without_forgotten_files
 from testlab.suites.c_tests import CTest, TestFile, told_apart
 from testlab.support.errors import LabWarning, SuiteError, warn
 from testlab.support.system import Threads, progress
@@ -32,24 +33,21 @@ def read_c_tests(
     files = list(dict.fromkeys(file for files in given for file in files))
     parts = {name for file in files for name in _parts(file)}
     files = [file for file in files if file.name not in parts] or files[:1]
-    found: list[CTest] = []
+    found: list[list[CTest]] = []
     problems = []
     with Threads() as pool, progress("Reading", len(files), "test files") as advance:
         for reading in [pool.submit(columns, file) for file in files]:
             try:
-                own = reading.result()
+                found.append(reading.result())
             except NoTestsError as error:
                 problems.append(error)
-            else:
-                found += own
-                for note in own[0].file.notes:
-                    warn(LabWarning(note))
             advance(1)
     if not found:
         raise problems[0]
-    for problem in problems:
-        warn(LabWarning(str(problem)))
-    return told_apart(found)
+    found = without_forgotten_files(found)
+    for note in [*(note for own in found for note in own[0].file.notes), *map(str, problems)]:
+        warn(LabWarning(note))
+    return told_apart([test for own in found for test in own])
 
 
 def _parts(file: TestFile) -> set[str]:

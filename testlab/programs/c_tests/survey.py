@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from posixpath import dirname
 from typing import Any
 
 from testlab.c import rules, tree, types
@@ -12,14 +13,15 @@ from testlab.programs.gathering import Gatherer
 from testlab.running.native.probes import choosing
 from testlab.running.native.probes.choosing import WAYS, Way
 from testlab.suites import failing
+from testlab.suites.assertions import Assertions
 from testlab.suites.c_tests import CTest, TestFile
 from testlab.suites.calls import EntryCall, Test
-from testlab.suites.finding import Found, FoundTest
+from testlab.suites.finding import SETS_UP, Found, FoundTest, is_named_as_test
 from testlab.suites.mentions import callee_name
 from testlab.support.wording import few_names
 
 Groups = dict[tuple[str, ...], TrialRun]  # by the names of the tests that run together
-_NEVER_RUN = "`main` never runs it"
+_NEVER_RUN, _ASKS = "`main` never runs it", "it asks to be ignored"
 
 
 class Survey:
@@ -28,8 +30,13 @@ class Survey:
         self._runner = gatherer.program.runner
         self._found = self._runner.target.found_tests
         self._tests = {test.name: test for test in self._found.tests}
+        if self._found.own_checks:
+            self._tests["main"] = FoundTest("main", self._found.main)
         self._notes: list[str] = []
-        self._ignored = dict.fromkeys(self._found.forgotten, _NEVER_RUN)
+        self._ignored = {
+            name: _ASKS if function.origin.extent.text.startswith("IGNORE") else _NEVER_RUN
+            for name, function in self._found.forgotten.items()
+        }
 
     def columns(self) -> list[CTest]:
         code = self._found.code
@@ -37,15 +44,15 @@ class Survey:
             raise NoTestsError.of(self._file.name)
         groups = self._groups() if self._tests else self._as_one()
         self._note_blindness()
+        self._note_words()
         for why in dict.fromkeys(self._ignored.values()):
-            names = few_names([name for name in self._ignored if self._ignored[name] == why], 100)
-            state = "never run by `main`" if why == _NEVER_RUN else "ignored"
-            self._notes.append(
-                f"These tests of {self._file.name} are {state}, so they have no column: {names}."
-            )
+            names = [name for name in self._ignored if self._ignored[name] == why]
+            self._notes.append(_without_column(self._file, names, why))
         if not groups:
             raise NoTestsError(f"{' '.join(self._notes)} It has no other test.")
+        has_main = self._file.sources.find(self._found.main.origin.extent.file.name)
         file = replace(self._file, notes=tuple(self._notes), ignored=self._ignored)
+        file = replace(file, has_main=bool(has_main or code.public(ACUTEST_TABLE)))
         return [self._column(file, names, trial.row) for names, trial in groups.items()]
 
     def _column(self, file: TestFile, names: tuple[str, ...], row: Test) -> CTest:
@@ -78,9 +85,17 @@ class Survey:
         entered = [name for name in whole.labels if name in self._tests]
         names = list(dict.fromkeys([*(entered if whole.has_passed else ()), *self._tests]))
         way, alone, unfit = self._best_way(names, entered)
+        if unfit and self._may_set_up(names[0]):
+            after = {name: self._run(way, [[names[0], name]])[0] for name in unfit}
+            if all(trial.has_passed and name in trial.labels for name, trial in after.items()):
+                self._notes.append(
+                    f"In {self._file.name}, {names[0]} also runs before the tests that need it, "
+                    f"so they share its kills: {few_names(unfit)}."
+                )
+                alone, unfit = alone | after, []
         for name in (name for name in names if name not in unfit):
             if choosing.IGNORED in alone[name].labels:
-                self._ignored[name] = "it asks to be ignored"
+                self._ignored[name] = _ASKS
             elif name not in alone[name].labels:
                 self._ignored[name] = _NEVER_RUN
         names = [name for name in names if name not in self._ignored]
@@ -88,6 +103,12 @@ class Survey:
         if unfit and whole.has_passed:
             self._note_order(unfit)
             return {tuple(names): whole}
+        checks = self._found.own_checks
+        if checks and not (way.skips and self._found.sites.issuperset(checks)):
+            self._notes.append(
+                f"The checks in the `main` of {self._file.name} cannot be left out, so every "
+                "column shares their kills. Move them into a test function."
+            )
         if unfit:
             return self._without_failing(way, singles, unfit)
         if names and not whole.has_passed:
@@ -97,11 +118,16 @@ class Survey:
             )
         return singles
 
+    def _may_set_up(self, name: str) -> bool:
+        """Whether the first test may be a fixture that is called once."""
+        checks = map(failing.is_check, self._found.code.with_helpers(self._tests[name].function))
+        return not is_named_as_test(name) and bool(SETS_UP.search(name) or not any(checks))
+
     def _best_way(
         self, names: Sequence[str], entered: Sequence[str]
     ) -> tuple[Way, dict[str, TrialRun], list[str]]:
         """The best way to leave tests out, each test's run alone, and the tests that fail so."""
-        has_results = any(test.function.result != types.VOID for test in self._tests.values())
+        has_results = any(test.function.result != types.VOID for test in self._found.tests)
         tried = []
         for way in (way for way in WAYS if has_results or not way.passing):
             alone = dict(zip(names, self._run(way, [[name] for name in names]), strict=True))
@@ -141,7 +167,7 @@ class Survey:
         if _reports_failures(found):
             return
         calls = {callee_name(node) for function in found.outside for node in function.walk()}
-        if found.marks or calls & choosing.WATCHED - {"exit"}:
+        if found.verdicts.heeded or calls & choosing.WATCHED - {"exit"}:
             self._notes.append(
                 f"The `main` of {name} returns 0 even if a test fails. testlab takes a failure "
                 "that is counted or printed as a failure. Let `main` return non-zero then."
@@ -153,10 +179,56 @@ class Survey:
                 "is killed. Check results with `assert`."
             )
 
+    def _note_words(self) -> None:
+        found, verdicts = self._found, self._found.verdicts
+        tests = found.tests or [FoundTest("main", found.main)]
+        tests = [t for t in tests if verdicts.has_status or t.function in verdicts.asserting]
+        tests = [test for test in tests if verdicts.only_prints(test.function)]
+        if tests and verdicts.has_status:
+            checking = Assertions(found).checking
+            tests = [
+                test
+                for test in tests
+                if test.function in verdicts.asserting
+                or checking.isdisjoint(found.code.with_helpers(test.function))
+            ]
+        if tests:
+            self._notes.append(
+                f"These tests of {self._file.name} can print a failure that does not fail them: "
+                f"{few_names([test.name for test in tests])}. Where there are assertions or an "
+                "exit status, what is printed does not count. Assert it, or let `main` return it."
+            )
+
+
+def without_forgotten_files(files: list[list[CTest]]) -> list[list[CTest]]:
+    """Where a `main` runs the tests of the files beside it, a file that it misses is not run."""
+    for position, tests in enumerate(files):
+        runner = tests[0].file
+        linked = {unit.name for unit in runner.sources.units[1:]} & {test.path for test in tests}
+        folders = {dirname(name) for name in linked}
+        missed = [
+            own
+            for own in files
+            if runner.has_main and not own[0].file.has_main and dirname(own[0].path) in folders
+        ]
+        if missed:
+            notes = [_without_column(o[0].file, [t.name for t in o], _NEVER_RUN) for o in missed]
+            ignored = runner.ignored | {test.name: _NEVER_RUN for own in missed for test in own}
+            runner = replace(runner, notes=(*runner.notes, *notes), ignored=ignored)
+            files[position] = [replace(test, file=runner) for test in tests]
+            return without_forgotten_files([own for own in files if own not in missed])
+    return files
+
+
+def _without_column(file: TestFile, names: Sequence[str], why: str) -> str:
+    state = "never run by `main`" if why == _NEVER_RUN else "ignored"
+    listed = few_names(names, 100)
+    return f"These tests of {file.name} are {state}, so they have no column: {listed}."
+
 
 def _reports_failures(found: Found) -> bool:
     """Whether the runners have a way to end with another status than 0."""
-    results = list(found.results(found.main))
+    results = list(found.verdicts.results)
     nodes = (node for function in found.outside for node in function.walk())
     exits = (node for node in nodes if isinstance(node, tree.Call) and callee_name(node) == "exit")
     results += [status for call in exits for status in call.arguments]

@@ -53,12 +53,18 @@ def surveying(word: str) -> str:
     return f"{word[:2]}1{word[3:]}"
 
 
+def rechosen(word: str, names: Iterable[str]) -> str:
+    """A choice of other tests, in the same way."""
+    return Way(word[0] == "1", int(word[1])).word(names)
+
+
 class Choosing(Probe):
     def __init__(self, found: Found) -> None:
-        self._found = found
+        self._found, self._verdicts = found, found.verdicts
         self._names = {test.function: test.name for test in found.tests}
         self._own = set(found.code.functions)
         self._helpers = {f for test in self._names for f in found.code.with_helpers(test)[1:]}
+        self._reporters = set(found.outside) - self._helpers if self._names else set()
         self._loops = {
             loop.body: loop
             for function in (found.outside if self._names else ())
@@ -84,8 +90,9 @@ class Choosing(Probe):
         return _HARNESS.format(call=main_call(entry))
 
     def entering(self, writer: UnitWriter, function: FunctionDefinition) -> str:
+        asserts = "testlab_choice.asserts = 1;" if function in self._verdicts.asserting else ""
         if not (name := self._names.get(function)):
-            return ""
+            return asserts
         result = function.result.unqualified()
         value = "testlab_choice.passing" if result.is_scalar else f"({result}){{0}}"
         if result == types.VOID:
@@ -93,6 +100,7 @@ class Choosing(Probe):
         return (
             f"if (!{self._is_wanted(writer, [name])}) return {value};"
             f"int testlab_was_inside = testlab_choice.is_inside; testlab_choice.is_inside = 1;"
+            f"if (!testlab_was_inside) {{ testlab_choice.asserts = 0; {asserts} }}"
             f"{_logged(writer, name)};"
         )
 
@@ -107,6 +115,8 @@ class Choosing(Probe):
             text = f"{_logged(writer, IGNORED)}; {text}"
         if self._is_in_test(writer) and isinstance(node, tree.Evaluate):
             text = f"testlab_choice.line = {writer.line}; {text}"
+        if node in self._found.own_checks:
+            text = f"testlab_choice.asserts = 0; {_logged(writer, 'main')}; {text}"
         if node in self._found.sites and node in self._found.owners:
             is_wanted = self._is_wanted(writer, self._found.owners[node])
             text = f"if (!testlab_choice.skips || {is_wanted}) {{ {text} }}"
@@ -129,12 +139,15 @@ class Choosing(Probe):
             return text
         if is_ignoring(node):
             return f"({_logged(writer, IGNORED)}, {text})"
-        if node not in self._found.marks:
+        if node not in self._verdicts.marks:
             return text
         note = self._at_fault(writer)
-        if not self._found.tells_verdict:
-            note += ", testlab_choice.has_failed = 1"
-        if (truth := self._found.marks[node]) is None:
+        if not self._verdicts.has_status:
+            counts = "1"
+            if node in self._verdicts.mere_words and writer.function not in self._reporters:
+                counts = "!testlab_choice.asserts"
+            note += f", testlab_choice.has_failed |= {counts}"
+        if (truth := self._verdicts.marks[node]) is None:
             return f"({note}, {text})"
         has_failed = f"!!testlab_c == {truth:d}"
         return f"({{ __auto_type testlab_c = (0, {text}); if ({has_failed}) {note}; testlab_c; }})"

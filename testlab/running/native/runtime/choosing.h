@@ -7,6 +7,7 @@ struct {
     int surveys;       /* whether to log what happens */
     int is_inside;     /* whether a test is running, so that those it calls are helpers */
     int line;          /* the last that the test itself has reached, for a message */
+    int asserts;       /* whether that test has assertions, so that its words do not count */
     int has_failed;    /* whether a failure was seen that `main` may not report */
 } testlab_choice;
 
