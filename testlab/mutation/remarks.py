@@ -24,7 +24,8 @@ def remarks(matrix: KillMatrix) -> list[Remark]:
     unchecked = Remark(
         "Tests that check nothing",
         matrix.without_checks,
-        "They have no assertion that can fail, so only a crash, a leak or an endless loop shows.",
+        "They have no assertion that can fail, so only a crash, an abort, a leak or an endless "
+        "loop shows.",
     )
     covered = Remark(
         "Tests that kill nothing of their own",

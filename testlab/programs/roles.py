@@ -44,6 +44,9 @@ class FileRoles:
         tests = [path for path in map(absolute, named_tests or self.tests) if path not in code]
         added = [read_tests(sources, test) for test in tests if is_file(test)]
         helpers = paths(file.name for part in added for file in part.files[1:])
+        stems = {path.stem for path in code}  # a module need not include its own header
+        code += [path for path in helpers if path.stem in stems and not Outline(path).bodies]
+        helpers = [path for path in helpers if path not in code]
         linked = [path for path in helpers if holds_tests(Outline(path))]
         support = paths(file.name for part in (sources, *added) for file in part.support)
         roles = {

@@ -97,7 +97,8 @@ class Assertions:
             return helper in self._acting
         if not symbol or symbol.kind != "function":
             return True  # through a pointer
-        if self._code.is_under_test(symbol) or _is_harmless(symbol.name):
+        is_harmless = self._code.is_under_test(symbol) or _is_harmless(symbol.name)
+        if is_harmless and symbol.name not in self._code.checkers:
             return False
         self.checking.add(self._function)
         self._heed(call, Look.VALUE, is_look=False)
@@ -162,6 +163,7 @@ class Assertions:
                 yield operand, use
             case tree.Call() if not callee_name(node).endswith("jmp"):
                 is_library = all(s.start == tree.LIBRARY for s in symbols_in(node.callee))
+                is_library |= callee_name(node) in self._code.checkers
                 parameters = rules.signature(node.callee).parameters
                 # Any further arguments only fill in a message.
                 for argument in node.arguments[: len(parameters) if parameters else None]:

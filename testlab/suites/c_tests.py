@@ -1,9 +1,11 @@
 """Tests that are written in C, and the files that hold them."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from posixpath import basename
 from typing import Any
 
 from testlab.c.source import File, Sources
@@ -123,12 +125,15 @@ def _call(args: Iterable[str], stdin: str, **rest: Any) -> EntryCall:
 
 
 def told_apart(tests: Sequence[CTest]) -> list[CTest]:
-    """A name that several files use becomes `file:name`."""
+    """A name that several files use becomes `file:name`, with the folder if that is needed."""
     files: dict[str, set[TestFile]] = {}
     for test in tests:
         files.setdefault(test.name, set()).add(test.file)
+    paths = {test.file.name for test in tests}
+    names = Counter(map(basename, paths))
+    short = {p: p.lstrip("./") if names[basename(p)] > 1 else basename(p) for p in paths}
     return [
-        replace(test, name=f"{test.file.name.rpartition('/')[2]}:{test.name}")
+        replace(test, name=f"{short[test.file.name]}:{test.name}")
         if len(files[test.name]) > 1
         else test
         for test in tests

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from testlab.c import libc, tree, types
+from testlab.c import libc, rules, tree, types
 from testlab.c.source import Sources
 from testlab.c.tree import Declarator, FunctionDefinition, Node, Symbol
 from testlab.c.unit import Unit
@@ -77,6 +77,23 @@ class TestCode:
         return any(self.is_under_test(symbol) for symbol in symbols_in(node))
 
     @cached_property
+    def checkers(self) -> set[str]:
+        """The functions under test that do nothing but assert, as one for an invariant does."""
+        functions = (function for unit in self._units for function in unit.functions)
+        return {
+            one.name for one in functions if self.is_under_test(one.symbol) and _only_asserts(one)
+        }
+
+    @cached_property
+    def silenced(self) -> list[str]:
+        """The files of tests in which NDEBUG has taken `assert` out."""
+        units = (unit for unit in self._units if "NDEBUG" in unit.macros.bodies)
+        own = [f for unit in units for f in unit.functions if f in self.functions]
+        files = dict.fromkeys(function.origin.extent.file for function in own)
+        kept = {f.origin.extent.file for f in own if any(map(_is_failed_assert, f.walk()))}
+        return [f.name for f in files if f not in kept and re.search(r"\bassert\s*\(", f.text)]
+
+    @cached_property
     def has_state(self) -> bool:
         """Whether a call may leave something behind: in a static, a file or the C library."""
         symbols = [found.symbol for unit in self._units for found in libc.unit_variables(unit)]
@@ -114,6 +131,25 @@ class TestCode:
             mentioned = dict.fromkeys(mention.function for mention in self.mentions(caller))
             found += [other for other in mentioned if other not in found and other not in but]
         return found
+
+
+def _only_asserts(function: FunctionDefinition) -> bool:
+    """It changes only its own variables, and calls others only to test their results."""
+    nodes = list(function.body.walk())
+    conditions = filter(None, (getattr(node, "condition", None) for node in nodes))
+    tested = {inner for condition in conditions for inner in condition.walk()}
+    for node in nodes:
+        if isinstance(node, tree.Call) and node not in tested and not _is_failed_assert(node):
+            return False
+        if isinstance(node, tree.Binary | tree.Unary) and node.operator in rules.WRITES:
+            target = next(iter(node.children()))
+            if not (isinstance(target, tree.Name) and target.symbol.is_automatic):
+                return False
+    return function.result == types.VOID and any(map(_is_failed_assert, nodes))
+
+
+def _is_failed_assert(node: Node) -> bool:
+    return callee_name(node).startswith("__assert")
 
 
 def _may_change(type: types.Type) -> bool:

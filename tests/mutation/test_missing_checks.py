@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import testlab as tl
 from testlab.c.compiler import find_compiler
+from testlab.c.source import File
 from testlab.cli.mutation import run
 from testlab.views.matrix import why_html
 
@@ -346,6 +347,19 @@ def test_a_fixture_can_check_for_a_test(folder, mutants):
         + "int main(void) { test_a(); tear_down(); test_b(); return 0; }\n"
     )
     assert tl.run(mutants[:1], folder / "test_till.c").without_checks == ("test_b",)
+
+
+def test_a_function_of_the_module_that_only_asserts_is_a_check():
+    module = tl.from_source("""#include <assert.h>
+        void set(int *n) { assert(n); *n = 5; }
+        void verify(const int *n) { for (int i = 0; i < 2; i++) assert(*n > i); }""")
+    text = """void set(int *), verify(const int *);
+        void test_verified(void) { int n; set(&n); verify(&n); }
+        void test_idle(void) { int n; set(&n); }"""
+    mutant = raised(tl.mutate(module, "CRP"), 5)
+    matrix = tl.run(mutant, module.suite(File("test_n.c", text)))
+    assert matrix.without_checks == ("test_idle",)
+    assert matrix.explain(mutant, "test_verified").missing_check.kind == "weak"
 
 
 def test_the_command_names_both_kinds_of_test(folder, mutants):

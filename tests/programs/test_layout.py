@@ -173,6 +173,18 @@ def test_every_file_has_one_role_or_a_reason(tmp_path):
     ]
 
 
+def test_tests_of_one_name_are_told_apart_by_their_folders(tmp_path):
+    program = tl.load(write(tmp_path, FLAT | {"test/a/t.c": NO_MAIN, "test/b/t.c": NO_MAIN}))
+    assert program.suite().names == ("test/a/t.c:test_up", "test/b/t.c:test_up")
+
+
+def test_an_assert_that_a_header_turns_off_is_named_in_any_file(tmp_path):
+    files = {"cases.c": '#include "off.h"\n' + NO_MAIN, "off.h": "#define NDEBUG", "test.c": RUNNER}
+    with pytest.warns(tl.LabWarning, match="NDEBUG is defined in cases.c") as said:
+        tl.load(write(tmp_path, FLAT | files)).suite()
+    assert len(said) == 1
+
+
 def test_a_module_is_named_after_a_file_that_is_tested(tmp_path):
     menu = '#include "m.h"\nint menu(void) { return up(down(1)); }'
     assert tl.load(write(tmp_path, FLAT | {"a_menu.c": menu, "test_m.c": TEST})).name == "m"

@@ -162,8 +162,12 @@ class Survey:
 
     def _note_blindness(self) -> None:
         found, name = self._found, self._file.name
-        if "NDEBUG" in self._runner.target.interface.home.macros.bodies:
-            self._notes.append(f"NDEBUG is defined in {name}, so `assert` checks nothing there.")
+        if silenced := found.code.silenced:
+            self._notes.append(
+                f"NDEBUG is defined in {few_names(silenced)}, or in a header or a flag, so "
+                "`assert` checks nothing there. Write `#undef NDEBUG` and then "
+                "`#include <assert.h>` after the other headers."
+            )
         if _reports_failures(found):
             return
         calls = {callee_name(node) for function in found.outside for node in function.walk()}
@@ -172,12 +176,16 @@ class Survey:
                 f"The `main` of {name} returns 0 even if a test fails. testlab takes a failure "
                 "that is counted or printed as a failure. Let `main` return non-zero then."
             )
-        elif not any(map(failing.asks_library, found.code.functions)):
+        elif not (silenced or any(map(self._can_fail, found.code.functions))):
             self._notes.append(
                 f"No test of {name} can fail: it has no assertion, and its `main` returns 0. "
-                "What a test prints does not count, so only a mutant that crashes, loops or leaks "
-                "is killed. Check results with `assert`."
+                "What a test prints does not count, so only a mutant that crashes, aborts, loops "
+                "or leaks is killed. Check results with `assert`."
             )
+
+    def _can_fail(self, function: tree.FunctionDefinition) -> bool:
+        called = map(callee_name, function.walk())
+        return failing.asks_library(function) or not self._found.code.checkers.isdisjoint(called)
 
     def _note_words(self) -> None:
         found, verdicts = self._found, self._found.verdicts
