@@ -25,7 +25,7 @@ class OutlinedCall(NamedTuple):
 
 class OutlinedFunction(NamedTuple):
     name: str
-    parameters: list[str]
+    is_bare: bool  # whether it has no parameters
     body: list[str]
     calls: list[OutlinedCall]
 
@@ -78,8 +78,8 @@ class Outline:
         found = []
         for name, _, _, opening, closing in (head for head in self._heads if head.has_body):
             body = list(_block(self.words, closing + 1))
-            parameters = self.words[opening + 1 : closing]
-            found.append(OutlinedFunction(name, parameters, body, list(_calls(body))))
+            is_bare = self.words[opening + 1 : closing] in ([], ["void"])
+            found.append(OutlinedFunction(name, is_bare, body, list(_calls(body))))
         return found
 
     @cached_property

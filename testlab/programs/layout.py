@@ -210,12 +210,14 @@ class _Project:
         is_named = _has_test_name(file) or stem.lower().startswith("test")
         if _STAND_IN_NAME.fullmatch(stem) or (is_named and _HELPER_NAME.search(stem)):
             return not usage.is_subject(file)
+        if not (is_named or file in usage.judges):
+            return False
         users = [other for other in self._rest if other not in usage.judges]
         if usage.is_used_by(file, [user for user in users if not _has_test_name(user)]):
             return False
         if file in usage.judges:
             return any(user.bodies - {"main"} for user in users)
-        return is_named and not usage.is_subject(file)
+        return not usage.is_subject(file)
 
     @cached_property
     def _test_code(self) -> list[Outline]:

@@ -57,17 +57,25 @@ class Usage:
         if not _CAN_FAIL.search(text):
             return False
         names, rest = self._names(file), self._other_names(file)
-        given = {*COMPARISONS, *filter(is_named_as_test, self._own)}
-        calls = [call for function in self._functions for call in function.calls]
-        if any(c.name in names and not c.is_used and given & {*c.arguments} for c in calls):
-            return True  # as in `check(size() == 2)` and `run(test_push)`
+        bare = {f.name for f in self._tests if is_named_as_test(f.name) and f.is_bare}
+        calls = (call for function in self._functions for call in function.calls)
+        if any(call.name in names and bare.intersection(call.arguments) for call in calls):
+            return True  # as in `run(test_push)`
         uses = list(self._calls(file))
-        mixed = [test for test, call in uses if not call.is_used and rest.intersection(test.body)]
-        if mixed and _COUNTS_FAILURES.search(text):
-            return True
         gives_values = any(call.is_used and call.outer not in names for _, call in uses)
         stores = any(_STORES.search(" ".join(f.body)) for part in parts for f in part.functions)
-        return not (gives_values or stores) and any(not _has_check(test, names) for test in mixed)
+        counts = bool(_COUNTS_FAILURES.search(text))
+        for test, call in uses:
+            if call.is_used or rest.isdisjoint(test.body):
+                continue
+            is_given_result = not rest.isdisjoint(call.arguments)
+            is_given_truth = any(word in COMPARISONS for word in call.arguments)
+            is_only_check = not _has_check(test, names)
+            # No one sign is enough: a module may count failures, or take a truth.
+            signs = [is_given_result, is_given_truth, is_only_check, counts]
+            if sum(signs) >= 3 or (not (gives_values or stores) and (is_only_check or counts)):
+                return True
+        return False
 
     def _calls(self, file: Outline) -> Iterator[tuple[OutlinedFunction, OutlinedCall]]:
         names = self._names(file)
@@ -89,7 +97,7 @@ class Usage:
 
 def checking_functions(file: Outline) -> list[str]:
     """Those that could be tests: they need no argument, and they check something."""
-    bare = (function for function in file.functions if function.parameters in ([], ["void"]))
+    bare = (function for function in file.functions if function.is_bare)
     return [f.name for f in bare if any(c.name != "if" and _CHECK.search(c.name) for c in f.calls)]
 
 

@@ -134,6 +134,8 @@ SECOND_FILES = [
     ("best.h", BEST, "assert(best(1, 2) == 2);", True),
     ("best.c", BEST, "assert(best(up(1), 1) == 2);", True),
     ("set.c", "void set(int *p, int n) { assert(p); *p = n; }", "int n; set(&n, up(1));", True),
+    ("login.c", COUNTING + BEST, "same(up(1), 2); assert(best(up(1), 1));", True),
+    ("flags.c", ASSERTING + BEST, "same(1, 2 > 1); assert(best(up(1), 1));", True),
     ("grade.c", 'int grade(int n) { return puts("FAIL"); }', "assert(grade(up(1)));", True),
 ]
 
