@@ -1,7 +1,7 @@
 """Tests that pass alone may yet kill more in order, since each leaves state to the next.
 
-So a file with shared state is also run whole, as its author runs it. That is a further column if it
-kills a mutant that no single test kills.
+So a file with shared state is also run whole, as its author runs it. That run is no column, since
+each test starts from fresh state. It serves to name the mutants that only the order kills.
 """
 
 from collections.abc import Sequence
@@ -11,12 +11,12 @@ from typing import Any
 from testlab.mutation.table import has_kill
 from testlab.programs.c_tests.mains import ACUTEST_TABLE
 from testlab.programs.original import Original, with_passing
-from testlab.programs.parts import in_order
 from testlab.running.native.probes.choosing import rechosen
 from testlab.suites.c_tests import IN_ORDER, CTest
 from testlab.suites.calls import EntryCall
 from testlab.suites.suite import Suite, of_c_tests
 from testlab.support.errors import LabWarning, warn
+from testlab.support.wording import first_few
 
 
 def with_whole_files(originals: Sequence[Original], suite: Suite) -> tuple[list[Original], Suite]:
@@ -33,23 +33,18 @@ def with_whole_files(originals: Sequence[Original], suite: Suite) -> tuple[list[
     return extended, suite
 
 
-def without_idle_files(
-    rows: dict[str, str], suite: Suite, given: int
-) -> tuple[dict[str, str], Suite]:
-    """Of the columns after the `given` ones, keep those that kill a mutant which is else live."""
-    live = [row for row in rows.values() if not has_kill(row[:given])]
-    kept = suite.names[:given]
-    for position, test in enumerate(suite.c_tests[given:], given):
-        if any(has_kill(row[position]) for row in live):
-            kept += (test.name,)
+def without_whole_files(rows: dict[str, str], tried: Suite, given: int) -> dict[str, str]:
+    """The rows with just the `given` first cells. What only a later one kills gets a warning."""
+    live = {id: row for id, row in rows.items() if not has_kill(row[:given])}
+    for position, test in enumerate(tried.c_tests[given:], given):
+        if ids := [id for id, row in live.items() if has_kill(row[position])]:
             message = (
-                f"The tests of {test.file.name} kill more when they run in order than one at a "
-                f"time, so the column `{test.name}` runs them all. Let each test set up the state "
-                "that it needs."
+                f"No test of {test.file.name} kills {', '.join(first_few(ids, 5))} by itself, but "
+                "the tests do when they run in order, through state that one leaves to the next. "
+                "Write one test that builds that state and checks it."
             )
             warn(LabWarning(message))
-    rows = {id: in_order(row, suite.names, kept) for id, row in rows.items()}
-    return rows, suite.only(set(kept))
+    return {id: row[:given] for id, row in rows.items()}
 
 
 def _may_kill_more(original: Original) -> bool:

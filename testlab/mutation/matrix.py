@@ -16,7 +16,7 @@ from testlab.mutation.explaining import infection
 from testlab.mutation.explaining.explanation import Explanation
 from testlab.mutation.explaining.weak_explanation import explain_at
 from testlab.mutation.functions import FunctionScore, function_scores
-from testlab.mutation.in_order import with_whole_files, without_idle_files
+from testlab.mutation.in_order import with_whole_files, without_whole_files
 from testlab.mutation.mutant import Mutant, Mutants, as_mutants
 from testlab.mutation.survivors import by_line
 from testlab.mutation.table import KILLS, LEGEND, Cell, KillTable, check_size
@@ -87,11 +87,8 @@ class KillMatrix(KillTable[Test], Displayable):
     @cached_property
     def without_own_kills(self) -> tuple[str, ...]:
         """The names of the tests that kill no mutant which all the other tests miss."""
-        joint = sum(1 << self.position(test) for test in self.suite.c_tests if test.is_joint)
-        alone = {killers & ~joint for killers in self.killing_sets.values()}
-        return tuple(
-            name for n, name in enumerate(self.names) if 1 << n not in alone and not joint >> n & 1
-        )
+        alone = set(self.killing_sets.values())
+        return tuple(name for n, name in enumerate(self.names) if 1 << n not in alone)
 
     def smallest_suite(self) -> Suite:
         """The fewest of these tests that kill every mutant that all of them kill."""
@@ -248,8 +245,8 @@ def _filled(
         passed = suite.only(set(suite.names) - skipped.keys())
         originals, tried = with_whole_files(originals, passed)
         rows = fill_parts(engine.fill, mutants, originals, tried, is_for_score=is_for_score)
-        rows, kept = without_idle_files(rows, tried, len(passed))
-        return KillMatrix(mutants, kept, rows, skipped=skipped)
+        rows = without_whole_files(rows, tried, len(passed))
+        return KillMatrix(mutants, passed, rows, skipped=skipped)
     with Threads(1) as pool:
         preparation = pool.submit(engine.prepare, mutants)
         original = run_original(mutants.program, suite, skip_failing=skip_failing)

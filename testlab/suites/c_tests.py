@@ -12,7 +12,7 @@ from testlab.c.source import File, Sources
 from testlab.suites.calls import EntryCall, Test
 from testlab.suites.data_files import checked_files
 
-IN_ORDER = "in-order"  # names the column that runs all the tests of a file
+IN_ORDER = "in-order"  # names a run of all the tests of a file
 ONLY_ROWS = "This needs tests that are rows of values, and these are tests in C. Give rows."
 
 

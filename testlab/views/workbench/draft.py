@@ -131,10 +131,7 @@ class Draft:
             new = replace(new, skipped=error.failures)
         known |= {test: index for index, test in enumerate(new.suite, len(old.suite))}
         sound = suite.only({test.name for test in suite if test in known})
-        whole = [t for t in (*old.suite.c_tests, *new.suite.c_tests) if t.is_joint]
-        whole = [test for test in whole if test.file in suite.test_files]
-        places = [known[test] for test in (*sound, *whole)]
-        sound = sound + whole if whole else sound
+        places = [known[test] for test in sound]
         joined = {id: row + new.rows[id] for id, row in old.rows.items()}
         rows = {id: "".join(row[place] for place in places) for id, row in joined.items()}
         return replace(old, columns=sound, rows=rows, skipped=new.skipped)
