@@ -133,7 +133,7 @@ def test_bad_arguments(larger, versions, message):
 
 def test_of_a_class_those_that_cannot_be_used_are_left_out(larger, tmp_path):
     source = larger.source
-    texts = {"ana.c": source.replace(">", "<"), "bo.c": "int f(", "cy.c": f"{source}\nint g(void);"}
-    texts["cy.c"] += "\nint h(void) { return g(); }"
+    texts = {"ana.c": source.replace(">", "<"), "bo.c": "int f("}
+    texts["cy.c"] = "int missing(void);\n" + source.replace("{", "{ missing();", 1)
     with pytest.warns(tl.LabWarning, match="Left out 2 of 3 versions: bo, cy"):
         assert tl.faults(larger, write(tmp_path, texts)).ids == ("ana",)
