@@ -129,7 +129,11 @@ def time_all(folders: Sequence[Path], operators: str) -> None:
             continue
         program = tl.load(folder)
         every = parts(program, program.suite())
-        plain = sum(timed(partial(build_and_run, part))[0] for part in every)
+        try:
+            plain = sum(timed(partial(build_and_run, part))[0] for part in every)
+        except subprocess.CalledProcessError:
+            print(f"{folder.name:<28}gets a matrix, but plain gcc cannot build it")
+            continue
         figures.append((seconds, processor, seconds / plain))
         print(f"{folder.name:<28}{size[2]:>8}{size[1]:>9}{_row(*figures[-1])}", flush=True)
     if figures:
