@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from testlab.c import classroom, vendored
@@ -65,7 +65,7 @@ class Compiler:
         lines = [line for line in message.splitlines() if "'-Wno-" not in line]
         raise CompileError("\n".join(line[:300] for line in lines[:30]))
 
-    @property
+    @cached_property
     def version(self) -> str:
         with Scratch() as folder:
             return decode(execute([*self.command, "--version"], folder).stdout).partition("\n")[0]

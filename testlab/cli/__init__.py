@@ -64,3 +64,5 @@ def main() -> None:
     except (tl.LabError, OSError) as error:
         click.echo(str(error), err=True)
         sys.exit(1 if isinstance(error, tl.OriginalFailsError | ModelFailsError) else 2)
+    finally:
+        gc.freeze()  # Python need not take them apart as it ends
