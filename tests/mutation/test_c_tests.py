@@ -229,6 +229,37 @@ def test_results_and_experiments(module, matrix):
     assert tl.experiment(matrix, ["ROR"], faults=faults, seeds=2).suite("ROR").is_in_c
 
 
+def test_a_sample_has_the_rows_of_the_whole(module):
+    tests, mutants = File("test_it.c", LINKED + TESTS), tl.mutate(module, "ROR,AOR")
+    whole, sample = tl.run(mutants, tests), tl.sample(mutants, 0.5, seed=1)
+    assert 0 < len(sample) < len(mutants)
+    assert tl.run(sample, tests).rows == {id: whole.rows[id] for id in sample.ids}
+
+
+def test_weak_mutation_sees_what_a_constructor_does():
+    source = """static int base;
+    __attribute__((constructor)) static void start(void) { base = 10; }
+    int add(int n) { return n + base; }"""
+    text = """#include <assert.h>
+    int add(int);
+    void test_adds(void) { assert(add(100) > 0); }
+    int main(void) { test_adds(); }"""
+    tests = File("test_it.c", text)
+    mutants = tl.mutate(tl.from_source(source), "CRP").where(line=2)
+    assert tl.run(mutants, tests).score == 0
+    assert tl.run(mutants, tests, compare="statement").score == 1
+
+
+def test_an_assertion_kills_a_mutant_that_gives_it_no_truth_value():
+    program = tl.from_source("_Bool is_fine(int n) { return 1; }")
+    text = """#include <assert.h>
+    _Bool is_fine(int);
+    void test_asks(void) { assert(is_fine(1)); }
+    void test_only_calls(void) { is_fine(1); }
+    int main(void) { test_asks(); test_only_calls(); }"""
+    assert tl.run(tl.mutate(program, "SDL"), File("test_it.c", text)).rows == {"SDL-1-1": "C."}
+
+
 def test_a_test_that_loops_is_set_aside_alone(module):
     text = LINKED + TESTS.replace("int got", "for (;;) putchar(0); int got")
     found = tl.run(chosen(module, ROWS), File("test_it.c", text), skip_failing=True)

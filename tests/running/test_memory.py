@@ -337,6 +337,53 @@ def test_an_original_that_uses_a_missing_result_fails():
     assert "the result of `sign`" in matrix.skipped["t2"]
 
 
+ODD = """{type} is_odd(int n) {{ if (n % 2 == 0) return 0;
+    return 1; }}
+int f(int n) {{ int (*through)(int) = (int (*)(int))is_odd; {use} return 7; }}"""
+
+
+@pytest.mark.parametrize("engine", ["schemata", "compile", "patch"])
+@pytest.mark.parametrize(
+    ("type", "use", "cell"),
+    [
+        ("int", "if (!is_odd(n)) return 0;", "C"),
+        ("_Bool", "_Bool odd = is_odd(n); if (!odd) return 0;", "C"),
+        ("long", "if (n < 0 || !(n ? is_odd(n) : 0)) return 0;", "C"),
+        ("int", "if (!through(n)) return 0;", "C"),
+        ("int", "is_odd(n); (void)is_odd(n); n && is_odd(n); n ? is_odd(n) : 0;", "."),
+        ("int", "for (is_odd(n); n < 4; is_odd(n)) n += 2; n = (is_odd(n), n);", "."),
+        ("int", "is_odd(n); if (is_odd(n + 1)) return 0;", "."),
+    ],
+)
+def test_using_a_missing_result_stops_a_mutant(engine, type, use, cell):
+    mutants = tl.mutate(tl.from_source(ODD.format(type=type, use=use), entry="f"), "SDL")
+    (mutant,) = mutants.where(line=2)
+    assert tl.run(mutant, [3], engine=engine).rows == {mutant.id: cell}
+
+
+def test_a_result_that_is_dropped_deeper_down_is_no_missing_result():
+    source = """int count(int n) { if (n > 0) { count(n - 1); return 5; }
+        return 0; }
+    int f(int n) { return count(n); }"""
+    assert cells(source, [2, 0], "SDL")[2, ";"] == ".C"
+
+
+@pytest.mark.parametrize("engine", ["schemata", "compile", "patch"])
+def test_an_entry_that_gives_no_truth_value_does_not_pass_for_true(engine):
+    assert cells("_Bool yes(int n) { return 1; }", [3], "SDL", engine=engine)[1, ";"] == "C"
+
+
+def test_a_missing_result_is_never_equivalent_or_interpreted_as_live():
+    program = tl.from_source(ODD.format(type="int", use="if (is_odd(n)) n = 0;"), entry="f")
+    mutants = tl.mutate(program, "SDL").where(line=2)
+    assert [goal.status for goal in tl.generate(program, "mutation", mutants=mutants)] == [
+        "covered"
+    ]
+    with pytest.warns(LabWarning, match="interpret"):
+        matrix = tl.run(mutants, [3], engine="interpret")
+    assert "the result of `is_odd`" in matrix.explain(mutants[0]).summary
+
+
 def test_a_harmless_unset_read_warns_and_excuses_only_itself():
     source = HAS.replace("int found;", "int found, junk, copy = junk;")
     with pytest.warns(LabWarning, match=r"`junk` in `has` .*:2"):

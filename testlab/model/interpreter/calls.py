@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from testlab.c import rules, tree, types
+from testlab.c.effects import used_callees
 from testlab.c.helpers import Helper
 from testlab.c.library import NEVER_RETURN
 from testlab.c.types import INT, Integer, Real, Type
@@ -64,7 +65,9 @@ def _call_own(run: ModelRun, routine: Routine, node: tree.Call, arguments: list[
     if not all(types.travel_alike(*pair) for pair in pairs):
         machine.undefined(True, f"calling {function.name} as if it had other types")
     values = [convert(machine, *typed, type) for typed, type in zip(arguments, wanted, strict=True)]
-    result = control.enter(run, routine, values)
+    is_used = any(node.callee in used_callees(frame.function) for frame in machine.frames[-1:])
+    needs_result = is_used and isinstance(function.result, types.Integer)
+    result = control.enter(run, routine, values, needs_result=needs_result)
     return None if result is None else convert(machine, result, function.result, node.type)
 
 

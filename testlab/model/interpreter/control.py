@@ -17,15 +17,20 @@ MAX_DEPTH = 250
 KNOWN_PASSES = 300  # passes that no input decides cost this much less than those that one does
 
 
-def enter(run: ModelRun, routine: Routine, arguments: list[Any]) -> Any:
-    """Call a function with arguments that have its parameters' types, and give its result."""
+def enter(
+    run: ModelRun, routine: Routine, arguments: list[Any], *, needs_result: bool = False
+) -> Any:
+    """Call a function with arguments that have its parameters' types, and give its result.
+
+    With `needs_result`, to end without one counts as a read of unset memory.
+    """
     routine = run.monitor.entering(routine, arguments)
     machine, function = run.machine, routine.definition
     # Only a recursive call that the input decides counts against the bound.
     guards = [frame.guard for frame in machine.frames if frame.function is function]
     if len({*guards, machine.state.guard}) > run.bound + 1 or len(machine.frames) > MAX_DEPTH:
         machine.cut(True, "recursion may go deeper than the bound", is_bound=True)
-    frame = _new_frame(run, routine)
+    frame = _new_frame(run, routine, needs_result)
     assert frame.result
     machine.frames.append(frame)
     try:
@@ -41,7 +46,7 @@ def enter(run: ModelRun, routine: Routine, arguments: list[Any]) -> Any:
             run.objects.release(block)
 
 
-def _new_frame(run: ModelRun, routine: Routine) -> Frame:
+def _new_frame(run: ModelRun, routine: Routine, needs_result: bool) -> Frame:
     """A frame with a block for each of the function's variables, and one for its result."""
     machine, function = run.machine, routine.definition
     run.calls += 1
@@ -54,6 +59,9 @@ def _new_frame(run: ModelRun, routine: Routine) -> Frame:
     frame.result = run.objects.new(f"{prefix} result", function.result)
     if function.name == "main":
         frame.result.initial = tuple(map(memory.zero, frame.result.cell_types))
+    elif needs_result:
+        frame.result.initial = run.objects.unset_cells(frame.result)
+        frame.result.words = f"the result of `{function.name}`"
     else:
         frame.result.initial = tuple(map(memory.content, run.objects.unset_cells(frame.result)))
     return frame

@@ -132,7 +132,10 @@ def _run_entry(run: ModelRun, arguments: list[Any]) -> Any:
     code, machine = run.code, run.machine
     if code.obstacle and not run.is_confirmed:
         raise OutsideError(code.obstacle)
-    result, type = control.enter(run, code.entry, arguments), code.entry.definition.result
+    type = code.entry.definition.result
+    result = control.enter(
+        run, code.entry, arguments, needs_result=type.unqualified() == types.BOOL
+    )
     if code.interface.is_main:
         printing.flush(run)
         has_status = isinstance(type, types.Integer)

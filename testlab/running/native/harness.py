@@ -8,6 +8,7 @@ from testlab.c.tree import FunctionDefinition
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
 from testlab.c.unit import Unit
 from testlab.running.native.instrumenter.homes import c_string
+from testlab.running.native.instrumenter.results import checked_result
 from testlab.running.wire import as_passed
 from testlab.suites.interface import Interface, is_opaque
 from testlab.suites.reach import public_globals
@@ -29,7 +30,7 @@ void testlab_test(void) {{
     }}
 }}"""
 # The copy knows which of its fields are unset, and what it leads to is not leaked.
-_HELD_RESULT = """__auto_type testlab_got = {call}
+_HELD_RESULT = """__auto_type testlab_got = {call};
         __typeof__(testlab_got) *testlab_held = testlab_hold(&testlab_got, sizeof testlab_got);
 #define testlab_result (*testlab_held)"""
 
@@ -135,11 +136,15 @@ def _function(interface: Interface, writer: "HarnessWriter", after: str) -> str:
             before.append(f"testlab_name_argument({variable}, sizeof *{variable}, {words});")
         if isinstance(type, Pointer | Record):
             before.append(f"testlab_hold(&{variable}, sizeof {variable});")
-    call, result = f"{interface.entry}({', '.join(arguments)});", interface.direct.get("return")
+    call, result = f"{interface.entry}({', '.join(arguments)})", interface.direct.get("return")
+    if result and result.unqualified() == types.BOOL:  # any other type shows a missing result
+        call = checked_result(call, result)
     if isinstance(result, Pointer | Record):
         call = _HELD_RESULT.format(call=call)
     elif result:
-        call = f"__auto_type testlab_result = {call}"
+        call = f"__auto_type testlab_result = {call};"
+    else:
+        call += ";"
     return _FUNCTION.format(before="\n".join(before), call=call, after=after)
 
 

@@ -95,7 +95,7 @@ class CheckedAccesses:
         else:
             path = self._path(target)
         value = self._writer.operand(node, node.right) if isinstance(node, tree.Binary) else ""
-        if path.root and not field and _receives_result(node):
+        if path.root and not field and receives_result(node):
             operands = (Printer().expression(target), path.root, path.text, value)
             return f"TESTLAB_RECEIVE({', '.join(f'({text})' for text in operands)}, {line})"
         steps, place = [], path.text + field
@@ -188,7 +188,7 @@ def _offset(text: str, offset: Expression, line: int) -> str:
     return f"testlab_offset(({text}), {line})" if is_wide else text
 
 
-def _receives_result(node: tree.Binary | tree.Unary) -> bool:
+def receives_result(node: tree.Binary | tree.Unary) -> bool:
     """Whether this assigns the result of a call, which may change what its target depends on."""
     match node:
         case tree.Binary(operator="=", left=tree.Index() | tree.Member() | tree.Unary()):

@@ -21,6 +21,7 @@ from testlab.running.native.instrumenter.homes import Homes, c_string, is_evalua
 from testlab.running.native.instrumenter.kept_text import KeptText
 from testlab.running.native.instrumenter.log import Log
 from testlab.running.native.instrumenter.operations import operation
+from testlab.running.native.instrumenter.results import checked_callees, checked_result
 from testlab.running.native.probes.probe import Probe
 
 LINES_A_FILE = 10_000_000  # the runtime reports a file and a line as one number
@@ -52,6 +53,7 @@ class Instrumenter(Printer):
         self._files = {file: index * LINES_A_FILE for index, file in enumerate(sources.files)}
         self._replaced: tree.Place | None = None  # of the expression that an alternative stands for
         self._keeps_result = False  # whether a probe has looked at this function's result
+        self._checked_callees: frozenset[Expression] = frozenset()
 
     def text(self) -> str:
         """The unit, followed by the two functions that the runtime calls before any test."""
@@ -111,6 +113,7 @@ class Instrumenter(Printer):
         self.homes.leave()
         header = self._kept.sizes(without_register(header), node.body.origin.first)
         self.function, self._keeps_result = node, False
+        self._checked_callees = checked_callees(node)
         alternatives = [new for probe in self._probes for new in probe.alternatives(node)]
         self.homes.enter(node, [node.body, *alternatives])
         step = "" if node.name == self._uncounted else self._step()
@@ -151,11 +154,11 @@ class Instrumenter(Printer):
             return "return;"
         if function.name == "main" and isinstance(result, Integer):
             return "return 0;"
-        note, pattern = "", "0xFEFEFEFEFEFEFEFE"
+        words = c_string(f"the result of `{function.name}`")
+        line = self.line - self.line % LINES_A_FILE + function.origin.extent.line
+        note, pattern = f"TESTLAB_WITHHOLD({words}, {line});", "0xFEFEFEFEFEFEFEFE"
         if not self._is_procedure(function):
-            line = self.line - self.line % LINES_A_FILE + function.origin.extent.line
-            note = f"testlab_no_result({c_string(f'the result of `{function.name}`')}, {line});"
-            pattern = "testlab_pattern"
+            note, pattern = f"{note} testlab_no_result({words}, {line});", "testlab_pattern"
         match result:
             case Integer() | Pointer():
                 return f"{{ {note} return {pattern_as(result, pattern)}; }}"
@@ -231,8 +234,7 @@ class Instrumenter(Printer):
             case tree.Binary():
                 return operation(self, node) or super().expression(node)
             case tree.Call():
-                library_call = checked_call(self, node)
-                return library_call or variadics.counted_call(node, super().expression(node))
+                return self._call(node)
             case tree.Cast(type=types.Void(), operand=tree.Name()):
                 return "(void)0"  # which only says that the variable is not used
             case tree.Cast():
@@ -245,6 +247,14 @@ class Instrumenter(Printer):
             case tree.StatementExpression():
                 return f"({{ {local_labels(node)}{self.block(node.body)[1:]})"
         return super().expression(node)
+
+    def _call(self, node: tree.Call) -> str:
+        callee = node.callee
+        text = checked_call(self, node) or variadics.counted_call(node, super().expression(node))
+        is_library = isinstance(callee, tree.Name) and self.homes.is_library(callee.symbol)
+        if callee in self._checked_callees and not is_library:
+            return checked_result(text, node.type)
+        return text
 
 
 def without_register(header: str) -> str:

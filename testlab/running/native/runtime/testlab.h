@@ -64,6 +64,19 @@ void *testlab_stored(const volatile void *object, unsigned long size);
 void testlab_read_unset(const char *name, int line);
 void testlab_no_result(const char *name, int line);
 
+/* A function that ends with no result says which caller it leaves without one. */
+extern struct testlab_withheld { const void *caller; const char *name; int line; } testlab_withheld;
+unsigned long testlab_received(unsigned long result, const void *caller);
+#define TESTLAB_WITHHOLD(name, line) \
+    (testlab_withheld = (struct testlab_withheld){__builtin_frame_address(1), name, line})
+#define TESTLAB_RESULT(type, ...) ((type)testlab_received( \
+    (testlab_withheld.caller = 0, __VA_ARGS__), __builtin_frame_address(0)))
+/* For a function of ours that only stands between the two. */
+void testlab_hand_on(void **caller);
+#define TESTLAB_GO_BETWEEN \
+    __attribute__((__cleanup__(testlab_hand_on))) void *testlab_caller = \
+        (testlab_withheld.caller = 0, __builtin_frame_address(1))
+
 #define TESTLAB_ACCESS(how, root, path, line) ({ \
     __auto_type testlab_p = root; \
     __auto_type testlab_q = &path; \
