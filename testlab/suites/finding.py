@@ -9,6 +9,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 
 from testlab.c import tree, types
 from testlab.c.literals import string_bytes
@@ -224,12 +225,16 @@ class Found:
     # Which statements can be skipped when a test is left out
 
     def _add_site(self, path: tuple[Node, ...]) -> None:
-        """The statement that has the mention, or all of the macro that it comes from."""
+        """The statement that has the mention, or all of the macro that it comes from.
+
+        A macro may be given several uses of `RUN_TEST`. Each is a `do` loop, and a site too.
+        """
         statements = [node for node in path[2:] if isinstance(node, Statement)]
         start = _start_of(statements[-1])
-        whole = next(node for node in statements if _start_of(node) == start)
+        whole, *inner = dropwhile(lambda node: _start_of(node) != start, statements)
         if _can_skip(whole):
             self.sites.add(whole)
+            self.sites.update(n for n in inner if isinstance(n, tree.Loop) and _can_skip(n))
 
     def _add_neighbours(self, statements: Sequence[Statement]) -> None:
         """A test owns the other statements of its macro, and the fixtures called around it."""

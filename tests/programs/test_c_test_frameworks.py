@@ -274,3 +274,21 @@ def test_a_missing_file_is_named(program):
         program.suite("test_none.c")
     with pytest.raises(SuiteError, match=r"no \.c file of tests at nowhere"):
         program.suite("nowhere")
+
+
+def test_a_test_inside_another_macro_is_left_out_whole():
+    program = tl.from_source("int twice(int n) { return n * 2; }")
+    text = """#include <assert.h>
+    int twice(int);
+    static int running;
+    static int begin(void) { return running = !running; }
+    static void end(void) { running = 0; }
+    #define RUN(call) do { if (begin()) { call; end(); } } while (0)
+    #define GROUP(body) do { body; } while (0)
+    void test_any(int n) { assert(twice(n) == n + n); }
+    void test_two(void) { assert(twice(2) == 4); }
+    int main(void) { GROUP({ RUN(test_two()); RUN(test_any(3)); RUN(test_any(2)); }); }"""
+    mutants = tl.mutate(program, "AOR").where(replacement="n + 2")
+    matrix = tl.run(mutants, File("test_it.c", text))
+    assert matrix.suite.names == ("test_two", "test_any")
+    assert matrix.killers(mutants[0]).names == ("test_any",)
