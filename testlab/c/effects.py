@@ -23,17 +23,26 @@ def is_effect(node: tree.Node) -> bool:
 
 
 @lru_cache(maxsize=256)
-def used_callees(function: tree.FunctionDefinition) -> frozenset[tree.Expression]:
-    """The callee of each call whose result is used. A mutant's copy of a call has the same one."""
-    dropped: set[tree.Expression | None] = set()
+def used_callees(root: tree.FunctionDefinition | tree.Expression) -> frozenset[tree.Expression]:
+    """The callee of each call whose result is used. A mutant's copy of a call has the same one.
+
+    The value of `root` itself counts as dropped.
+    """
+    is_void = isinstance(root, tree.FunctionDefinition) and root.result.unqualified() == types.VOID
+    dropped: set[tree.Node | None] = {root}
+    giving: set[tree.Statement] = set()  # the last statement of a `({ ... })` whose value is used
     used = set()
-    for node in function.walk():
+    for node in root.walk():
         match node:
-            case tree.Evaluate(expression=part) | tree.Loop(step=part):
-                dropped.add(part)
+            case tree.StatementExpression() if node not in dropped:
+                giving.update(node.body.statements[-1:])
+            case tree.Evaluate() if node not in giving:
+                dropped.add(node.expression)
+            case tree.Loop():
+                dropped.add(node.step)
             case tree.Cast(type=types.Void()):
                 dropped.add(node.operand)
-            case tree.Return() if function.result.unqualified() == types.VOID:
+            case tree.Return() if is_void:
                 dropped.add(node.value)
             case tree.Binary(operator="," | "&&" | "||"):
                 if node.operator == ",":

@@ -28,7 +28,7 @@ def in_order(module, tests, named):
 def test_a_reset_shows_only_in_order():
     matrix = in_order(STATIC, HEAD + TESTS, "SDL-3-1")
     assert matrix.names == ("test_one", "test_two")
-    assert list(matrix) == ["KK", "..", "KK"]
+    assert list(matrix) == ["KK", "..", "CC"]
 
 
 def test_an_object_from_main_is_shared_too():

@@ -353,12 +353,46 @@ int f(int n) {{ int (*through)(int) = (int (*)(int))is_odd; {use} return 7; }}""
         ("int", "is_odd(n); (void)is_odd(n); n && is_odd(n); n ? is_odd(n) : 0;", "."),
         ("int", "for (is_odd(n); n < 4; is_odd(n)) n += 2; n = (is_odd(n), n);", "."),
         ("int", "is_odd(n); if (is_odd(n + 1)) return 0;", "."),
+        ("int", "if (is_odd((is_odd(n), n + 1))) return 0;", "."),
+        ("int", "if (is_odd(({ is_odd(n); n + 1; }))) return 0;", "."),
+        ("int", "if (({ is_odd(n); }) == 0) return 0;", "C"),
+        ("int", "int odd[1]; odd[0] = is_odd(n); if (!odd[0]) return 0;", "C"),
+        ("_Bool", "struct { int odd : 2; } r; r.odd = is_odd(n); if (!r.odd) return 0;", "C"),
+        ("static inline __attribute__((always_inline)) int", "if (!is_odd(n)) return 0;", "C"),
     ],
 )
 def test_using_a_missing_result_stops_a_mutant(engine, type, use, cell):
     mutants = tl.mutate(tl.from_source(ODD.format(type=type, use=use), entry="f"), "SDL")
     (mutant,) = mutants.where(line=2)
     assert tl.run(mutant, [3], engine=engine).rows == {mutant.id: cell}
+
+
+def test_a_result_that_an_inlined_call_drops_is_no_missing_result():
+    source = """static inline __attribute__((always_inline)) int one(void) {
+        return 1; }
+    int same(int n) { one(); return n; }
+    int f(int n) { return same(n); }"""
+    assert cells(source, [3], "SDL")[2, ";"] == "."
+
+
+@pytest.mark.parametrize("engine", ["schemata", "compile", "patch"])
+def test_a_mutant_may_use_a_result_that_the_original_drops(engine):
+    source = "int seen; int note(int n) { seen++; }\nint f(int n) { n && note(n); return n; }"
+    mutants = tl.mutate(tl.from_source(source, entry="f"), "UOI").where(replacement="!note(n)")
+    assert list(tl.run(mutants, [3], engine=engine)) == ["C"]
+
+
+@pytest.mark.parametrize(
+    ("type", "given", "result"),
+    [
+        ("enum __attribute__((packed)) { LOW, HIGH }", "LOW", -1),
+        ("int __attribute__((mode(DI)))", "1L << 40", 2**40 - 1),
+    ],
+)
+def test_a_checked_result_keeps_the_type_that_the_compiler_gives_it(type, given, result):
+    source = f"""typedef {type} T; T get(void) {{ return {given}; }}
+    long f(int n) {{ return get() - n; }}"""
+    assert tl.from_source(source, entry="f")(1) == result
 
 
 def test_a_result_that_is_dropped_deeper_down_is_no_missing_result():

@@ -112,7 +112,7 @@ def _call_through_slot(node: FunctionDefinition) -> str:
         f"{includes}\n"
         f"{_renamed(node, shape)} {{}}\n"  # so that any header, however old, gives a type
         f"static __typeof__({shape}) *{slot};\n"
-        f"{header} {{ TESTLAB_GO_BETWEEN; {start}return {slot}({', '.join(arguments)}); }}"
+        f"{header} {{ {start}return {slot}({', '.join(arguments)}); }}"
     )
 
 

@@ -8,7 +8,6 @@ from testlab.c.tree import FunctionDefinition
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
 from testlab.c.unit import Unit
 from testlab.running.native.instrumenter.homes import c_string
-from testlab.running.native.instrumenter.results import checked_result
 from testlab.running.wire import as_passed
 from testlab.suites.interface import Interface, is_opaque
 from testlab.suites.reach import public_globals
@@ -138,7 +137,7 @@ def _function(interface: Interface, writer: "HarnessWriter", after: str) -> str:
             before.append(f"testlab_hold(&{variable}, sizeof {variable});")
     call, result = f"{interface.entry}({', '.join(arguments)})", interface.direct.get("return")
     if result and result.unqualified() == types.BOOL:  # any other type shows a missing result
-        call = checked_result(call, result)
+        call = f"TESTLAB_RESULT({call})"
     if isinstance(result, Pointer | Record):
         call = _HELD_RESULT.format(call=call)
     elif result:

@@ -21,7 +21,7 @@ from testlab.running.native.instrumenter.homes import Homes, c_string, is_evalua
 from testlab.running.native.instrumenter.kept_text import KeptText
 from testlab.running.native.instrumenter.log import Log
 from testlab.running.native.instrumenter.operations import operation
-from testlab.running.native.instrumenter.results import checked_callees, checked_result
+from testlab.running.native.instrumenter.results import UsedResults
 from testlab.running.native.probes.probe import Probe
 
 LINES_A_FILE = 10_000_000  # the runtime reports a file and a line as one number
@@ -53,7 +53,7 @@ class Instrumenter(Printer):
         self._files = {file: index * LINES_A_FILE for index, file in enumerate(sources.files)}
         self._replaced: tree.Place | None = None  # of the expression that an alternative stands for
         self._keeps_result = False  # whether a probe has looked at this function's result
-        self._checked_callees: frozenset[Expression] = frozenset()
+        self._results = UsedResults(homes)
 
     def text(self) -> str:
         """The unit, followed by the two functions that the runtime calls before any test."""
@@ -75,7 +75,8 @@ class Instrumenter(Printer):
             self._move_to(old)
             self._replaced = old.place
         if isinstance(node, Expression):
-            text = self.expression(node)
+            with self._results.inside(node):
+                text = self.expression(node)
         else:
             assert isinstance(node, Statement)
             text = f"{{ {local_labels(node)}{self.statement(node)} }}"
@@ -113,7 +114,7 @@ class Instrumenter(Printer):
         self.homes.leave()
         header = self._kept.sizes(without_register(header), node.body.origin.first)
         self.function, self._keeps_result = node, False
-        self._checked_callees = checked_callees(node)
+        self._results.enter(node)
         alternatives = [new for probe in self._probes for new in probe.alternatives(node)]
         self.homes.enter(node, [node.body, *alternatives])
         step = "" if node.name == self._uncounted else self._step()
@@ -124,7 +125,8 @@ class Instrumenter(Printer):
         body = f"{{{typedef}{entering}{statements}{self._leaving(None)}}}\n"
         body += self._missing_return(node)
         self.function = None
-        prologue = variadics.counters(node) + self.homes.prologue()
+        owes = "TESTLAB_OWES_RESULT;" if isinstance(node.result, Integer) else ""
+        prologue = owes + variadics.counters(node) + self.homes.prologue()
         return f"{header} {{ {prologue}{step}{parameters}\n{body} }}"
 
     def returning(self, node: tree.Return) -> str:
@@ -156,7 +158,8 @@ class Instrumenter(Printer):
             return "return 0;"
         words = c_string(f"the result of `{function.name}`")
         line = self.line - self.line % LINES_A_FILE + function.origin.extent.line
-        note, pattern = f"TESTLAB_WITHHOLD({words}, {line});", "0xFEFEFEFEFEFEFEFE"
+        note = f"TESTLAB_WITHHOLD({words}, {line});" if isinstance(result, Integer) else ""
+        pattern = "0xFEFEFEFEFEFEFEFE"
         if not self._is_procedure(function):
             note, pattern = f"{note} testlab_no_result({words}, {line});", "testlab_pattern"
         match result:
@@ -224,7 +227,7 @@ class Instrumenter(Printer):
             case tree.Element():
                 return f"{node.designator} {initial(self, node, node.value)}"
             case tree.Binary() if node.operator in rules.ASSIGNMENTS and is_checked(node.left):
-                return self._accesses.change(node, node.left)
+                return self._results.stored(node.right, self._accesses.change(node, node.left))
             case tree.Unary(operator="++" | "--") if is_checked(node.operand):
                 return self._accesses.change(node, node.operand)
             case tree.Unary(operator="&") if is_checked(node.operand):
@@ -234,7 +237,9 @@ class Instrumenter(Printer):
             case tree.Binary():
                 return operation(self, node) or super().expression(node)
             case tree.Call():
-                return self._call(node)
+                library_call = checked_call(self, node)
+                text = library_call or variadics.counted_call(node, super().expression(node))
+                return self._results.call(node, text)
             case tree.Cast(type=types.Void(), operand=tree.Name()):
                 return "(void)0"  # which only says that the variable is not used
             case tree.Cast():
@@ -247,14 +252,6 @@ class Instrumenter(Printer):
             case tree.StatementExpression():
                 return f"({{ {local_labels(node)}{self.block(node.body)[1:]})"
         return super().expression(node)
-
-    def _call(self, node: tree.Call) -> str:
-        callee = node.callee
-        text = checked_call(self, node) or variadics.counted_call(node, super().expression(node))
-        is_library = isinstance(callee, tree.Name) and self.homes.is_library(callee.symbol)
-        if callee in self._checked_callees and not is_library:
-            return checked_result(text, node.type)
-        return text
 
 
 def without_register(header: str) -> str:

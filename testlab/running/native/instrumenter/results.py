@@ -4,20 +4,47 @@ A missing result is the pattern of unset memory. As an integer that would pass f
 could see it. As a pointer it is stopped when it is followed.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from testlab.c import tree
 from testlab.c.effects import used_callees
-from testlab.c.types import Integer, Type
+from testlab.c.types import Integer
 from testlab.running.native.instrumenter.accesses import receives_result
+from testlab.running.native.instrumenter.homes import Homes
 
 
-def checked_callees(function: tree.FunctionDefinition) -> frozenset[tree.Expression]:
-    """In `a[i] = f()` a check would change which side the compiler works out first."""
-    assignments = (node for node in function.walk() if isinstance(node, tree.Binary))
-    stored = (node.right for node in assignments if receives_result(node))
-    return used_callees(function) - {call.callee for call in stored if isinstance(call, tree.Call)}
+class UsedResults:
+    def __init__(self, homes: Homes) -> None:
+        self._homes = homes
+        self._used: frozenset[tree.Expression] = frozenset()
+        self._stored: set[tree.Expression] = set()
 
+    def enter(self, function: tree.FunctionDefinition) -> None:
+        self._used = used_callees(function)
+        assignments = (node for node in function.walk() if isinstance(node, tree.Binary))
+        values = (node.right for node in assignments if receives_result(node))
+        self._stored = {value.callee for value in values if isinstance(value, tree.Call)}
 
-def checked_result(call: str, type: Type) -> str:
-    if isinstance(type, Integer) and type.bits <= 64:
-        return f"TESTLAB_RESULT({type}, {call})"
-    return call
+    @contextmanager
+    def inside(self, alternative: tree.Expression) -> Iterator[None]:
+        """A mutant may use a result that the original drops, as in `n && !log(n);`."""
+        outer = self._used
+        self._used |= used_callees(alternative)
+        yield
+        self._used = outer
+
+    def call(self, node: tree.Call, text: str) -> str:
+        is_checked = self._may_be_missing(node) and node.callee not in self._stored
+        return f"TESTLAB_RESULT({text})" if is_checked else text
+
+    def stored(self, value: tree.Expression, assignment: str) -> str:
+        """Check `a[i] = f()` as a whole, so that the compiler keeps its order of the two sides."""
+        if not isinstance(value, tree.Call) or value.callee not in self._stored:
+            return assignment
+        return f"TESTLAB_RESULT({assignment})" if self._may_be_missing(value) else assignment
+
+    def _may_be_missing(self, node: tree.Call) -> bool:
+        callee = node.callee
+        is_library = isinstance(callee, tree.Name) and self._homes.is_library(callee.symbol)
+        return callee in self._used and isinstance(node.type, Integer) and not is_library

@@ -105,19 +105,9 @@ void testlab_no_result(const char *name, int line)
 
 struct testlab_withheld testlab_withheld;
 
-unsigned long testlab_received(unsigned long result, const void *caller)
+void testlab_hand_over(const char **missing)
 {
-    if (testlab_withheld.caller == caller) {
-        testlab_withheld.caller = NULL;
-        testlab_read_unset(testlab_withheld.name, testlab_withheld.line);
-    }
-    return result;
-}
-
-void testlab_hand_on(void **caller)
-{
-    if (testlab_withheld.caller == __builtin_frame_address(1))
-        testlab_withheld.caller = *caller;
+    testlab_withheld.name = *missing;
 }
 
 RARE static void read_unset(const struct block *block, int kind, size_t size, const char *remark,

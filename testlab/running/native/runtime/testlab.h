@@ -64,18 +64,17 @@ void *testlab_stored(const volatile void *object, unsigned long size);
 void testlab_read_unset(const char *name, int line);
 void testlab_no_result(const char *name, int line);
 
-/* A function that ends with no result says which caller it leaves without one. */
-extern struct testlab_withheld { const void *caller; const char *name; int line; } testlab_withheld;
-unsigned long testlab_received(unsigned long result, const void *caller);
-#define TESTLAB_WITHHOLD(name, line) \
-    (testlab_withheld = (struct testlab_withheld){__builtin_frame_address(1), name, line})
-#define TESTLAB_RESULT(type, ...) ((type)testlab_received( \
-    (testlab_withheld.caller = 0, __VA_ARGS__), __builtin_frame_address(0)))
-/* For a function of ours that only stands between the two. */
-void testlab_hand_on(void **caller);
-#define TESTLAB_GO_BETWEEN \
-    __attribute__((__cleanup__(testlab_hand_on))) void *testlab_caller = \
-        (testlab_withheld.caller = 0, __builtin_frame_address(1))
+/* Each integer function says, as its last act, whether it leaves its caller without a result. */
+extern struct testlab_withheld { const char *name; int line; } testlab_withheld;
+void testlab_hand_over(const char **missing);
+#define TESTLAB_OWES_RESULT \
+    __attribute__((__cleanup__(testlab_hand_over))) const char *testlab_missing = 0
+#define TESTLAB_WITHHOLD(words, where) (testlab_missing = words, testlab_withheld.line = where)
+#define TESTLAB_RESULT(...) ({ \
+    testlab_withheld.name = 0; \
+    __auto_type testlab_given = (0, __VA_ARGS__); \
+    if (testlab_withheld.name) testlab_read_unset(testlab_withheld.name, testlab_withheld.line); \
+    testlab_given; })
 
 #define TESTLAB_ACCESS(how, root, path, line) ({ \
     __auto_type testlab_p = root; \
