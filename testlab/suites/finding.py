@@ -227,14 +227,13 @@ class Found:
     def _add_site(self, path: tuple[Node, ...]) -> None:
         """The statement that has the mention, or all of the macro that it comes from.
 
-        A macro may be given several uses of `RUN_TEST`. Each is a `do` loop, and a site too.
+        A macro may be given several uses of `RUN_TEST`. Each of those is a site too.
         """
         statements = [node for node in path[2:] if isinstance(node, Statement)]
         start = _start_of(statements[-1])
         whole, *inner = dropwhile(lambda node: _start_of(node) != start, statements)
-        if _can_skip(whole):
-            self.sites.add(whole)
-            self.sites.update(n for n in inner if isinstance(n, tree.Loop) and _can_skip(n))
+        parts = [node for node in inner if isinstance(node, tree.Loop | tree.If | tree.Block)]
+        self.sites.update(filter(_can_skip, [whole, *parts]))
 
     def _add_neighbours(self, statements: Sequence[Statement]) -> None:
         """A test owns the other statements of its macro, and the fixtures called around it."""

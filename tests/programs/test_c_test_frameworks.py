@@ -276,19 +276,21 @@ def test_a_missing_file_is_named(program):
         program.suite("nowhere")
 
 
-def test_a_test_inside_another_macro_is_left_out_whole():
+@pytest.mark.parametrize("group", ["do { body; } while (0)", "for (int i = 0; !i; i++) body"])
+@pytest.mark.parametrize("run", ["do { STEPS } while (0)", "{ STEPS }", "STEPS", "({ STEPS })"])
+def test_a_test_inside_another_macro_is_left_out_whole(group, run):
     program = tl.from_source("int twice(int n) { return n * 2; }")
     text = """#include <assert.h>
     int twice(int);
     static int running;
     static int begin(void) { return running = !running; }
     static void end(void) { running = 0; }
-    #define RUN(call) do { if (begin()) { call; end(); } } while (0)
-    #define GROUP(body) do { body; } while (0)
     void test_any(int n) { assert(twice(n) == n + n); }
     void test_two(void) { assert(twice(2) == 4); }
     int main(void) { GROUP({ RUN(test_two()); RUN(test_any(3)); RUN(test_any(2)); }); }"""
+    run = run.replace("STEPS", "if (begin()) { call; end(); }")
+    macros = f"#define RUN(call) {run}\n#define GROUP(body) {group}\n"
     mutants = tl.mutate(program, "AOR").where(replacement="n + 2")
-    matrix = tl.run(mutants, File("test_it.c", text))
+    matrix = tl.run(mutants, File("test_it.c", macros + text))
     assert matrix.suite.names == ("test_two", "test_any")
     assert matrix.killers(mutants[0]).names == ("test_any",)

@@ -137,7 +137,7 @@ def _function(interface: Interface, writer: "HarnessWriter", after: str) -> str:
             before.append(f"testlab_hold(&{variable}, sizeof {variable});")
     call, result = f"{interface.entry}({', '.join(arguments)})", interface.direct.get("return")
     if result and result.unqualified() == types.BOOL:  # any other type shows a missing result
-        call = f"TESTLAB_RESULT({call})"
+        call = f"TESTLAB_RESULT(1, {call})"
     if isinstance(result, Pointer | Record):
         call = _HELD_RESULT.format(call=call)
     elif result:

@@ -17,10 +17,12 @@ from testlab.running.native.instrumenter.homes import Homes
 class UsedResults:
     def __init__(self, homes: Homes) -> None:
         self._homes = homes
+        self._callees: set[tree.Expression] = set()
         self._used: frozenset[tree.Expression] = frozenset()
         self._stored: set[tree.Expression] = set()
 
     def enter(self, function: tree.FunctionDefinition) -> None:
+        self._callees = {node.callee for node in function.walk() if isinstance(node, tree.Call)}
         self._used = used_callees(function)
         assignments = (node for node in function.walk() if isinstance(node, tree.Binary))
         values = (node.right for node in assignments if receives_result(node))
@@ -35,16 +37,17 @@ class UsedResults:
         self._used = outer
 
     def call(self, node: tree.Call, text: str) -> str:
-        is_checked = self._may_be_missing(node) and node.callee not in self._stored
-        return f"TESTLAB_RESULT({text})" if is_checked else text
+        return text if node.callee in self._stored else self._checked(node, text)
 
     def stored(self, value: tree.Expression, assignment: str) -> str:
         """Check `a[i] = f()` as a whole, so that the compiler keeps its order of the two sides."""
-        if not isinstance(value, tree.Call) or value.callee not in self._stored:
-            return assignment
-        return f"TESTLAB_RESULT({assignment})" if self._may_be_missing(value) else assignment
+        if isinstance(value, tree.Call) and value.callee in self._stored:
+            return self._checked(value, assignment)
+        return assignment
 
-    def _may_be_missing(self, node: tree.Call) -> bool:
+    def _checked(self, node: tree.Call, text: str) -> str:
         callee = node.callee
         is_library = isinstance(callee, tree.Name) and self._homes.is_library(callee.symbol)
-        return callee in self._used and isinstance(node.type, Integer) and not is_library
+        if is_library or callee not in self._callees or not isinstance(node.type, Integer):
+            return text
+        return f"TESTLAB_RESULT({callee in self._used:d}, {text})"

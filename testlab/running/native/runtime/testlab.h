@@ -70,10 +70,14 @@ void testlab_hand_over(const char **missing);
 #define TESTLAB_OWES_RESULT \
     __attribute__((__cleanup__(testlab_hand_over))) const char *testlab_missing = 0
 #define TESTLAB_WITHHOLD(words, where) (testlab_missing = words, testlab_withheld.line = where)
-#define TESTLAB_RESULT(...) ({ \
+/* Around a call. What it withholds is seen here, and by no call further out. */
+#define TESTLAB_RESULT(is_used, ...) ({ \
+    struct testlab_withheld testlab_outer = testlab_withheld; \
     testlab_withheld.name = 0; \
     __auto_type testlab_given = (0, __VA_ARGS__); \
-    if (testlab_withheld.name) testlab_read_unset(testlab_withheld.name, testlab_withheld.line); \
+    if (is_used && testlab_withheld.name) \
+        testlab_read_unset(testlab_withheld.name, testlab_withheld.line); \
+    testlab_withheld = testlab_outer; \
     testlab_given; })
 
 #define TESTLAB_ACCESS(how, root, path, line) ({ \
