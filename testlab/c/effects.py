@@ -1,7 +1,5 @@
 """Whether evaluating an expression can change anything, and whether a call's result is used."""
 
-from functools import lru_cache
-
 from testlab.c import library, rules, tree, types
 
 
@@ -22,7 +20,6 @@ def is_effect(node: tree.Node) -> bool:
     return isinstance(node, tree.Call | tree.StatementExpression)
 
 
-@lru_cache(maxsize=256)
 def used_callees(root: tree.FunctionDefinition | tree.Expression) -> frozenset[tree.Expression]:
     """The callee of each call whose result is used. A mutant's copy of a call has the same one.
 

@@ -1,7 +1,7 @@
 """Calls: find the function that is meant, and pass it the arguments."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from testlab.c import rules, tree, types
@@ -18,6 +18,8 @@ from testlab.model.interpreter.memory import Address, OutsideError, Pointee
 from testlab.model.interpreter.operators import Typed, convert
 from testlab.model.interpreter.run import ModelRun
 from testlab.model.terms import negation
+
+_used_callees = lru_cache(maxsize=256)(used_callees)  # asked at every call
 
 
 def perform(run: ModelRun, node: tree.Expression) -> Any:
@@ -65,7 +67,7 @@ def _call_own(run: ModelRun, routine: Routine, node: tree.Call, arguments: list[
     if not all(types.travel_alike(*pair) for pair in pairs):
         machine.undefined(True, f"calling {function.name} as if it had other types")
     values = [convert(machine, *typed, type) for typed, type in zip(arguments, wanted, strict=True)]
-    is_used = any(node.callee in used_callees(frame.function) for frame in machine.frames[-1:])
+    is_used = any(node.callee in _used_callees(frame.function) for frame in machine.frames[-1:])
     needs_result = is_used and isinstance(function.result, types.Integer)
     result = control.enter(run, routine, values, needs_result=needs_result)
     return None if result is None else convert(machine, result, function.result, node.type)

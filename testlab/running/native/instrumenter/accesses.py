@@ -95,7 +95,7 @@ class CheckedAccesses:
         else:
             path = self._path(target)
         value = self._writer.operand(node, node.right) if isinstance(node, tree.Binary) else ""
-        if path.root and not field and receives_result(node):
+        if path.root and not field and stored_call(node):
             operands = (Printer().expression(target), path.root, path.text, value)
             return f"TESTLAB_RECEIVE({', '.join(f'({text})' for text in operands)}, {line})"
         steps, place = [], path.text + field
@@ -188,12 +188,12 @@ def _offset(text: str, offset: Expression, line: int) -> str:
     return f"testlab_offset(({text}), {line})" if is_wide else text
 
 
-def receives_result(node: tree.Binary | tree.Unary) -> bool:
-    """Whether this assigns the result of a call, which may change what its target depends on."""
+def stored_call(node: tree.Node) -> tree.Call | None:
+    """The call whose result this assigns, if it may change what the target depends on."""
     match node:
         case tree.Binary(operator="=", left=tree.Index() | tree.Member() | tree.Unary()):
-            return isinstance(node.right, tree.Call)
-    return False
+            return node.right if isinstance(node.right, tree.Call) else None
+    return None
 
 
 def _moves_pointer(node: tree.Binary | tree.Unary) -> bool:

@@ -73,6 +73,9 @@ class Homes:
         is_external = symbol.kind == "function" and symbol.storage == "extern"
         return is_external and symbol.name not in self._defined
 
+    def calls_library(self, call: tree.Call) -> bool:
+        return isinstance(call.callee, tree.Name) and self.is_library(call.callee.symbol)
+
     def pointer(self, symbol: Symbol) -> str | None:
         """The name of the pointer to a variable's home, if it has one."""
         if symbol.is_automatic:

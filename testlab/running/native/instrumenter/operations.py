@@ -55,9 +55,6 @@ def _may_read_last(writer: UnitWriter, node: tree.Binary) -> bool:
     left = node.left
     if not (isinstance(left, tree.Name) and writer.homes.pointer(left.symbol)):
         return False
-    callees = (inner.callee for inner in node.right.walk() if isinstance(inner, tree.Call))
-    calls_own = not all(
-        isinstance(callee, tree.Name) and writer.homes.is_library(callee.symbol)
-        for callee in callees
-    )
+    calls = (inner for inner in node.right.walk() if isinstance(inner, tree.Call))
+    calls_own = not all(map(writer.homes.calls_library, calls))
     return node.operator in _SYMMETRIC and left.type.is_arithmetic and calls_own

@@ -10,23 +10,27 @@ from contextlib import contextmanager
 from testlab.c import tree
 from testlab.c.effects import used_callees
 from testlab.c.types import Integer
-from testlab.running.native.instrumenter.accesses import receives_result
+from testlab.running.native.instrumenter.accesses import stored_call
 from testlab.running.native.instrumenter.homes import Homes
 
 
 class UsedResults:
+    """Calls are known by their callees, which a mutant's copy of a call shares."""
+
     def __init__(self, homes: Homes) -> None:
         self._homes = homes
-        self._callees: set[tree.Expression] = set()
-        self._used: frozenset[tree.Expression] = frozenset()
+        self._checkable: set[tree.Expression] = set()
         self._stored: set[tree.Expression] = set()
+        self._used: frozenset[tree.Expression] = frozenset()
 
     def enter(self, function: tree.FunctionDefinition) -> None:
-        self._callees = {node.callee for node in function.walk() if isinstance(node, tree.Call)}
-        self._used = used_callees(function)
-        assignments = (node for node in function.walk() if isinstance(node, tree.Binary))
-        values = (node.right for node in assignments if receives_result(node))
-        self._stored = {value.callee for value in values if isinstance(value, tree.Call)}
+        self._checkable, self._stored, self._used = set(), set(), used_callees(function)
+        for node in function.walk():
+            if isinstance(node, tree.Call):
+                if isinstance(node.type, Integer) and not self._homes.calls_library(node):
+                    self._checkable.add(node.callee)
+            elif call := stored_call(node):
+                self._stored.add(call.callee)
 
     @contextmanager
     def inside(self, alternative: tree.Expression) -> Iterator[None]:
@@ -46,8 +50,6 @@ class UsedResults:
         return assignment
 
     def _checked(self, node: tree.Call, text: str) -> str:
-        callee = node.callee
-        is_library = isinstance(callee, tree.Name) and self._homes.is_library(callee.symbol)
-        if is_library or callee not in self._callees or not isinstance(node.type, Integer):
+        if node.callee not in self._checkable:
             return text
-        return f"TESTLAB_RESULT({callee in self._used:d}, {text})"
+        return f"TESTLAB_RESULT({node.callee in self._used:d}, {text})"
