@@ -492,3 +492,14 @@ def test_a_watched_variable_that_holds_the_pattern_is_set():
         -16843010,
         "<unset>",
     ]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_narrow_bit_field_is_an_int_after_a_change_too(compiler, monkeypatch):
+    monkeypatch.setenv("CC", compiler)
+    values = ["s.u", "p->u", "s.u = n", "p->u = same(n)", "s.u += n", "p->u /= n", "++s.u", "s.u--"]
+    negatives = "".join(f"count += ({value}) - 9 < 0;" for value in values)
+    source = f"""int same(int n) {{ return n; }}
+    int f(int n) {{ struct {{ unsigned u : 3; }} s = {{0}}, *p = &s; int count = 0;
+        {negatives} return count; }}"""
+    assert tl.from_source(source, entry="f")(1) == len(values)

@@ -108,6 +108,8 @@ class CheckedAccesses:
             place = f"(*testlab_l){field}"
         steps += _operation(node, place, value, line)
         text = f"({{ {'; '.join(steps)}; }})" if len(steps) > 1 else steps[0]
+        if field and target.type.unqualified() == types.INT:
+            text = f"((int)({text}))"  # clang forgets in `({ ... })` that the field is narrow
         if node.operator != "=":
             return self.if_set(target, text, line)
         flag = self._homes.flags.get(target.symbol) if isinstance(target, tree.Name) else None
