@@ -21,7 +21,6 @@ from testlab.mutation.schemata.rows import DUE, NOT_RUN
 from testlab.mutation.table import Cell, has_kill
 from testlab.programs.original import Original
 from testlab.running.batch import Batch
-from testlab.running.records import Limits, RunRecord
 from testlab.suites.c_tests import IN_ORDER
 from testlab.support.cache import CacheEntry
 
@@ -170,11 +169,7 @@ class _Unsparing(Original):
 
     @cached_property
     def batch(self) -> Batch:
-        def limits(record: RunRecord) -> Limits:
-            return record.limits()._replace(spare_steps=0)
-
-        tolerance = self.program.tolerance
-        return Batch.to_judge(self.inputs, self.records, tolerance=tolerance, limits=limits)
+        return self.batch_with(lambda record: record.limits()._replace(spare_steps=0))
 
 
 def _only(original: Original, tests: Sequence[int]) -> Original:

@@ -1,7 +1,7 @@
 """Run the original first. Only a test that it passes, twice alike, can judge a mutant."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from testlab.running.batch import Batch
 from testlab.running.endings import Ending
 from testlab.running.lapses import UNSET_READ, unset_reads
 from testlab.running.last_values import Calls, ended, last_values, missed_check
-from testlab.running.records import FULL, Input, RunRecord
+from testlab.running.records import FULL, Input, Limits, RunRecord
 from testlab.running.result import brief, with_lines
 from testlab.suites.calls import Test
 from testlab.suites.suite import Suite
@@ -40,7 +40,12 @@ class Original:
     @cached_property
     def batch(self) -> Batch:
         """All of the tests, ready for a runner to judge mutants on."""
-        return Batch.to_judge(self.inputs, self.records, tolerance=self.program.tolerance)
+        return self.batch_with(RunRecord.limits)
+
+    def batch_with(self, limits: Callable[[RunRecord], Limits]) -> Batch:
+        """The same, with other limits. They follow from the original's run of each test."""
+        tolerance = self.program.tolerance
+        return Batch.to_judge(self.inputs, self.records, tolerance=tolerance, limits=limits)
 
     def batch_of(self, index: int) -> Batch:
         inputs, records = [self.inputs[index]], [self.records[index]]

@@ -21,10 +21,7 @@ _OVER_BUDGET = Cell.OVER_BUDGET.encode()
 
 def handing_over(judge: Callable[[Batch], Rows], mutants: Mutants, original: Original) -> Rows:
     """`judge` fills the rows with a small budget. The cells that pass it are then run in full."""
-    tolerance = original.program.tolerance
-    rows = judge(
-        Batch.to_judge(original.inputs, original.records, tolerance=tolerance, limits=_small)
-    )
+    rows = judge(original.batch_with(_small))
 
     def alone(ids: list[str]) -> list[bytes]:
         (mutant,) = (mutants[id] for id in ids)
