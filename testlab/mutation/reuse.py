@@ -15,7 +15,7 @@ from typing import Self
 
 from testlab.mutation.engines import Engine, schemata
 from testlab.mutation.fingerprints import Fingerprints
-from testlab.mutation.mutant import Mutants
+from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.operators import OPERATORS
 from testlab.mutation.schemata.rows import DUE, NOT_RUN
 from testlab.mutation.table import Cell, has_kill
@@ -24,6 +24,7 @@ from testlab.running.batch import Batch
 from testlab.suites.c_tests import IN_ORDER
 from testlab.support.cache import CacheEntry
 
+_Run = Callable[[Original, list[Mutant]], dict[str, str]]  # gives the rows of these mutants
 MOST_CELLS = 20_000_000
 _UNREACHED, _OVER = Cell.NOT_REACHED.value, Cell.OVER_BUDGET.value
 
@@ -126,38 +127,60 @@ def _complete(
 
     `endless` has, for some mutants, a test on which each is known to use up its spare steps.
     """
+    due = _due(rows, original)
+    held = mutants if len(due) == len(mutants) else mutants.only(due)
+    unknown = DUE * len(original.suite)
+
+    def run(tests: Original, chosen: list[Mutant]) -> dict[str, str]:
+        found = schemata.fill(held, tests, chosen, stops_at_kill=stops)
+        return {mutant.id: row for mutant, row in zip(chosen, found, strict=True)}
+
+    if partly_known := [mutant for mutant in held if rows[mutant.id] != unknown]:
+        rows |= _with_gaps_filled(run, partly_known, rows, original)
+    if looping := [
+        mutant for mutant in held if rows[mutant.id] == unknown and mutant.id in endless
+    ]:
+        rows |= _still_endless(run, looping, endless, original)
+    if rest := [mutant for mutant in held if rows[mutant.id] == unknown]:
+        rows |= run(original, rest)
+    return bool(due)
+
+
+def _due(rows: dict[str, str], original: Original) -> set[str]:
+    """The run of all tests in order matters only to a mutant that no single one kills."""
     single = sum(not test.is_joint for test in original.suite.c_tests) or len(original.suite)
-    # The run of all tests in order matters only to a mutant that no single one kills.
-    due = {
+    return {
         id
         for id, row in rows.items()
         if DUE in row[:single] or (DUE in row and not has_kill(row[:single]))
     }
-    held = mutants if len(due) == len(mutants) else mutants.only(due)
-    unknown = DUE * len(original.suite)
-    whole = {id for id in due if rows[id] == unknown}
-    if partly := [mutant for mutant in held if mutant.id not in whole]:
-        patterns = {rows[mutant.id] for mutant in partly}
-        tests = [n for n, cells in enumerate(zip(*patterns, strict=True)) if DUE in cells]
-        found = schemata.fill(held, _only(original, tests), partly, stops_at_kill=stops)
-        for mutant, cells in zip(partly, found, strict=True):
-            row = list(rows[mutant.id])
-            for position, cell in zip(tests, cells, strict=True):
-                row[position] = cell
-            rows[mutant.id] = "".join(row)
-            has_others = len(row) - row.count(_UNREACHED) > len(cells) - cells.count(_UNREACHED)
-            if has_others and _depends_on_order(cells):
-                whole.add(mutant.id)
-    if hasty := [mutant for mutant in held if mutant.id in whole and mutant.id in endless]:
-        found = schemata.fill(held, _Unsparing.of(original), hasty, stops_at_kill=stops)
-        for mutant, cells in zip(hasty, found, strict=True):
-            if cells.find(_OVER) == endless[mutant.id]:  # so no other test needed spare steps
-                rows[mutant.id] = cells
-                whole.remove(mutant.id)
-    if again := [mutant for mutant in held if mutant.id in whole]:
-        found = schemata.fill(held, original, again, stops_at_kill=stops)
-        rows.update(zip((mutant.id for mutant in again), found, strict=True))
-    return bool(due)
+
+
+def _with_gaps_filled(
+    run: _Run, mutants: list[Mutant], rows: dict[str, str], original: Original
+) -> dict[str, str]:
+    """Run only the tests that have a due cell in one of these mutants' rows."""
+    patterns = {rows[mutant.id] for mutant in mutants}
+    tests = [n for n, cells in enumerate(zip(*patterns, strict=True)) if DUE in cells]
+    found = run(_only(original, tests), mutants)
+    return {id: _merged(rows[id], tests, cells) for id, cells in found.items()}
+
+
+def _merged(row: str, tests: list[int], cells: str) -> str:
+    """The row with new cells for some tests. All is due if those may sway the other tests' cells."""
+    merged = list(row)
+    for position, cell in zip(tests, cells, strict=True):
+        merged[position] = cell
+    has_others = len(row) - merged.count(_UNREACHED) > len(cells) - cells.count(_UNREACHED)
+    return DUE * len(row) if has_others and _depends_on_order(cells) else "".join(merged)
+
+
+def _still_endless(
+    run: _Run, mutants: list[Mutant], endless: dict[str, int], original: Original
+) -> dict[str, str]:
+    """Run without spare steps. A row stands if the known test is the first that needs them."""
+    found = run(_Unsparing.of(original), mutants)
+    return {id: row for id, row in found.items() if row.find(_OVER) == endless[id]}
 
 
 class _Unsparing(Original):
