@@ -223,17 +223,7 @@ def test_a_plain_run_loads_only_what_it_needs():
     loaded = subprocess.check_output(command, text=True).splitlines()[-1].split()
     assert "testlab.mutation.matrix" in loaded
     ours = ("course", "generation", "model", "mutation.explaining", "programs.c_writing")
-    needless = {
-        "argparse",
-        "charset_normalizer",
-        "ctypes",
-        "numpy",
-        "zipfile",
-        "testlab.cli.oracle",
-    }
-    needless |= {f"testlab.{name}" for name in ours}
-    if "loky" in loaded:  # it counts the cores under a quota, and brings much with it
-        needless -= {"argparse", "ctypes", "zipfile"}
+    needless = {"numpy", "testlab.cli.oracle", *(f"testlab.{name}" for name in ours)}
     assert needless.isdisjoint(loaded)
 
 

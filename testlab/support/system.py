@@ -24,7 +24,6 @@ from testlab.support.errors import LabError
 Item = TypeVar("Item")
 _QUIET_SECONDS = 1.5  # before a progress bar appears
 Execute = Callable[[Sequence[str | Path], Path, bytes], subprocess.CompletedProcess[bytes]]
-_QUOTAS = (Path("/sys/fs/cgroup/cpu.max"), Path("/sys/fs/cgroup/cpu/cpu.cfs_quota_us"))
 _local = threading.local()
 _sandboxes: list[Execute] = []
 
@@ -32,18 +31,9 @@ _sandboxes: list[Execute] = []
 @functools.cache
 def cores() -> int:
     """The number of processors that this process may use, within any container's quota."""
-    if sys.platform == "linux" and not any(map(_sets_quota, _QUOTAS)):
-        return len(os.sched_getaffinity(0))
-    from loky import cpu_count  # only now, since it takes a tenth of a short command to load
+    from loky import cpu_count  # only now, since it is slow to load
 
     return int(cpu_count())
-
-
-def _sets_quota(path: Path) -> bool:
-    try:
-        return not path.read_text().startswith(("max", "-1"))
-    except OSError:
-        return False
 
 
 def batched(items: list[Item], count: int, most: int = 200) -> list[list[Item]]:

@@ -182,9 +182,7 @@ def test_a_suite_that_is_extended_in_place_keeps_its_old_file(tmp_path):
     assert column(tmp_path / "t.csv", "n")[0] == "1"
 
 
-def test_cores_respect_a_containers_quota(monkeypatch, tmp_path):
-    (tmp_path / "cpu.max").write_text("300000 100000")
-    monkeypatch.setattr("testlab.support.system._QUOTAS", [tmp_path / "cpu.max"])
+def test_cores_respect_a_containers_quota(monkeypatch):
     quota, exists = "/sys/fs/cgroup/cpu.max", os.path.exists
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
@@ -192,5 +190,3 @@ def test_cores_respect_a_containers_quota(monkeypatch, tmp_path):
     fake = lambda _: io.StringIO("300000 100000")  # noqa: E731
     monkeypatch.setattr("loky.backend.context.open", fake, raising=False)
     assert cores.__wrapped__() == 3
-    (tmp_path / "cpu.max").write_text("max 100000")
-    assert cores.__wrapped__() == (64 if sys.platform == "linux" else 3)

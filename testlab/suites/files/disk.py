@@ -23,11 +23,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    data = read_bytes(path)
-    if data.isascii() and b"\0" not in data:
-        return data.decode()
     from charset_normalizer import from_bytes  # only now, since it is slow to load
 
+    data = read_bytes(path)
     # Test data need not look like prose, so no reading is dropped for its "chaos", only ranked.
     readings = from_bytes(data, steps=20, threshold=math.inf, cp_isolation=_ENCODINGS)
     ranked = sorted(readings, key=lambda r: (r.encoding in _PAGES, r.chaos, r.encoding == "cp1251"))
