@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 
 from testlab.c import classroom, library
 from testlab.c.tree import Call, Declarator, Name, String
-from testlab.c.unit import Unit
+from testlab.c.unit import Unit, nodes_of
 from testlab.support.errors import UnsupportedError
 
 # The runtime has stand-ins for all of these. Those of the first three groups check their arguments.
@@ -98,6 +98,11 @@ def defined_names(units: Sequence[Unit]) -> frozenset[str]:
     return frozenset(symbol.name for symbol in symbols if symbol.storage == "extern")
 
 
+def library_names(units: Sequence[Unit]) -> set[str]:
+    """Those that it takes from the linker, and does not give."""
+    return {name for unit in units for name in unit.external} - defined_names(units)
+
+
 def unit_variables(unit: Unit) -> list[Declarator]:
     """The file-scope variables that a unit defines, and does not merely declare."""
     return [
@@ -138,7 +143,7 @@ def refuse_uncontained(units: Sequence[Unit], *, may_fork: bool = False) -> None
 def _only_tidies_console(unit: Unit) -> bool:
     """Whether each use of `system` is a call such as `system("pause")`."""
     uses = 0
-    for node in (node for item in unit.items for node in item.walk()):
+    for node in nodes_of([unit]):
         match node:
             case Name(symbol=symbol) if symbol.name == "system":
                 uses += 1

@@ -22,9 +22,12 @@ _NOT_INT = """malloc calloc realloc alloca free labs llabs lround llround lrint 
     strcpy strncpy strcat strncat strchr strrchr strstr strpbrk strdup strndup index rindex memcpy
     memmove memset memchr fwrite exit abort"""
 _FILL_FIRST = "fgets fread gets memcpy memmove memset snprintf sprintf strcpy strncpy"
-NEVER_RETURN = frozenset(
-    ["exit", "_exit", "_Exit", "abort", "__assert_fail", "__assert_rtn", "__builtin_trap"]
-)
+EXITS = frozenset(["exit", "_exit", "_Exit"])
+ABORTS = frozenset(["abort", "__assert_fail", "__assert_rtn"])
+NEVER_RETURN = EXITS | ABORTS | {"__builtin_trap"}
+# The width behind each macro such as INT_MAX.
+LIMIT_BITS = {"CHAR": 8, "SCHAR": 8, "SHRT": 16, "INT": 32, "LONG": 64, "LLONG": 64}
+LIMIT_BITS |= {f"INT{bits}": bits for bits in (8, 16, 32, 64)}
 
 
 def undeclared_result(name: str) -> types.Type:

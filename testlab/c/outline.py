@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from testlab.c.reading.lexer import nesting, scan
+from testlab.c.rules import COMPARISONS
 from testlab.c.source import included_names, read_file
 from testlab.support.errors import LabError
-
-COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 
 
 class OutlinedCall(NamedTuple):

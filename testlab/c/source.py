@@ -56,6 +56,11 @@ class File:
     def lines(self) -> list[str]:
         return NEWLINE.split(self.text.removeprefix(BYTE_ORDER_MARK))
 
+    @property
+    def typed_lines(self) -> list[str]:
+        """Without the empty one that follows the last line break."""
+        return self.lines[:-1] if self.lines[-1] == "" else self.lines
+
 
 class Span(NamedTuple):
     """The characters `file.text[start:end]`. Lines and columns count characters, from 1."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from testlab.c import tree
-from testlab.c.unit import Unit
+from testlab.c.unit import Unit, nodes_of
 
 _NO_PRIORITY = 65536
 # As the tree keeps them, with a space between any two tokens.
@@ -50,7 +50,7 @@ def _marks(unit: Unit) -> Iterator[tuple[str, str, int]]:
 
 
 def _declared(unit: Unit) -> Iterator[tuple[str, str]]:
-    for node in (node for item in unit.items for node in item.walk()):
+    for node in nodes_of([unit]):
         if isinstance(node, tree.FunctionDefinition):
             yield node.name, node.header
         elif isinstance(node, tree.Declaration):

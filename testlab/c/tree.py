@@ -33,6 +33,11 @@ class Symbol:
         return self.kind == "variable" and self.storage in ("automatic", "register")
 
     @property
+    def key(self) -> object:
+        """The same for all symbols that the linker joins. Each unit has its own for one name."""
+        return self.name if self.storage == "extern" else self
+
+    @property
     def is_result(self) -> bool:
         """Whether this is `result`, by which a formula names what the entry returns."""
         return self.start == RESULT
@@ -306,3 +311,8 @@ class FunctionDefinition(Node):
     @property
     def name(self) -> str:
         return self.symbol.name
+
+    @property
+    def own_header(self) -> str:
+        """Without the lines before it, which bring in headers of the system."""
+        return self.header.rpartition("\n")[2]

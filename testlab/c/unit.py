@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,6 +54,10 @@ class Unit:
     @cached_property
     def declarations(self) -> tuple[Declaration, ...]:
         return tuple(item for item in self.items if isinstance(item, Declaration))
+
+
+def nodes_of(units: Iterable[Unit]) -> Iterator[Node]:
+    return (node for unit in units for item in unit.items for node in item.walk())
 
 
 def translate(sources: Sources, known: Sequence[Unit] = ()) -> tuple[Unit, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from testlab.c import tree, types
 from testlab.c.edits import Edit
+from testlab.c.naming import written_name
 from testlab.c.reading.lexer import scan
 from testlab.c.source import File, Span
 from testlab.c.tree import Declaration, FunctionDefinition, Node
@@ -12,7 +13,6 @@ from testlab.c.types import Integer, Pointer, Real, Record
 from testlab.c.unit import Unit
 from testlab.export.guards import GuardWriter
 from testlab.running.native.instrumenter.instrumenter import without_register
-from testlab.suites.variables import written_name
 
 
 def guarded(units: Sequence[Unit], guards: GuardWriter) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from testlab.c.reading.lexer import TOKEN, scan
+from testlab.c.reading.lexer import TOKEN, directives, scan
 from testlab.c.source import BYTE_ORDER_MARK, NEWLINE, File
 from testlab.c.unit import Unit
 from testlab.programs.c_writing.literals import string
@@ -101,7 +101,7 @@ class Joined:
         return "".join(pieces) + text[done:] + "\n"
 
     def _inlined(self, header: File, outer: tuple[File, ...], *, is_certain: bool) -> str:
-        is_once = _has_guard(header) or any(map(_ONCE.match, _directives(header.text)))
+        is_once = _has_guard(header) or any(map(_ONCE.match, directives(header.text)))
         # Units that share a header would each define its types, even if it has no guard.
         is_once |= len(self._units) > 1 and self._declares_globals(header)
         is_once |= header in self._sources.support and header.name.endswith(".h")
@@ -132,7 +132,7 @@ def _definition(macro: str) -> str:
 
 def _undefined(files: Sequence[File]) -> str:
     """Directives that take back the macros of these files."""
-    lines = (line for file in files for line in _directives(file.text))
+    lines = (line for file in files for line in directives(file.text))
     macros = dict.fromkeys(match[1] for match in map(_DEFINE.match, lines) if match)
     return "".join(f"#undef {name}\n" for name in macros)
 
@@ -154,11 +154,7 @@ def _tags(file: File) -> set[str]:
 
 def _has_guard(file: File) -> bool:
     starts_with_directive = next(scan(file.text), ("",))[0] == "directive"
-    return starts_with_directive and bool(_GUARD.match("\n".join(_directives(file.text))))
-
-
-def _directives(text: str) -> list[str]:
-    return [text[start:end] for kind, start, end in scan(text) if kind == "directive"]
+    return starts_with_directive and bool(_GUARD.match("\n".join(directives(file.text))))
 
 
 def _words(text: str) -> list[str]:

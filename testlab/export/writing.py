@@ -164,7 +164,7 @@ def _text(subject: Program | Mutant, original: Program, suite: Suite, name: str)
     front = "\n".join(parts)
     rest = [
         f"{front}#line {len(NEWLINE.findall(front)) + 2} {string(name)}\n",
-        console(_library_names(program)),
+        console(libc.library_names(program.units)),
         _banner("3. The tests"),
         (_HERE / "checks.h").read_text(),
         Cases(program, suite, variables, guards, joined, has_files=has_files).text(),
@@ -176,12 +176,7 @@ def _has_files(program: Program, suite: Suite) -> bool:
     interface = suite.interface
     expects = any(interface.files_left in call.expected for test in suite for call in test.calls)
     gives = any(interface.files_of(test.calls) for test in suite)
-    return expects or gives or not _library_names(program).isdisjoint(libc.FILE_FUNCTIONS)
-
-
-def _library_names(program: Program) -> set[str]:
-    used = {name for unit in program.units for name in unit.external}
-    return used - libc.defined_names(program.units)
+    return expects or gives or not libc.library_names(program.units).isdisjoint(libc.FILE_FUNCTIONS)
 
 
 def _banner(title: str) -> str:
@@ -202,7 +197,7 @@ def _redefinitions(program: Program, support: str) -> str:
     """Macros that send library calls to stand-ins, and keep the program's names out of the way."""
     units = program.units
     defined = libc.defined_names(units)
-    used = _library_names(program)
+    used = libc.library_names(program.units)
     replaced = [name for name in _REPLACED.split() if name in used]
     symbols = (symbol for unit in units for symbol in unit.scopes.globals.values())
     statics = {symbol.name for symbol in symbols if symbol.storage == "static"}

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from testlab.c import rules, tree, types
+from testlab.c import tree, types
+from testlab.c.naming import written
 from testlab.c.tree import Declarator, Expression, Symbol
 from testlab.c.unit import Unit
 from testlab.flow.graph import FlowGraph, FlowNode, control_flow
@@ -44,24 +45,6 @@ def changeable(units: Sequence[Unit]) -> list[Symbol]:
         if symbol.kind == "variable" and not types.innermost(symbol.type).const
         if symbol.storage == "extern" or (symbol.storage == "static" and symbol in changed)
     ]
-
-
-def variable_of(target: Expression) -> Symbol | None:
-    """The variable that an object is, or is part of."""
-    match target:
-        case tree.Index(array=whole) | tree.Member(operand=whole):
-            return variable_of(whole)
-    return target.symbol if isinstance(target, tree.Name) else None
-
-
-def written(node: tree.Node) -> Symbol | None:
-    """The variable that this very node changes, or takes the address of."""
-    match node:
-        case tree.Binary() if node.operator in rules.ASSIGNMENTS:
-            return variable_of(node.left)
-        case tree.Unary() if node.operator in (*rules.INCREMENTS, "&"):
-            return variable_of(node.operand)
-    return None
 
 
 def addressed(syntax: tree.Node | None) -> Iterator[Symbol]:

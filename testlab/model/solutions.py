@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from testlab.c.types import Real
+from testlab.c.types import BYTE, Real
 from testlab.model import terms
 from testlab.model.interpreter import sources
 from testlab.model.terms import Term, Truth, ValueOf, any_of, compare, negation, within
@@ -91,4 +91,4 @@ def readable(formula: Truth) -> Truth:
 def _is_letter(term: Term) -> bool:
     if term.operator != "input" or not term.type:
         return False
-    return term.type.name == "char" or (term.type is sources.BYTE and " %" in term.operands[0])
+    return term.type.name == "char" or (term.type is BYTE and " %" in term.operands[0])

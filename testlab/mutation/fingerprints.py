@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from testlab.c import libc, tree, types
 from testlab.c.compiler import find_compiler
+from testlab.c.naming import callee_name, symbols_in
 from testlab.c.printer import Printer
 from testlab.c.reading.lexer import scan
 from testlab.c.source import File, Span
@@ -25,7 +26,6 @@ from testlab.programs.original import Original
 from testlab.programs.program import Program
 from testlab.running.native.support import Support
 from testlab.suites.c_tests import IN_ORDER, CTest
-from testlab.suites.mentions import callee_name, symbols_in
 from testlab.support.cache import digest
 
 _NAME = re.compile(r"[\w$]+")

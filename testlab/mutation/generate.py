@@ -8,7 +8,7 @@ from functools import partial
 from testlab.c import rules, tree
 from testlab.c.edits import Edit
 from testlab.c.helpers import Helper, helper_in
-from testlab.c.reading.lexer import scan
+from testlab.c.reading.lexer import directives
 from testlab.c.source import NEWLINE, File, Sources, Span
 from testlab.c.startup import hooks
 from testlab.c.tree import Expression, Node
@@ -155,7 +155,7 @@ def _edit(rewrite: Rewrite, helper: Helper | None, keep_lines: bool) -> Edit | N
     span, new, _ = rewrite
     if new == span.text:
         return None
-    if "#" in span.text + new and _directives(new) != _directives(span.text):
+    if "#" in span.text + new and directives(new) != directives(span.text):
         return None
     if keep_lines:
         lost = len(NEWLINE.findall(span.text)) - len(NEWLINE.findall(new))
@@ -164,10 +164,6 @@ def _edit(rewrite: Rewrite, helper: Helper | None, keep_lines: bool) -> Edit | N
         new += "\n" * lost
     prelude = helper.definition(helper.name) if helper else ""
     return Edit(span, text.kept_apart(span, new), prelude)
-
-
-def _directives(source: str) -> list[str]:
-    return [source[start:end] for kind, start, end in scan(source) if kind == "directive"]
 
 
 def _in_context(edit: Edit, site: Site) -> tuple[int, str]:

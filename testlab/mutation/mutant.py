@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from testlab.c.edits import Edit
-from testlab.c.source import File, Sources, encode, printable
+from testlab.c.source import Sources, encode, printable
 from testlab.c.tree import Node
 from testlab.c.unit import translate
 from testlab.mutation.operators.sites import Sites
@@ -70,7 +70,8 @@ class Mutant(Displayable):
     @property
     def diff(self) -> str:
         """The change as a unified diff."""
-        old, new = _lines(self.edit.span.file), _lines(replace(self.edit, prelude="").applied())
+        old = self.edit.span.file.typed_lines
+        new = replace(self.edit, prelude="").applied().typed_lines
         lines = difflib.unified_diff(old, new, self.file, self.id, n=2, lineterm="")
         return printable("\n".join(lines))
 
@@ -235,11 +236,6 @@ def _listed(mutant: Mutant) -> list[str]:
         return [line]
     changes = (f"  {text[0]} {clipped(text[1:], 90)}" for text in mutant.changed_lines())
     return [f"{mutant.id}, from line {mutant.line}", *first_few([*changes], 8, "  and {:,} more")]
-
-
-def _lines(file: File) -> Sequence[str]:
-    """Without the empty line that follows the last line break."""
-    return file.lines[:-1] if file.lines[-1] == "" else file.lines
 
 
 def as_mutants(mutants: Mutant | Iterable[Mutant]) -> Mutants:

@@ -59,7 +59,11 @@ class Scope:
 
     def variables(self) -> Iterator[str]:
         for name in sorted({"result"}.union(*(unit.names for unit in self.program.units))):
-            if (symbol := self.find(name)) and symbol.kind == "variable" and symbol.start != -1:
+            if (
+                (symbol := self.find(name))
+                and symbol.kind == "variable"
+                and symbol.start != tree.LIBRARY
+            ):
                 yield name
 
 
@@ -223,7 +227,7 @@ def _type_error(node: Expression, program: Program) -> str:
     match node:
         case tree.Call():
             return _call_error(node, program)
-        case tree.Name(symbol=Symbol(kind="variable", start=-1)):
+        case tree.Name(symbol=Symbol(kind="variable", start=tree.LIBRARY)):
             return f"`{node.symbol.name}` belongs to the C library, and a condition cannot read it"
         case tree.Name(type=types.Unknown()) | tree.String(type=types.Array(length=None)):
             return "testlab does not model the type of this"

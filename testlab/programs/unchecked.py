@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from testlab.c.naming import symbols_in
 from testlab.c.tree import FunctionDefinition
 from testlab.programs.parts import parts
 from testlab.programs.program import Program
 from testlab.suites import failing
 from testlab.suites.assertions import Assertions
 from testlab.suites.finding import Found, FoundTest, is_named_as_test
-from testlab.suites.mentions import symbols_in
 from testlab.suites.suite import Suite
 
 _EXPECTS_ENDING = re.compile("raise_signal|exit_test")  # as Check registers such a test

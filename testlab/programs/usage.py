@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from testlab.c.outline import COMPARISONS, Outline, OutlinedCall, OutlinedFunction
+from testlab.c.outline import Outline, OutlinedCall, OutlinedFunction
+from testlab.c.rules import COMPARISONS
 from testlab.suites.finding import is_named_as_test
 
 _CHECK = re.compile(r"assert|check|expect|verify|^if$", re.IGNORECASE)

@@ -11,11 +11,11 @@ from enum import Enum, auto
 
 from testlab.c import libc, library, rules, tree, types
 from testlab.c.arithmetic import constant_value
+from testlab.c.naming import callee_name, symbols_in
 from testlab.c.tree import Expression, FunctionDefinition, Node, Symbol
 from testlab.c.types import Pointer, Real, Type
 from testlab.suites.failing import is_constant
 from testlab.suites.finding import Found
-from testlab.suites.mentions import callee_name, symbols_in
 
 _HARMLESS = (libc.KNOWN | libc.CHECKED | libc.FILE_FUNCTIONS.keys()) - library.NEVER_RETURN
 _ALSO_HARMLESS = re.compile(
@@ -43,7 +43,7 @@ class Assertions:
         self._registered = self._pointed_at(found.runners)
         self._judged = {found.main, *self._registered, *(test.function for test in found.tests)}
         # The variables, and the functions' results, on which a verdict may depend.
-        self._matter = {_key(function.symbol) for function in (found.main, *self._registered)}
+        self._matter = {function.symbol.key for function in (found.main, *self._registered)}
         self._acting: set[FunctionDefinition] = set()  # those that may change a verdict
         known = None
         while known != (known := (len(self._matter), len(self._acting))):
@@ -119,14 +119,14 @@ class Assertions:
         """A write through a pointer matters if it may point to something that does."""
         variables = (symbol for symbol in symbols_in(value) if symbol.kind == "variable")
         if isinstance(pointer.type, Pointer) and any(map(self._matters, variables)):
-            self._matter.add(_key(pointer))
+            self._matter.add(pointer.key)
 
     def _matters(self, symbol: Symbol | None) -> bool:
         """What belongs to a framework always does, as does what it hands to a test."""
         if not symbol or symbol.start == tree.LIBRARY:
             return True
         is_handed = self._function in self._registered and symbol in self._function.parameters
-        return _key(symbol) in self._matter or (is_handed and isinstance(symbol.type, Pointer))
+        return symbol.key in self._matter or (is_handed and isinstance(symbol.type, Pointer))
 
     def _check(self, node: Expression, use: Look, *, is_look: bool = True) -> None:
         if not is_constant(node):
@@ -134,7 +134,7 @@ class Assertions:
         self._heed(node, use, is_look=is_look)
 
     def _heed(self, node: Expression, use: Look, *, is_look: bool) -> None:
-        self._matter.update(_key(symbol) for inner in node.walk() for symbol in self._read(inner))
+        self._matter.update(symbol.key for inner in node.walk() for symbol in self._read(inner))
         operands = [pair for inner in node.walk() for pair in self._operands(inner, use)]
         for operand, how in [(node, use), *operands] if is_look else operands:
             if types.decayed(operand.type).is_scalar and not is_constant(operand):
@@ -171,11 +171,6 @@ class Assertions:
                         yield argument, use
                     elif is_library:
                         yield _uncast(argument), Look.CONTENTS
-
-
-def _key(symbol: Symbol) -> object:
-    """Each unit has a symbol of its own for a public name."""
-    return symbol.name if symbol.storage == "extern" else symbol
 
 
 def _is_harmless(name: str) -> bool:

@@ -6,10 +6,11 @@ from itertools import takewhile
 
 from testlab.c import rules, tree, types
 from testlab.c.literals import string_bytes
+from testlab.c.naming import callee_name, symbols_in
 from testlab.c.printer import Printer
 from testlab.c.source import decode
 from testlab.c.tree import Expression, FunctionDefinition, Node, Symbol
-from testlab.suites.mentions import TestCode, callee_name, symbols_in, words_of
+from testlab.suites.mentions import TestCode, words_of
 
 # Expressions, each with the truth that means a failure. With None, any evaluation does.
 Marks = dict[Expression, bool | None]

@@ -14,12 +14,13 @@ from itertools import dropwhile
 
 from testlab.c import tree, types
 from testlab.c.literals import string_bytes
+from testlab.c.naming import callee_name, symbols_in
 from testlab.c.source import Sources, decode
 from testlab.c.startup import hooks
 from testlab.c.tree import FunctionDefinition, Node, Statement
 from testlab.c.unit import Unit
 from testlab.suites import failing
-from testlab.suites.mentions import Mention, TestCode, callee_name, symbols_in, words_of
+from testlab.suites.mentions import Mention, TestCode, words_of
 from testlab.suites.verdicts import Verdicts
 
 SETS_UP = re.compile(r"(?i)set_?up|^(before|init|reset|prepare)|^test_init$")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from testlab.c import libc, tree, types
+from testlab.c.naming import symbols_in
 from testlab.c.startup import hooks
 from testlab.c.tree import FunctionDefinition, Node, Symbol
 from testlab.c.types import Array, Pointer, Record, Type
@@ -215,10 +216,8 @@ def _used_functions(units: Sequence[Unit]) -> set[str]:
     used = {hook.name for hook in hooks(units)}
     for item in (item for unit in units for item in unit.items):
         own = item.symbol if isinstance(item, FunctionDefinition) else None
-        symbols = (node.symbol for node in item.walk() if isinstance(node, tree.Name))
-        used |= {
-            symbol.name for symbol in symbols if symbol.kind == "function" and symbol is not own
-        }
+        functions = (symbol for symbol in symbols_in(item) if symbol.kind == "function")
+        used |= {function.name for function in functions if function is not own}
     return used
 
 

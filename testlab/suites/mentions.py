@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from testlab.c import libc, rules, tree, types
+from testlab.c.naming import callee_name, symbols_in
 from testlab.c.source import Sources
 from testlab.c.tree import Declarator, FunctionDefinition, Node, Symbol
 from testlab.c.unit import Unit
@@ -159,13 +160,3 @@ def _may_change(type: types.Type) -> bool:
         is_table = isinstance(element, types.Pointer) and not _may_change(element.target)
         return not is_table and _may_change(element)
     return not type.const
-
-
-def symbols_in(node: Node) -> Iterator[Symbol]:
-    return (inner.symbol for inner in node.walk() if isinstance(inner, tree.Name))
-
-
-def callee_name(node: Node) -> str:
-    """The name of the function that a node calls, if it is such a call."""
-    is_direct = isinstance(node, tree.Call) and isinstance(node.callee, tree.Name)
-    return node.callee.symbol.name if is_direct else ""  # type: ignore[attr-defined]

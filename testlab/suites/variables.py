@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from testlab.c import libc, rules, tree, types
+from testlab.c import libc, tree, types
+from testlab.c.library import EXITS
+from testlab.c.naming import written_name
 from testlab.c.source import Span
 from testlab.c.tree import FunctionDefinition, Node, Symbol
 from testlab.c.types import Array, Pointer, Record, Type
@@ -20,7 +22,6 @@ Kind = Literal["output", "global", "local", "idle"]
 _COLUMNS = ("test", "expected", "status")
 PRINTERS = {"stdout", "printf", "vprintf", "puts", "putchar", "write"}
 ERROR_WRITERS = {"stderr", "__stderrp", "perror"}
-_EXITS = {"exit", "_exit", "_Exit"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,7 @@ class Variables:
         self.watched: dict[str, Variable] = {}
         self.unwatched: dict[str, str] = {}  # each with the reason
         self._interface, self._uses = interface, Counter[str]()
-        used = {name for unit in interface.units for name in unit.external}
-        self._used = used - libc.defined_names(interface.units)
+        self._used = libc.library_names(interface.units)
         self._add_outputs()
         self._linked = set(interface.outputs)  # globals that another unit may declare again
         for unit in interface.units:
@@ -76,7 +76,7 @@ class Variables:
         ).origin.extent
         observed = interface.direct | {interface.stderr: interface.direct["stdout"]}
         writers = {"stdout": PRINTERS, interface.stderr: ERROR_WRITERS}
-        if self._used & _EXITS and not interface.is_main:
+        if self._used & EXITS and not interface.is_main:
             observed["exit"] = types.INT
         for root, type in observed.items():
             if root in interface.outputs:
@@ -171,18 +171,6 @@ def _part_of(whole: Variable, path: str, type: Type) -> Variable:
         field = next(field for field in struct.fields() if field.name == name)
         outer, is_field = field.type, field.bits is None
     return replace(whole, name=whole.name + path, type=type, path=path, is_field=is_field)
-
-
-def written_name(node: Node) -> tree.Name | None:
-    """The variable that this node assigns to, in whole or in part, or takes the address of."""
-    target = None
-    if isinstance(node, tree.Binary) and node.operator in rules.ASSIGNMENTS:
-        target = node.left
-    elif isinstance(node, tree.Unary) and node.operator in ("&", *rules.INCREMENTS):
-        target = node.operand
-    while isinstance(target, tree.Member | tree.Index):
-        target = target.operand if isinstance(target, tree.Member) else target.array
-    return target if isinstance(target, tree.Name) else None
 
 
 def _unset(declaration: tree.Declaration, node: tree.Declarator, writes: list[Node]) -> str:

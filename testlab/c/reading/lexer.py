@@ -48,6 +48,10 @@ def scan(text: str) -> Iterator[tuple[str, int, int]]:
             yield match.lastgroup, start, end
 
 
+def directives(text: str) -> list[str]:
+    return [text[start:end] for kind, start, end in scan(text) if kind == "directive"]
+
+
 def without_comments(text: str) -> str:
     """With a space in place of each.
 

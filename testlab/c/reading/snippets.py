@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from testlab.c import rules, tree, types
+from testlab.c.library import LIMIT_BITS
 from testlab.c.reading import parser
 from testlab.c.reading.expressions import ExpressionReader
 from testlab.c.reading.lexer import TOKEN, words
@@ -18,13 +19,11 @@ from testlab.support.errors import LabError
 
 MAX_TOKENS = 1_000
 
-_WIDTHS = {"CHAR": 8, "SCHAR": 8, "SHRT": 16, "INT": 32, "LONG": 64, "LLONG": 64}
-_WIDTHS |= {f"INT{bits}": bits for bits in (8, 16, 32, 64)}
 # These need no #include.
 CONSTANTS = {
-    **{f"{name}_MAX": str(2 ** (bits - 1) - 1) for name, bits in _WIDTHS.items()},
-    **{f"{name}_MIN": f"(-{2 ** (bits - 1) - 1} - 1)" for name, bits in _WIDTHS.items()},
-    **{f"U{name}_MAX": hex(2**bits - 1) for name, bits in _WIDTHS.items() if name != "SCHAR"},
+    **{f"{name}_MAX": str(2 ** (bits - 1) - 1) for name, bits in LIMIT_BITS.items()},
+    **{f"{name}_MIN": f"(-{2 ** (bits - 1) - 1} - 1)" for name, bits in LIMIT_BITS.items()},
+    **{f"U{name}_MAX": hex(2**bits - 1) for name, bits in LIMIT_BITS.items() if name != "SCHAR"},
     "NULL": "((void *) 0)",
     "EOF": "(-1)",
     "true": "1",

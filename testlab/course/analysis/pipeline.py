@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from testlab.c import tree
+from testlab.c.naming import symbols_in
 from testlab.course.analysis.analysis import Analysis
 from testlab.course.analysis.results import Stage
 from testlab.export.writing import exported
@@ -197,8 +197,7 @@ class _Pipeline:
     def _takes_input(self) -> bool:
         program, known = self.program, hints(self.program)
         entry = program.graphs[program.entry].function
-        names = (node.symbol for node in entry.body.walk() if isinstance(node, tree.Name))
-        if any(symbol in entry.parameters for symbol in names):
+        if any(symbol in entry.parameters for symbol in symbols_in(entry)):
             return True
         return known.reads_input if program.interface.is_main else known.has_state
 

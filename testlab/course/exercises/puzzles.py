@@ -188,7 +188,7 @@ def _signature(program: Program) -> str:
 def _written(program: Program, line: object, code: object, max_tokens: int) -> Mutant:
     """The mutant that has this code in place of a line."""
     file = program.entry_file
-    count = len(file.lines) if file.lines[-1] else len(file.lines) - 1
+    count = len(file.typed_lines)
     if not (isinstance(line, int) and 1 <= line <= count):
         raise LabError(f"`line` must be a number from 1 to {count}, and not `{line!r}`.")
     if not isinstance(code, str) or NEWLINE.search(code.strip()):

@@ -104,7 +104,7 @@ def _mentions(program: Program) -> Iterator[tuple[str, str]]:
     found[""] = {hook.name for hook in hooks(program.units)}
     for unit in program.units:
         for function in unit.functions:
-            may_call = function.header.rpartition("\n")[2].count("(") > 1  # as in `int a[g()]`
+            may_call = function.own_header.count("(") > 1  # as in `int a[g()]`
             header = _words(function.header) - {function.name} if may_call else set()
             found[function.name] |= _names(function.body) | header
         for declaration in unit.declarations:

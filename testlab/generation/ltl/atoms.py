@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 from testlab.c import library
+from testlab.c.naming import symbols_in
 from testlab.c.source import File, Span
 from testlab.c.tree import RESULT, Expression, Symbol
 from testlab.flow.breakpoints import Breakpoint, breakpoints
@@ -14,7 +15,7 @@ from testlab.flow.defuse import accesses
 from testlab.flow.graph import FlowNode
 from testlab.flow.lifetimes import addressed
 from testlab.flow.paths import reachable
-from testlab.generation.ltl.block_ends import BlockEnds, names_in
+from testlab.generation.ltl.block_ends import BlockEnds
 from testlab.generation.ltl.formulas import ATOMS, Formula
 from testlab.programs import conditions
 from testlab.programs.arguments import check_program
@@ -74,7 +75,7 @@ class Atoms:
         self.expressions = tuple(dict.fromkeys([*expressions, *(r.expression for r in last)]))
         parameters = {p for flow in graphs.values() for p in flow.function.parameters}
         self._locals = {
-            expression: frozenset(s for s in names_in(expression) - parameters if s.is_automatic)
+            expression: frozenset(s for s in symbols_in(expression) if s.is_automatic) - parameters
             for expression in self.expressions
         }
         self.locals = tuple(
@@ -109,7 +110,7 @@ class Atoms:
 
     def unseen_value(self) -> str:
         """Why no state may show some value of a variable in a condition, if that is so."""
-        named = {symbol for expression in self.expressions for symbol in names_in(expression)}
+        named = {symbol for expression in self.expressions for symbol in symbols_in(expression)}
         for name, ends in self._ends.items():
             for node, symbol in ends.changed_before(self._stopping(name)):
                 if symbol in named:
@@ -119,7 +120,7 @@ class Atoms:
                     )
             for node, symbol in ends.renewed():
                 if any(
-                    symbol in names_in(e) and ends.may_change(node, e) for e in self.expressions
+                    symbol in symbols_in(e) and ends.may_change(node, e) for e in self.expressions
                 ):
                     return (
                         f"no state shows the value that line {node.line} leaves in {symbol.name}. "
@@ -128,8 +129,8 @@ class Atoms:
         for place, readings in self._last_readings.items():
             for atom, source, expression in readings:
                 usual, ends = self._expressions[atom][place], self._ends[self._functions[source]]
-                hidden = {s.name: s for s in names_in(usual)} if usual else {}
-                for inner in ends.ended(source, place[0]) & names_in(expression):
+                hidden = {s.name: s for s in symbols_in(usual)} if usual else {}
+                for inner in ends.ended(source, place[0]) & set(symbols_in(expression)):
                     if inner.name in hidden and ends.may_hide(inner, hidden[inner.name]):
                         return f"one variable called {inner.name} hides another. Rename one"
         return ""
@@ -140,7 +141,7 @@ class Atoms:
         stops = set(library.NEVER_RETURN)
         if function == self.program.entry:  # `exit()` leads to its exit
             stops = {name for name in stops if "exit" not in name.lower()}
-        calls = [(s.name, f.name) for unit in units for f in unit.functions for s in names_in(f)]
+        calls = [(s.name, f.name) for unit in units for f in unit.functions for s in symbols_in(f)]
         return reachable(calls, stops)
 
     def locals_of(self, expression: Expression) -> frozenset[Symbol]:
@@ -181,7 +182,7 @@ class Atoms:
         found = conditions.read(_where(atom), scopes)
         for (node, target, is_last), expression in zip(steps, found[len(places) :], strict=True):
             ends = self._ends[self._functions[node]]
-            has_ended = expression and ends.ended(node, target) & names_in(expression)
+            has_ended = expression and ends.ended(node, target) & set(symbols_in(expression))
             if expression and has_ended and ends.may_change(node, expression):
                 self._last_readings[target, is_last].append(LastReading(atom, node, expression))
         return dict(zip(places, found, strict=False))

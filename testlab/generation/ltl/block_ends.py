@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterator
 
 from testlab.c import tree
 from testlab.c.effects import has_effects, is_effect
+from testlab.c.naming import symbols_in, written
 from testlab.c.tree import Expression, Symbol
 from testlab.flow.defuse import accesses
 from testlab.flow.graph import FlowGraph, FlowNode
-from testlab.flow.lifetimes import addressed, declared_on_edges, written
+from testlab.flow.lifetimes import addressed, declared_on_edges
 from testlab.programs.conditions import position
 
 
@@ -45,7 +46,7 @@ class BlockEnds:
 
     def may_change(self, node: FlowNode, condition: Expression) -> bool:
         """Whether a condition may have another value after a node than before it."""
-        named = names_in(condition)
+        named = set(symbols_in(condition))
         if not named.isdisjoint(self._accesses[node].defines):
             return True
         if isinstance(node.syntax, tree.Return) and any(symbol.is_result for symbol in named):
@@ -80,7 +81,3 @@ class BlockEnds:
             if any(isinstance(p, tree.Name) and p.symbol.name in functions for p in parts):
                 early = (written(part) for part in parts[1:] if is_effect(part))
                 yield from ((node, symbol) for symbol in early if symbol)
-
-
-def names_in(code: tree.Node) -> set[Symbol]:
-    return {node.symbol for node in code.walk() if isinstance(node, tree.Name)}

@@ -11,6 +11,7 @@ from itertools import chain, cycle, islice
 from typing import NamedTuple
 
 from testlab.c import rules, tree, types
+from testlab.c.naming import symbols_in
 from testlab.c.tree import Expression, Symbol
 from testlab.generation.ltl.atoms import Atoms, LastReading
 from testlab.generation.ltl.prefixes import first_violation
@@ -69,7 +70,7 @@ class FormulaReplayer:
 
     def holds(self, condition: Expression, values: Values) -> bool | None:
         """None if the values cannot tell."""
-        named = [node.symbol for node in condition.walk() if isinstance(node, tree.Name)]
+        named = list(symbols_in(condition))
         linked = {s.name: value for s, value in values.items() if s.storage == "extern"}
         needed: Values = {}
         if any(

@@ -12,6 +12,7 @@ from testlab.c import types
 from testlab.c.source import encode
 from testlab.c.tree import Node
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
+from testlab.c.unit import nodes_of
 from testlab.generation.modules.callbacks import COUNTERS, callbacks_for
 from testlab.generation.modules.handles import has_pointers, links_of
 from testlab.generation.modules.parameters import Parameter
@@ -31,7 +32,7 @@ from testlab.suites.values import is_text
 class _DriverInterface(Interface):
     @cached_property
     def reached(self) -> list[Node]:
-        return [node for unit in self.units for item in unit.items for node in item.walk()]
+        return list(nodes_of(self.units))
 
     @cached_property
     def _written(self) -> dict[str, Any]:

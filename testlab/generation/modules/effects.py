@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from enum import Flag, auto
 
 from testlab.c import library, rules, tree, types
+from testlab.c.naming import callee_name
 from testlab.c.tree import FunctionDefinition, Node, Symbol
 from testlab.c.types import Array, Pointer, Record, Type
 from testlab.programs.program import Program
-from testlab.suites.mentions import callee_name
 from testlab.suites.reach import reachable
 
 _ALLOCATORS = {"malloc", "calloc", "realloc", "strdup", "strndup", "aligned_alloc", "asprintf"}

@@ -54,7 +54,7 @@ def pair_lengths(function: FunctionDefinition, parameters: list[Parameter], role
     arrays = {
         n: p for n, p in arrays.items() if PointerUse.INDEXES in p.use or isinstance(p.type, Array)
     }
-    header = function.header.rpartition("\n")[2].replace(" ", "")
+    header = function.own_header.replace(" ", "")
     for array in arrays.values():
         sides = re.search(rf"{array.name}\[([^,]*)\]", header)
         array.lengths = [numbers.get(side) for side in (sides[1] if sides else "").split("][")]

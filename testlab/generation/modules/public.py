@@ -8,16 +8,17 @@ from functools import cached_property
 
 from testlab.c import libc, rules, tree, types
 from testlab.c.arithmetic import constant_value
+from testlab.c.naming import callee_name
 from testlab.c.startup import hooks
 from testlab.c.tree import FunctionDefinition, Symbol
 from testlab.c.types import Array, Pointer, Record, Type
+from testlab.c.unit import nodes_of
 from testlab.generation.modules.callbacks import callbacks_for
 from testlab.generation.modules.effects import PointerEffects, PointerUse, target_name
 from testlab.generation.modules.handles import Handle, find_handles, has_pointers, links_of
 from testlab.generation.modules.parameters import Parameter, pair_lengths
 from testlab.generation.search.roles import PointerUsage
 from testlab.programs.program import Program
-from testlab.suites.mentions import callee_name
 from testlab.suites.reach import is_writable, public_globals
 from testlab.suites.suite import Suite
 
@@ -86,7 +87,7 @@ class Module:
         ]
 
     def nodes(self) -> Iterator[tree.Node]:
-        return (node for unit in self.program.units for item in unit.items for node in item.walk())
+        return nodes_of(self.program.units)
 
     @cached_property
     def sets_errno(self) -> bool:

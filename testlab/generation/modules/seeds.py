@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 from testlab.c import tree
+from testlab.c.naming import callee_name
 from testlab.c.types import Array, Integer, Pointer, Record, Type
 from testlab.generation.modules.guessing import ROOMS
 from testlab.generation.modules.parameters import Parameter
@@ -19,7 +20,6 @@ from testlab.running.native.probes.tracer import Numbering
 from testlab.running.native.probes.watch import MORE, StateReader
 from testlab.running.records import Limits
 from testlab.running.runner import Runner
-from testlab.suites.mentions import callee_name
 from testlab.suites.suite import Suite
 from testlab.suites.values import Unreadable, coerce, element_of, is_text, zero_of
 

@@ -6,6 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from testlab.c import tree
+from testlab.c.naming import symbols_in
 from testlab.c.types import Array, Pointer, Record, Type, innermost
 from testlab.generation.search.random_numbers import Daring
 from testlab.generation.search.random_tests import TestMaker, random_tests, roles_of, size
@@ -73,7 +74,7 @@ def _preconditions(program: Program) -> set[int]:
     """The lines of the assertions with which the entry starts."""
     lines = set()
     for statement in program.graphs[program.entry].function.body.statements:
-        names = [node.symbol.name for node in statement.walk() if isinstance(node, tree.Name)]
+        names = [symbol.name for symbol in symbols_in(statement)]
         if isinstance(statement, tree.Evaluate) and any("__assert" in name for name in names):
             lines.add(statement.origin.extent.line)
         elif not isinstance(statement, tree.Declaration):
@@ -110,7 +111,7 @@ def _is_outside_table(program: Program, arguments: dict[str, Value]) -> bool:
     """Whether a parameter that indexes a table, as in `days[month]`, is no place in that table."""
     for node in program.graphs[program.entry].function.walk():
         if isinstance(node, tree.Index) and (length := getattr(node.array.type, "length", None)):
-            names = (part.symbol.name for part in node.index.walk() if isinstance(part, tree.Name))
+            names = (symbol.name for symbol in symbols_in(node.index))
             values = [arguments[name] for name in names if name in arguments]
             if any(isinstance(value, int) and not 0 < value <= length for value in values):
                 return True

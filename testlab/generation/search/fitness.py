@@ -13,6 +13,7 @@ import networkx as nx
 import numpy
 
 from testlab.c import tree
+from testlab.c.naming import symbols_in
 from testlab.flow.decisions import predicates
 from testlab.flow.graph import Edge
 from testlab.generation.search.genetic import Scores
@@ -108,5 +109,5 @@ class Fitness:
 
 
 def _callees(code: tree.Node | None) -> set[str]:
-    names = (node for node in code.walk() if isinstance(node, tree.Name)) if code else ()
-    return {name.symbol.name for name in names if name.symbol.kind == "function"}
+    symbols = symbols_in(code) if code else ()
+    return {symbol.name for symbol in symbols if symbol.kind == "function"}

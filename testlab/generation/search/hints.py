@@ -6,7 +6,9 @@ from functools import cached_property, lru_cache
 
 from testlab.c import libc, literals, tree, types
 from testlab.c.arithmetic import constant_value
+from testlab.c.naming import name_of
 from testlab.c.source import decode
+from testlab.c.unit import nodes_of
 from testlab.generation.search.roles import LONGEST, PointerUsage
 from testlab.programs.program import Program
 
@@ -40,13 +42,13 @@ class Hints:
 
 @lru_cache(8)
 def hints(program: Program) -> Hints:
-    nodes = [node for unit in program.units for item in unit.items for node in item.walk()]
+    nodes = list(nodes_of(program.units))
     expressions = [node for node in nodes if isinstance(node, tree.Expression)]
     formats: list[tree.Expression] = []
     layouts: list[tree.Expression] = []
     printed: set[tree.Expression] = set()
     for call in (node for node in nodes if isinstance(node, tree.Call)):
-        name = _name(call.callee)
+        name = name_of(call.callee)
         if name in ("scanf", "fscanf", "msvc_scanf_s", "msvc_fscanf_s"):
             formats += call.arguments[:2]
         elif name == "sscanf":
@@ -86,17 +88,13 @@ def hints(program: Program) -> Hints:
     )
 
 
-def _name(node: tree.Node) -> str:
-    return node.symbol.name if isinstance(node, tree.Name) else ""
-
-
 def _strings(nodes: list[tree.Expression]) -> tuple[str, ...]:
     texts = (literals.string_bytes(node.text) for node in nodes if isinstance(node, tree.String))
     return tuple(decode(text).partition("\0")[0] for text in texts)
 
 
 def _dimensions(function: tree.FunctionDefinition) -> dict[str, list[str]]:
-    header = re.sub(r"\s*([][])\s*", r"\1", function.header.rpartition("\n")[2])
+    header = re.sub(r"\s*([][])\s*", r"\1", function.own_header)
     return {
         name: [size.strip() for size in sizes[1:-1].split("][")]
         for name, sizes in re.findall(r"(\w+)((?:\[[^]]*\])+)", header)
@@ -110,8 +108,8 @@ def _word_counts(main: tree.FunctionDefinition, nodes: list[tree.Expression]) ->
     argc, argv = (parameter.name for parameter in main.parameters[:2])
     compared, indices = [], [0]
     for node in nodes:
-        if isinstance(node, tree.Binary) and argc in map(_name, node.children()):
+        if isinstance(node, tree.Binary) and argc in map(name_of, node.children()):
             compared += [int(n) - 1 for n in map(constant_value, (node.left, node.right)) if n]
-        elif isinstance(node, tree.Index) and _name(node.array) == argv:
+        elif isinstance(node, tree.Index) and name_of(node.array) == argv:
             indices.append(int(constant_value(node.index) or 3))
     return tuple(count for count in (*compared, max(indices)) if 0 <= count <= 100) or (0,)

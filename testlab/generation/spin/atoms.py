@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from testlab.c import tree, types
+from testlab.c.naming import symbols_in
 from testlab.c.tree import Expression, Symbol
 from testlab.flow.graph import FlowGraph, FlowNode
 from testlab.flow.lifetimes import changeable
@@ -41,8 +42,7 @@ class AtomFlags:
             self.memory.aliases[result] = result_of(self._entry, self.memory)
 
     def _reads_result(self, expression: Expression) -> bool:
-        names = (part for part in expression.walk() if isinstance(part, tree.Name))
-        return any(name.symbol is self.atoms.result for name in names)
+        return self.atoms.result in symbols_in(expression)
 
     def _is_seen(self, graph: FlowGraph) -> bool:
         """Whether an atom may be true during a call of the function."""

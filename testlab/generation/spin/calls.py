@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any
 
 from testlab.c import libc, rules, tree, types
+from testlab.c.library import EXITS
+from testlab.c.naming import callee_name
 from testlab.c.tree import Expression
 from testlab.c.types import INT
 from testlab.flow.graph import FlowGraph
@@ -14,9 +16,7 @@ from testlab.generation.spin import expressions
 from testlab.generation.spin.arithmetic import PromelaExpression
 from testlab.generation.spin.builder import Builder, Values
 from testlab.generation.spin.memory import Location, Memory, refusal
-from testlab.generation.spin.order import EXITS
 from testlab.generation.spin.statements import Branch
-from testlab.suites.mentions import callee_name
 
 # For each function that only prints: which of its arguments are pointers. A format tells the rest.
 _PRINTS = {

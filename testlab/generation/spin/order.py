@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from itertools import permutations
 
 from testlab.c import tree
+from testlab.c.library import EXITS
+from testlab.c.naming import callee_name, variable_of, written
 from testlab.c.tree import Expression
 from testlab.flow.graph import FlowGraph
-from testlab.flow.lifetimes import variable_of, written
 from testlab.generation.spin.memory import identity, refusal
 
-EXITS = ("exit", "_exit", "_Exit")
 OPEN_ORDER = "an expression whose order of evaluation C leaves open, and matters. Split it up"
 
 
@@ -55,8 +55,7 @@ class Order:
 
     def _of_call(self, call: tree.Call) -> Effects | None:
         if not (graph := self.callee(call)):
-            assert isinstance(call.callee, tree.Name)
-            return Effects(calls=True, is_seen=True) if call.callee.symbol.name in EXITS else None
+            return Effects(calls=True, is_seen=True) if callee_name(call) in EXITS else None
         if graph not in self._functions:
             self._functions[graph] = None
             found = self.effects(graph.function.body, lasting_only=True)
@@ -87,5 +86,5 @@ class Order:
         if whole.operator != "=" and value:
             changed |= self.effects(value).writes
         variable = variable_of(target)
-        if variable and identity(variable) in changed:
+        if variable and identity(variable.symbol) in changed:
             raise refusal(OPEN_ORDER, whole)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from testlab.c import libc, library, tree
+from testlab.c.naming import symbols_in
 from testlab.c.tree import Expression
 from testlab.generation.ltl import formulas
-from testlab.generation.ltl.block_ends import names_in
 from testlab.generation.ltl.formulas import Formula
 from testlab.generation.spin import expressions, never
 from testlab.generation.spin.arithmetic import MACROS, literal
@@ -70,7 +70,7 @@ class Export:
     ) -> None:
         _refuse_unmodelled(program)
         self._program, self._formula = program, formula
-        named = set(map(identity, names_in(assumption))) if assumption and not is_fresh else set()
+        named = set(map(identity, symbols_in(assumption) if assumption and not is_fresh else ()))
         self._chosen = {key: s for key, s in open_variables(program).items() if key in named}
         self.chosen = list(self._chosen.values())
         self._atoms = flags = AtomFlags(program, formula or Formula("true"), self.chosen)

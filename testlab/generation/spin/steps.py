@@ -5,6 +5,7 @@ its last state stay as they are for ever.
 """
 
 from testlab.c import tree, types
+from testlab.c.naming import symbols_in
 from testlab.c.tree import Declarator, Expression, Symbol
 from testlab.flow.graph import FlowGraph, FlowNode
 from testlab.generation.spin import arithmetic as pml
@@ -19,7 +20,6 @@ from testlab.generation.spin.statements import Branch, GoTo, Statement, Statemen
 from testlab.programs.program import Program
 
 MAX_STEPS = 1_000
-_STATUS = types.Integer("unsigned char", 8, signed=False)
 
 
 class Steps:
@@ -63,7 +63,7 @@ class Steps:
         builder.statements.append(GoTo(1 + self._entry.exit.number))
 
     def _return_status(self, builder: Builder, status: PromelaExpression) -> None:
-        status = pml.convert(status, types.INT, _STATUS)
+        status = pml.convert(status, types.INT, types.BYTE)
         builder.store(result_of(self._entry, self._memory), [status])
 
     def _run(self, graph: FlowGraph, node: FlowNode, first: int) -> list[Statement]:
@@ -125,7 +125,7 @@ class Steps:
         symbol, value = declarator.symbol, declarator.value
         if not value:
             self._fill(builder, symbol, declarator)
-        elif any(isinstance(part, tree.Name) and part.symbol is symbol for part in value.walk()):
+        elif symbol in symbols_in(value):
             raise refusal(f"{symbol.name}, which its own initialiser uses", declarator)
         else:
             location = self._memory.variable(symbol, declarator)

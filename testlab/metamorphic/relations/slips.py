@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection
 
 from testlab.c import tree
+from testlab.c.rules import COMPARISONS
 from testlab.c.tree import Expression
 from testlab.programs import conditions
 from testlab.support.errors import unknown
 
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _OTHER_NAMES = {
     "strcat": "concat",
     "append": "concat",
@@ -37,7 +37,7 @@ def slip(node: Expression) -> str:
 
 
 def _is_comparison(node: tree.Node) -> bool:
-    is_one = isinstance(node, tree.Binary) and node.operator in _COMPARISONS
+    is_one = isinstance(node, tree.Binary) and node.operator in COMPARISONS
     return is_one and not node.origin.in_parentheses
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from testlab.c import libc, tree
+from testlab.c.library import ABORTS, EXITS
 from testlab.c.rewriting import changed
 from testlab.c.tree import Expression, Node, Symbol
 from testlab.flow.decisions import conditions
@@ -13,8 +14,6 @@ from testlab.flow.graph import Edge, FlowGraph, FlowNode, control_flow
 from testlab.model.interpreter.lifetimes import ScopeChange, scope_changes
 from testlab.programs.program import Program
 
-EXITS = ("exit", "_exit", "_Exit")
-ABORTS = ("abort", "__assert_fail", "__assert_rtn")
 _EFFECT_IN_SIZE = re.compile(r"\[[^]]*(\+\+|--|=|\b(?!sizeof)\w+ \()")
 _POINTER = "any function, through a pointer"
 
@@ -113,16 +112,16 @@ class ModelCode:
                 routine = _routine(original, name, program.graphs[name])
                 if not changes.keys().isdisjoint(routine.parts):
                     routine = Routine(changed(original, changes), name)
-                self.routines[key(original.symbol)] = routine
+                self.routines[original.symbol.key] = routine
                 declarators += [d for d in routine.declarators if d.symbol.storage == "static"]
             for index, declarator in enumerate(declarators):
                 symbol = declarator.symbol
                 if symbol.kind == "variable" and (
-                    declarator.value or key(symbol) not in self.lasting
+                    declarator.value or symbol.key not in self.lasting
                 ):
-                    self.lasting[key(symbol)] = declarator
-                    self.labels[key(symbol)] = f"{symbol.name} {number}.{index}"
-        self.entry = self.routines[key(program.graphs[program.entry].function.symbol)]
+                    self.lasting[symbol.key] = declarator
+                    self.labels[symbol.key] = f"{symbol.name} {number}.{index}"
+        self.entry = self.routines[program.graphs[program.entry].function.symbol.key]
 
     @cached_property
     def obstacle(self) -> str:
@@ -138,7 +137,7 @@ class ModelCode:
         """Whether a run can end without flushing its streams, as a function's caller may."""
         if not self.interface.is_main:
             return True
-        abrupt = {*ABORTS, *EXITS} - {"exit"}
+        abrupt = (ABORTS | EXITS) - {"exit"}
         return any(not abrupt.isdisjoint(unit.external) for unit in self.program.units)
 
     def named(self, names: Sequence[str]) -> list[object]:
@@ -146,7 +145,7 @@ class ModelCode:
         return [key for key, variable in self.lasting.items() if variable.symbol.name in names]
 
     def routine(self, symbol: Symbol) -> Routine | None:
-        return self.routines.get(key(symbol))
+        return self.routines.get(symbol.key)
 
     def may_exit(self, node: Node) -> bool:
         return not self._exiting.isdisjoint(_callees(node.walk()))
@@ -164,7 +163,7 @@ class ModelCode:
 
 def has_effect_in_header(function: tree.FunctionDefinition) -> bool:
     """As in `int v[n++]`, which the tree keeps as text."""
-    return bool(_EFFECT_IN_SIZE.search(function.header.rpartition("\n")[2]))
+    return bool(_EFFECT_IN_SIZE.search(function.own_header))
 
 
 def _callees(nodes: Iterable[Node]) -> set[object]:
@@ -172,15 +171,10 @@ def _callees(nodes: Iterable[Node]) -> set[object]:
     for node in nodes:
         match node:
             case tree.Call(callee=tree.Name(symbol=Symbol(kind="function") as symbol)):
-                found.add(key(symbol))
+                found.add(symbol.key)
             case tree.Call():
                 found.add(_POINTER)
     return found
-
-
-def key(symbol: Symbol) -> object:
-    """The same for all symbols that the linker joins."""
-    return symbol.name if symbol.storage == "extern" else symbol
 
 
 def _routine(definition: tree.FunctionDefinition, name: str, shown: FlowGraph) -> Routine:

@@ -9,7 +9,7 @@ from testlab.c.source import encode
 from testlab.c.tree import Expression, Symbol
 from testlab.c.types import INT, Array
 from testlab.model.interpreter import calls, control, memory, operators, statements
-from testlab.model.interpreter.code import ModelCode, Variant, key
+from testlab.model.interpreter.code import ModelCode, Variant
 from testlab.model.interpreter.inputs import KnownArguments
 from testlab.model.interpreter.library import functions, printing
 from testlab.model.interpreter.machine import Machine, StoppedError, TooLargeError
@@ -70,8 +70,8 @@ def holds(program: Program, condition: Expression, values: dict[Symbol, Value]) 
             if isinstance(symbol.type, Array) and len(cells) > len(cell_types):
                 return None
             objects.given[symbol] = MemoryBlock("", cell_types, tuple(cells), "local")
-            if key(symbol) in objects.lasting:  # a function that the condition calls may read it
-                objects.lasting[key(symbol)] = objects.given[symbol]
+            if symbol.key in objects.lasting:  # a function that the condition calls may read it
+                objects.lasting[symbol.key] = objects.given[symbol]
         truth, _ = evaluate_aside(run, condition)
     except (OutsideError, TooLargeError, RecursionError):
         return None

@@ -7,7 +7,6 @@ from testlab.c import literals, tree, types
 from testlab.c.tree import Symbol
 from testlab.c.types import CHAR, Pointer, Type
 from testlab.model.interpreter import memory
-from testlab.model.interpreter.code import key
 from testlab.model.interpreter.heap import HeapBlock
 from testlab.model.interpreter.machine import Machine
 from testlab.model.interpreter.memory import Cells, MemoryBlock, OutsideError, Unset
@@ -22,7 +21,7 @@ class Objects:
         self._machine = machine
         # Every block that a loop may change, by its name.
         self.live = {block.name: block for block in (OUTPUT, INPUT, TOKEN)}
-        self.lasting: dict[object, MemoryBlock] = {}  # globals and statics, by `code.key`
+        self.lasting: dict[object, MemoryBlock] = {}  # globals and statics, by `Symbol.key`
         self.given: dict[Symbol, MemoryBlock] = {}  # the variables of a condition
         self.result: MemoryBlock | None = None  # what `result` stands for in a condition
         self.functions: dict[MemoryBlock, Symbol] = {}  # what a function's address points to
@@ -73,7 +72,7 @@ class Objects:
             return frames[-1].blocks[symbol]
         if self.result and symbol.is_result:
             return self.result
-        if found := self.given.get(symbol) or self.lasting.get(key(symbol)):
+        if found := self.given.get(symbol) or self.lasting.get(symbol.key):
             return found
         if file := FILES.get(symbol.name.strip("_").removesuffix("p")):  # macOS has `__stdinp`
             pointer = types.decayed(symbol.type)
@@ -82,7 +81,7 @@ class Objects:
 
     def _function(self, symbol: Symbol) -> MemoryBlock:
         for block, known in self.functions.items():
-            if key(known) == key(symbol):
+            if known.key == symbol.key:
                 return block
         block = MemoryBlock(f"{symbol.name}()")
         self.functions[block] = symbol

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from testlab.c import tree, types
+from testlab.c import types
+from testlab.c.naming import symbols_in
 from testlab.c.tree import Expression
 from testlab.c.types import INT
 from testlab.flow.graph import FlowNode
@@ -103,7 +104,7 @@ def evaluate_aside(run: ModelRun, condition: Expression) -> tuple[Truth, Truth]:
 
 
 def reads_result(condition: Expression) -> bool:
-    return any(isinstance(part, tree.Name) and part.symbol.is_result for part in condition.walk())
+    return any(symbol.is_result for symbol in symbols_in(condition))
 
 
 def _note(machine: Machine, guard: Truth, mark: PathMark, watched: tuple[Truth, ...] = ()) -> None:

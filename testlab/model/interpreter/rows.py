@@ -30,7 +30,7 @@ def with_known_rows(routine: Routine, arguments: list[Any]) -> Routine:
     for symbol in function.parameters:
         if isinstance(symbol.type, Pointer) and isinstance(symbol.type.target, Array):
             pattern = rf" {re.escape(symbol.name)} (?:\[[^\]]*\]|\))((?: \[[^\]]*\])+)"
-            if found := re.search(pattern, function.header.rpartition("\n")[2]):
+            if found := re.search(pattern, function.own_header):
                 lengths = [given.get(name) for name in re.findall(r"\[ (.*?) ?\]", found[1])]
                 row = _row(symbol.type.target, lengths)
                 if row != symbol.type.target:

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 
 from testlab.c import arithmetic, literals, types
 from testlab.c.source import decode
-from testlab.c.types import INT, LONG, Integer, Real
+from testlab.c.types import BYTE, INT, LONG, Integer, Real
 from testlab.model import terms
 from testlab.model.interpreter.memory import OutsideError
 from testlab.model.terms import Arithmetic, Number, Term, Truth, ValueOf, all_of, choose, negation
 
-BYTE = Integer("unsigned char", 8, signed=False)
 COUNT = Integer("count", 24, signed=False)  # of readings
 CHARACTER, VISIBLE, SPACE = "%c", " %c", " "
 BASES = {"d": 10, "u": 10, "o": 8, "x": 16, "X": 16, "i": 0}

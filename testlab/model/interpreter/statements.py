@@ -8,6 +8,7 @@ from typing import Any
 from testlab.c import tree, types
 from testlab.c.effects import has_effects
 from testlab.c.initialisers import fills_array
+from testlab.c.naming import symbols_in
 from testlab.c.tree import Expression
 from testlab.c.types import LONG, Array, Integer, Record, Type
 from testlab.model import terms
@@ -106,7 +107,7 @@ def _declare(run: ModelRun, declarator: tree.Declarator, sizes: Sequence[Express
             raise OutsideError(block.problem)
         if _reads(declarator.value, symbol):
             machine.undefined(True, f"reading `{symbol.name}` in its own initialiser")
-        if _names(declarator.value, symbol):  # as in `struct node ring = {&ring}`
+        if symbol in symbols_in(declarator.value):  # as in `struct node ring = {&ring}`
             machine.put(block, run.objects.unset_cells(block))
         machine.put(block, initial_cells(run, type, declarator.value))
     elif not block.problem:
@@ -134,10 +135,6 @@ def _variable_array(run: ModelRun, name: str, type: Type, size: Expression) -> M
         run.objects.add(block)
         machine.put(block.rest, [memory.content(run.objects.unset_cells(block.rest)[0])])
     return block
-
-
-def _names(node: tree.Node, symbol: tree.Symbol) -> bool:
-    return any(isinstance(part, tree.Name) and part.symbol is symbol for part in node.walk())
 
 
 def _reads(node: tree.Node, symbol: tree.Symbol) -> bool:

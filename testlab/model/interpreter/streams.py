@@ -7,12 +7,12 @@ those blocks have a space, so that no parameter has one of them.
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from testlab.c.types import INT, VOID
+from testlab.c.types import BYTE, INT, VOID
 from testlab.model import terms
 from testlab.model.interpreter import memory, sources, text
 from testlab.model.interpreter.machine import Machine
 from testlab.model.interpreter.memory import TEXT, MemoryBlock, MemoryState
-from testlab.model.interpreter.sources import BYTE, CHARACTER, AnyInput, KnownInput, Reading
+from testlab.model.interpreter.sources import CHARACTER, AnyInput, KnownInput, Reading
 from testlab.model.terms import Arithmetic, Number, Term, Truth, all_of, any_of, choose, compare
 from testlab.suites.data_files import Files
 

@@ -9,7 +9,6 @@ from testlab.c.arithmetic import constant_value
 from testlab.c.initialisers import fills_array
 from testlab.c.tree import Braces, Expression, Symbol
 from testlab.c.types import Array, Record, Type
-from testlab.model.interpreter.code import key
 from testlab.model.local.expressions import ExpressionRunner
 from testlab.model.local.memory import Address
 from testlab.model.local.operators import convert
@@ -134,7 +133,7 @@ class DeclarationRunner(ExpressionRunner, ABC):
                     run.create(object, run.state.slots[VERSION], is_zero=True)
                 self._describe(declarator)
                 continue
-            slots = list(slots_of(Tracked(key(symbol)), symbol.type))
+            slots = list(slots_of(Tracked(symbol.key), symbol.type))
             run.put({slot: run.names.unknown(slot, slot.type) for slot in slots})
             run.put(dict.fromkeys(map(flag_of, slots), 1))
             unknown_values = {slot: run.get(slot) for slot in slots}
@@ -166,7 +165,7 @@ class DeclarationRunner(ExpressionRunner, ABC):
             if len(numbers) * size_of(element) < size_of(symbol.type):
                 numbers.append(0)
             held = [int(arithmetic.convert(number, element)) for number in numbers]
-            table = self.run.object_of(key(symbol), is_lasting=True)
+            table = self.run.object_of(symbol.key, is_lasting=True)
             self.run.tables[table] = element.unqualified(), min(held), max(held)
 
 

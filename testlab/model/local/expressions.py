@@ -11,7 +11,6 @@ from testlab.c.effects import has_effects, is_effect
 from testlab.c.tree import Binary, Expression, Node, Unary
 from testlab.c.types import INT, LONG, Array, Pointer, Type
 from testlab.model import terms
-from testlab.model.interpreter.code import key
 from testlab.model.interpreter.ctype import class_macro
 from testlab.model.local import characters, operators
 from testlab.model.local.memory import Address
@@ -164,8 +163,8 @@ class ExpressionRunner(ABC):
 
     def place_of(self, symbol: tree.Symbol) -> Place:
         if symbol.kind == "variable" and self.run.overview.is_tracked(symbol):
-            return Tracked(key(symbol))
-        return Address(self.run.object_of(key(symbol), is_lasting=not symbol.is_automatic), 0)
+            return Tracked(symbol.key)
+        return Address(self.run.object_of(symbol.key, is_lasting=not symbol.is_automatic), 0)
 
     def _field(self, record: Place, type: Type, name: str) -> tuple[Place, Type]:
         offset, field = field_of(type, name)

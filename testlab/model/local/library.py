@@ -35,7 +35,6 @@ _HIDDEN_WRITES = ("__errno_location", "__error", "fmemopen", "open_memstream", "
 _SILENT = ("fabs", "floor", "ceil", "round", "trunc", "fmin", "fmax")  # they never set `errno`
 _FINDERS = ("strchr", "strrchr", "strstr", "strpbrk", "memchr")
 _LENGTHS = ("strlen", "strspn", "strcspn")
-_BYTE = Integer("unsigned char", 8, signed=False)
 ALLOCATION = "allocation"  # a risk whose last detail, the size, may be larger in a mutant
 _RESULTS = dict.fromkeys(("getchar", "getc", "fgetc"), (-1, 255)) | {"rand": (0, INT.max)}
 
@@ -81,7 +80,7 @@ def call(
     if name == "snprintf" and format:
         arguments = _with_room_used(run, arguments, format)
     if name in ("putchar", "putc", "fputc"):
-        arguments = [convert(arguments[0], _BYTE), *arguments[1:]]
+        arguments = [convert(arguments[0], types.BYTE), *arguments[1:]]
     touches_streams = name not in (*_RETURN_FIRST, "sprintf", "snprintf")
     world = event(run, name, arguments, touches_streams=touches_streams)
     result = unknown_value("result", type, world)

@@ -7,7 +7,7 @@ from testlab.c import libc, library, rules, tree, types
 from testlab.c.effects import has_effects
 from testlab.c.tree import Binary, Call, FunctionDefinition, Name, Node, Symbol, Unary
 from testlab.flow.paths import reachable
-from testlab.model.interpreter.code import has_effect_in_header, key
+from testlab.model.interpreter.code import has_effect_in_header
 from testlab.model.local import handles
 from testlab.programs.program import Program
 
@@ -38,9 +38,8 @@ class Overview:
         is_for_entry &= not (sources.support or sources.flags.libraries)  # they are callers too
         self.program, self._is_for_entry, self._is_open = program, is_for_entry, is_open
         self.is_main = is_for_entry and program.interface.is_main
-        self.functions = {key(f.symbol): f for unit in program.units for f in unit.functions}
-        self.library = {name for unit in program.units for name in unit.external}
-        self.library -= libc.defined_names(program.units)
+        self.functions = {f.symbol.key: f for unit in program.units for f in unit.functions}
+        self.library = libc.library_names(program.units)
         self.uses_heap = any(map(_HEAP.fullmatch, self.library))
         self.parents: dict[Node, Node] = {}
         self.lasting: dict[object, tree.Declarator] = {}  # the globals and statics
@@ -55,8 +54,8 @@ class Overview:
                 is_in_header = bool(item.place and item.place.extent.file is not unit.file)
                 self._read(item, item, is_in_header=is_in_header)
             for declarator in libc.unit_variables(unit):
-                if declarator.value or key(declarator.symbol) not in self.lasting:
-                    self.lasting[key(declarator.symbol)] = declarator
+                if declarator.value or declarator.symbol.key not in self.lasting:
+                    self.lasting[declarator.symbol.key] = declarator
         for function in self.functions.values():
             callees = [callee for caller, callee in self.calls if caller is function]
             if function in reachable(self.calls, callees):
@@ -70,7 +69,7 @@ class Overview:
                     self._read_name(node, item)
                 case tree.Declarator() | FunctionDefinition():
                     if is_in_header:
-                        self._in_headers.add(key(node.symbol))
+                        self._in_headers.add(node.symbol.key)
                     is_static = node.symbol.kind == "variable" and node.symbol.storage == "static"
                     if is_static and isinstance(item, FunctionDefinition):
                         assert isinstance(node, tree.Declarator)
@@ -85,9 +84,9 @@ class Overview:
         node: Node = name
         parent = self.parents.get(node)
         if name.symbol.kind == "function":
-            callee = self.functions.get(key(name.symbol))
+            callee = self.functions.get(name.symbol.key)
             if not (isinstance(parent, Call) and parent.callee is name):
-                self.addressed.add(key(name.symbol))
+                self.addressed.add(name.symbol.key)
             elif callee and isinstance(item, FunctionDefinition):
                 self.calls.add((item, callee))
             return
@@ -95,18 +94,18 @@ class Overview:
             node, parent = parent, self.parents.get(parent)
         match parent:
             case Unary(operator="&"):
-                self.assigned.add(key(name.symbol))
+                self.assigned.add(name.symbol.key)
                 if not self.is_scanned(parent):
-                    self.addressed.add(key(name.symbol))
+                    self.addressed.add(name.symbol.key)
             case Unary() | Binary() if parent.operator in rules.WRITES:
                 if node is next(parent.children()):
-                    self.assigned.add(key(name.symbol))
+                    self.assigned.add(name.symbol.key)
 
     def is_scanned(self, address: Node) -> bool:
         """Whether this is `&n` in a call such as `scanf("%d", &n)`, with a number for `n`."""
         match self.parents.get(address), address:
             case Call(callee=Name(symbol=symbol), arguments=arguments), Unary(operator="&"):
-                if symbol.name in SCANNERS and key(symbol) not in self.functions:
+                if symbol.name in SCANNERS and symbol.key not in self.functions:
                     is_target = address in arguments[SCANNERS[symbol.name] :]
                     return is_target and address.operand.type.is_arithmetic
         return False
@@ -122,15 +121,15 @@ class Overview:
     def is_public(self, symbol: Symbol) -> bool:
         if self.is_main:
             return False
-        return symbol.storage == "extern" or self._is_open or key(symbol) in self._in_headers
+        return symbol.storage == "extern" or self._is_open or symbol.key in self._in_headers
 
     def is_tracked(self, symbol: Symbol) -> bool:
         """Whether only its name leads to a variable, so that it need not lie in memory."""
-        if key(symbol) in self.addressed or symbol.name in self._hidden_words:
+        if symbol.key in self.addressed or symbol.name in self._hidden_words:
             return False
         if symbol.is_automatic:
             return _is_flat(symbol.type)
-        if key(symbol) not in self.lasting or not _is_flat(symbol.type):
+        if symbol.key not in self.lasting or not _is_flat(symbol.type):
             return False
         return symbol.type.const or not self.is_public(symbol)
 
@@ -181,7 +180,7 @@ class Overview:
         return list(filter(self._is_a_start, self.functions.values()))
 
     def _may_be_pointed_to(self, function: FunctionDefinition) -> bool:
-        return key(function.symbol) in self.addressed or function.name in self._hidden_words
+        return function.symbol.key in self.addressed or function.name in self._hidden_words
 
     def callers_of(self, changed: FunctionDefinition) -> list[FunctionDefinition]:
         """The functions at which a run may start, on its way to a changed one."""
@@ -225,7 +224,7 @@ class Overview:
         """Such as the `n` of `int m[][n]`, if only outside callers choose it."""
         if self._is_called_inside(function):
             return []
-        names = re.findall(r"(?<=\])\s*\[\s*(\w+)\s*(?=\])", function.header.rpartition("\n")[2])
+        names = re.findall(r"(?<=\])\s*\[\s*(\w+)\s*(?=\])", function.own_header)
         integers = (p for p in function.parameters if isinstance(p.type, types.Integer))
         return [parameter for parameter in integers if parameter.name in names]
 
@@ -234,7 +233,7 @@ class Overview:
         if self.is_public(function.symbol) or function.name in self._hidden_words:
             return False
         names = (node for node in self.parents if isinstance(node, Name))
-        uses = [name for name in names if key(name.symbol) == key(function.symbol)]
+        uses = [name for name in names if name.symbol.key == function.symbol.key]
         return (
             bool(uses)
             and function.name != self.program.entry
@@ -252,7 +251,7 @@ class Overview:
     def may_loop(self, *code: Node | None) -> bool:
         """Whether this code has a loop, or calls a function that has."""
         nodes = [node for part in code if part for node in part.walk()]
-        names = (key(node.symbol) for node in nodes if isinstance(node, Name))
+        names = (node.symbol.key for node in nodes if isinstance(node, Name))
         callees = reachable(self.calls, filter(None, map(self.functions.get, names)))
         nodes += [node for callee in callees for node in callee.walk()]
         return any(isinstance(node, tree.Loop) for node in nodes)
@@ -265,7 +264,7 @@ class Overview:
     def _has_effect(self, node: Node) -> bool:
         match node:
             case Call(callee=Name(symbol=Symbol(kind="function") as symbol)):
-                return key(symbol) not in self.functions and symbol.name not in library.PURE
+                return symbol.key not in self.functions and symbol.name not in library.PURE
             case Unary() | Binary() if node.operator in rules.WRITES:
                 target = next(node.children())
                 return not (isinstance(target, Name) and target.symbol.is_automatic)

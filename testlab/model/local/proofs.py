@@ -8,6 +8,7 @@ from typing import NamedTuple
 from testlab.c import tree
 from testlab.c.effects import has_effects
 from testlab.c.helpers import Helper
+from testlab.c.naming import symbols_in
 from testlab.c.tree import FunctionDefinition, Node
 from testlab.model.local import reasons
 from testlab.model.local.lasting import LastingInvariants
@@ -161,5 +162,4 @@ class LocalProofs:
 
 
 def _names(node: Node) -> set[tree.Symbol]:
-    symbols = (part.symbol for part in node.walk() if isinstance(part, tree.Name))
-    return {symbol for symbol in symbols if not isinstance(symbol, Helper)}
+    return {symbol for symbol in symbols_in(node) if not isinstance(symbol, Helper)}

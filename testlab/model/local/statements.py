@@ -10,7 +10,6 @@ from testlab.c.helpers import Helper
 from testlab.c.source import decode
 from testlab.c.tree import FunctionDefinition, Statement, Symbol
 from testlab.model import terms
-from testlab.model.interpreter.code import key
 from testlab.model.local import library
 from testlab.model.local.declarations import DeclarationRunner
 from testlab.model.local.loops import repeat, with_a_last_pass
@@ -83,7 +82,7 @@ class StatementRunner(DeclarationRunner):
         if callee is not node.callee:
             raise NotFollowedError("another callee")
         symbol = callee.symbol
-        function = run.overview.functions.get(key(symbol))
+        function = run.overview.functions.get(symbol.key)
         if not (function or isinstance(symbol, Helper)):
             return self._library_call(node, symbol.name)
         arguments = _passed(node, self.values(node.arguments))

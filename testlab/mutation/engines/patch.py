@@ -122,7 +122,7 @@ def _is_variadic(node: FunctionDefinition) -> bool:
 
 def _renamed(node: FunctionDefinition, name: str) -> str:
     """The header of a static function that takes and gives the same."""
-    header = node.header.rpartition("\n")[2]
+    header = node.own_header
     pattern = rf"(?<![\w$]){re.escape(node.name)}(?=[ )]*\()"
     before, after = re.split(pattern, header, maxsplit=1)
     if _is_variadic(node):

@@ -6,6 +6,7 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from testlab.c import tree
+from testlab.c.naming import symbols_in
 from testlab.c.source import decode
 from testlab.mutation.explaining.differences import unequal_parts
 from testlab.mutation.mutant import Mutant
@@ -21,7 +22,6 @@ from testlab.running.result import brief
 from testlab.running.runner import Runner
 from testlab.suites.assertions import Assertions, Look
 from testlab.suites.c_tests import CTest
-from testlab.suites.mentions import symbols_in
 from testlab.suites.values import Value
 
 _WIDTH = 60  # of a value in a sentence

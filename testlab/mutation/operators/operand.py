@@ -7,6 +7,7 @@ CRP belongs to this group too, and is in `constant.py`.
 from collections.abc import Iterator
 
 from testlab.c import rules, tree, types
+from testlab.c.naming import symbols_in
 from testlab.c.tree import Expression
 from testlab.mutation.operators.sites import Site, operand_kind
 
@@ -174,7 +175,7 @@ def _are_comparable(a: types.Type, b: types.Type) -> bool:
 def _is_available(operand: Expression, site: Site) -> bool:
     """Whether the operand is in scope here, and not the very variable being initialised."""
     place = site.node.origin
-    symbols = [node.symbol for node in operand.walk() if isinstance(node, tree.Name)]
+    symbols = list(symbols_in(operand))
     if any(symbol.start <= place.first < symbol.ready for symbol in symbols):
         return False
     if operand.place is None:  # a variable, met in its declaration

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from testlab.c import rules, tree, types
 from testlab.c.arithmetic import constant_value
 from testlab.c.effects import has_effects
+from testlab.c.naming import symbols_in
 from testlab.c.printer import Printer
 from testlab.c.reading.lexer import words
 from testlab.c.tree import Binary, Expression, FunctionDefinition, Name, Node, Unary
@@ -202,8 +203,7 @@ class Sites:
         value = constant_value(operand) if is_constant(operand) else None
         if value is not None:
             return value, isinstance(operand.type, types.Real)
-        symbols = (node.symbol for node in operand.walk() if isinstance(node, Name))
-        return Printer().expression(operand), *symbols
+        return Printer().expression(operand), *symbols_in(operand)
 
 
 class Site(NamedTuple):

@@ -6,6 +6,7 @@ from posixpath import dirname
 from typing import Any
 
 from testlab.c import rules, tree, types
+from testlab.c.naming import callee_name
 from testlab.c.source import Span
 from testlab.programs.c_tests.mains import ACUTEST_TABLE, NoTestsError
 from testlab.programs.c_tests.trials import TrialRun, trials
@@ -17,7 +18,6 @@ from testlab.suites.assertions import Assertions
 from testlab.suites.c_tests import CTest, TestFile
 from testlab.suites.calls import EntryCall, Test
 from testlab.suites.finding import SETS_UP, Found, FoundTest, is_named_as_test
-from testlab.suites.mentions import callee_name
 from testlab.support.wording import few_names
 
 Groups = dict[tuple[str, ...], TrialRun]  # by the names of the tests that run together

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from testlab.c import tree, types
 from testlab.c.arithmetic import constant_value
+from testlab.c.naming import callee_name
 from testlab.c.types import Integer, Pointer, Type
 from testlab.programs.c_writing.subject import Tested
 from testlab.suites.interface import find_entry
-from testlab.suites.mentions import callee_name
 from testlab.suites.reach import reachable
 
 

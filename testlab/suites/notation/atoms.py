@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping
 
 from testlab.c import types
+from testlab.c.library import LIMIT_BITS
 from testlab.c.source import encode
 from testlab.c.types import Integer, Type
 from testlab.suites.notation.shapes import is_quoted, unescaped
@@ -18,12 +19,10 @@ _REAL = re.compile(
     r"(0x[0-9a-f]+\.?[0-9a-f]*p[-+]?\d+|(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)([fl]?)"
 )
 _WORDS = {"true": 1, "false": 0, "nan": math.nan, "inf": math.inf, "infinity": math.inf}
-_BITS = {"CHAR": 8, "SCHAR": 8, "SHRT": 16, "INT": 32, "LONG": 64, "LLONG": 64}
-_BITS |= {f"INT{bits}": bits for bits in (8, 16, 32, 64)}
 _LIMITS: dict[str, float] = {
-    **{f"{name}_MIN": -(2 ** (bits - 1)) for name, bits in _BITS.items()},
-    **{f"{name}_MAX": 2 ** (bits - 1) - 1 for name, bits in _BITS.items()},
-    **{f"U{name}_MAX": 2**bits - 1 for name, bits in _BITS.items() if name != "SCHAR"},
+    **{f"{name}_MIN": -(2 ** (bits - 1)) for name, bits in LIMIT_BITS.items()},
+    **{f"{name}_MAX": 2 ** (bits - 1) - 1 for name, bits in LIMIT_BITS.items()},
+    **{f"U{name}_MAX": 2**bits - 1 for name, bits in LIMIT_BITS.items() if name != "SCHAR"},
     "SIZE_MAX": 2**64 - 1,
     "EOF": -1,
     "DBL_MAX": sys.float_info.max,

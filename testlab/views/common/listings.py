@@ -61,11 +61,6 @@ def highlighted(text: str, language: str) -> list[Markup]:
     return [Markup(line) for line in html.removesuffix("\n").split("\n")]
 
 
-def lines_in(file: File) -> Sequence[str]:
-    """The lines, without the empty one that follows the last line break."""
-    return file.lines[:-1] if file.lines[-1] == "" else file.lines
-
-
 def short_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Markup:
     """A table in which each cell is one short line of code. With no rows there is no table."""
     short_rows = [[_short(cell) for cell in row] for row in rows]
@@ -100,7 +95,7 @@ def _mutant(mutant: Mutant) -> Markup:
 def in_context(mutant: Mutant) -> Markup:
     """Its changed lines, with a few on each side."""
     span = mutant.edit.span
-    lines = list(enumerate(lines_in(span.file), 1))
+    lines = list(enumerate(span.file.typed_lines, 1))
     above = lines[max(span.line - 1 - CONTEXT, 0) : span.line - 1]
     return _HTML.in_context(above, changed_lines(mutant), lines[span.last_line :][:CONTEXT])
 

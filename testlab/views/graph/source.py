@@ -5,7 +5,7 @@ from typing import Any
 
 from testlab.c.source import File, printable
 from testlab.flow.graph import FlowGraph, FlowNode
-from testlab.views.common.listings import MAX_LINES, highlighted, lines_in
+from testlab.views.common.listings import MAX_LINES, highlighted
 
 
 def file_of(flow: FlowGraph) -> File:
@@ -29,7 +29,7 @@ def extent(flow: FlowGraph) -> range:
 def listing(flow: FlowGraph) -> dict[str, Any]:
     """The function's file as highlighted lines, or only the function if the file is long."""
     file = file_of(flow)
-    lines = lines_in(file)
+    lines = file.typed_lines
     shown = range(1, len(lines) + 1) if len(lines) <= MAX_LINES else extent(flow)
     text = printable("\n".join(lines[shown.start - 1 : shown.stop - 1]))
     return {"name": file.name, "first": shown.start, "html": highlighted(text + "\n", "c")}

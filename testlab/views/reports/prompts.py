@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from testlab.c import libc, tree
 from testlab.c.literals import string_bytes
+from testlab.c.naming import name_of
 from testlab.c.source import decode
 from testlab.programs.program import Program
 from testlab.suites.reach import reachable
@@ -27,7 +28,7 @@ class Prompts:
         functions = [function for unit in program.units for function in unit.functions]
         self._readers, self._writers = set(libc.STDIN_READERS), set(_WRITERS)
         for function in functions if program.interface.reads_stdin else ():
-            names = {_name(node) for node in reachable(program.units, function.name)}
+            names = {name_of(node) for node in reachable(program.units, function.name)}
             if names & libc.STDIN_READERS:
                 self._readers.add(function.name)
             elif names & _WRITERS:
@@ -47,7 +48,7 @@ class Prompts:
     def _asked_in(self, function: tree.FunctionDefinition) -> Iterator[str]:
         nodes = list(function.walk())
         for node in nodes:
-            if isinstance(node, tree.Call) and self._is_asking(_name(node.callee)):
+            if isinstance(node, tree.Call) and self._is_asking(name_of(node.callee)):
                 yield from filter(_is_question, _texts(node))  # as in `get_int("Height: ")`
             elif isinstance(node, tree.Block):
                 yield from self._before_reads(node)
@@ -71,14 +72,10 @@ class Prompts:
 
     def _first_use(self, statement: tree.Statement) -> str:
         """The first name in it that reads or writes."""
-        if "fflush" in map(_name, statement.walk()) and isinstance(statement, tree.Evaluate):
+        if "fflush" in map(name_of, statement.walk()) and isinstance(statement, tree.Evaluate):
             return ""
         uses = self._readers | self._writers
-        return next((name for name in map(_name, statement.walk()) if name in uses), "")
-
-
-def _name(node: tree.Node) -> str:
-    return node.symbol.name if isinstance(node, tree.Name) else ""
+        return next((name for name in map(name_of, statement.walk()) if name in uses), "")
 
 
 def _texts(code: tree.Node) -> list[str]:

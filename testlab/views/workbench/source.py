@@ -11,7 +11,7 @@ from testlab.mutation.matrix import KillMatrix
 from testlab.mutation.mutant import Mutant
 from testlab.mutation.words import in_words
 from testlab.views.common.assets import script, themed_styles
-from testlab.views.common.listings import highlighted, lines_in
+from testlab.views.common.listings import highlighted
 from testlab.views.common.templates import Template
 from testlab.views.common.widget import View
 from testlab.views.workbench.folding import Folding
@@ -84,7 +84,7 @@ class SurvivorsView(View):
 
     def _show_file(self, name: str) -> None:
         if name != self._file:
-            text = printable("\n".join(lines_in(self._files[name])))
+            text = printable("\n".join(self._files[name].typed_lines))
             self._file, self._open, self._listing = name, 0, [*highlighted(text + "\n", "c")]
 
     def _on_open_line(self) -> list[list[Mutant]]:

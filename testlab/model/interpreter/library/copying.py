@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from testlab.c import types
-from testlab.c.types import INT, LONG, UNSIGNED_LONG, Array, Integer, Pointer, Type
+from testlab.c.types import BYTE, INT, LONG, UNSIGNED_LONG, Array, Integer, Pointer, Type
 from testlab.model import terms
 from testlab.model.interpreter import access, expressions, memory, sizes
 from testlab.model.interpreter.library.common import repeat
@@ -13,7 +13,6 @@ from testlab.model.interpreter.machine import Machine
 from testlab.model.interpreter.memory import Address, OutsideError
 from testlab.model.interpreter.operators import Typed
 from testlab.model.interpreter.run import ModelRun
-from testlab.model.interpreter.sources import BYTE
 from testlab.model.terms import Number, Truth, all_of, any_of, choose, compare, compute
 
 _FEW = 32  # elements, which are handled without a loop

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from testlab.c.types import DOUBLE, INT, LONG, UNSIGNED_LONG, VOID, Integer, Pointer, Real
+from testlab.c.library import ABORTS, EXITS
+from testlab.c.types import BYTE, DOUBLE, INT, LONG, UNSIGNED_LONG, VOID, Integer, Pointer, Real
 from testlab.model import terms
-from testlab.model.interpreter import code, memory
+from testlab.model.interpreter import memory
 from testlab.model.interpreter.library import (
     allocating,
     copying,
@@ -24,7 +25,6 @@ from testlab.model.interpreter.objects import TOKEN
 from testlab.model.interpreter.operators import Typed, convert
 from testlab.model.interpreter.outcomes import ABORTED, TRAPPED
 from testlab.model.interpreter.run import ModelRun
-from testlab.model.interpreter.sources import BYTE
 from testlab.model.interpreter.streams import OUTPUT, InputStream
 from testlab.model.terms import Number
 
@@ -36,9 +36,9 @@ _NUMERALS: dict[str, Integer | Real] = {"atoi": INT, "atol": LONG, "atof": DOUBL
 def call(run: ModelRun, name: str, arguments: list[Typed]) -> Typed:
     """The result of a function of the library. Names that start `model_` serve `library.c`."""
     machine = run.machine
-    if name in code.ABORTS or (name == "__builtin_trap" and machine.is_for_every_caller):
+    if name in ABORTS or (name == "__builtin_trap" and machine.is_for_every_caller):
         machine.outcomes.aborts.append(machine.state.guard)
-        machine.exit(machine.state, ABORTED if name in code.ABORTS else TRAPPED)
+        machine.exit(machine.state, ABORTED if name in ABORTS else TRAPPED)
         raise StoppedError
     if name == "__builtin_trap":
         machine.crash()
@@ -108,7 +108,7 @@ def _call_plainly(run: ModelRun, name: str, arguments: list[Typed]) -> Typed:
     """If the function takes a stream, that is no longer among the arguments."""
     machine, reader = run.machine, run.streams.reader
     match name, arguments:
-        case _, [status] if name in code.EXITS:
+        case _, [status] if name in EXITS:
             if name == "exit":
                 printing.flush(run)
             exit_with(run, convert(machine, *status, INT))

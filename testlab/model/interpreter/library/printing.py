@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from testlab.c import types
-from testlab.c.types import INT, Type
+from testlab.c.types import BYTE, INT, Type
 from testlab.model import terms
 from testlab.model.interpreter.library import common
 from testlab.model.interpreter.library.common import STRING, WIDTHS
@@ -14,7 +14,6 @@ from testlab.model.interpreter.machine import Machine
 from testlab.model.interpreter.memory import Address, OutsideError
 from testlab.model.interpreter.operators import Typed, convert
 from testlab.model.interpreter.run import ModelRun
-from testlab.model.interpreter.sources import BYTE
 from testlab.model.terms import Number
 
 _PIECE = re.compile(

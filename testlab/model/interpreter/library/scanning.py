@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from testlab.c import types
-from testlab.c.types import CHAR, INT, LONG, UNSIGNED_LONG, Integer, Pointer
+from testlab.c.types import BYTE, CHAR, INT, LONG, UNSIGNED_LONG, Integer, Pointer
 from testlab.model import terms
 from testlab.model.interpreter import expressions, memory, sources
 from testlab.model.interpreter.library import common
@@ -13,7 +13,7 @@ from testlab.model.interpreter.library.common import STRING, WIDTHS, call_model
 from testlab.model.interpreter.memory import Address, MemoryBlock, OutsideError
 from testlab.model.interpreter.operators import Typed, convert
 from testlab.model.interpreter.run import ModelRun
-from testlab.model.interpreter.sources import BYTE, CHARACTER, SPACE, VISIBLE, KnownInput, Reading
+from testlab.model.interpreter.sources import CHARACTER, SPACE, VISIBLE, KnownInput, Reading
 from testlab.model.interpreter.streams import InputStream, reader_block
 from testlab.model.terms import Arithmetic, Number, all_of, choose, compare, compute, negation
 

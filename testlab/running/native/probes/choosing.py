@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from testlab.c import tree, types
 from testlab.c.effects import has_effects
+from testlab.c.naming import symbols_in
 from testlab.c.tree import Expression, FunctionDefinition, Statement, Symbol
 from testlab.running.native.harness import main_call
 from testlab.running.native.instrumenter.homes import c_string, evaluated
@@ -18,7 +19,6 @@ from testlab.running.native.probes.probe import Probe
 from testlab.running.native.runtime_cache import RUNTIME
 from testlab.suites.failing import is_ignoring
 from testlab.suites.finding import Found
-from testlab.suites.mentions import symbols_in
 
 IGNORED, FAILED = "is ignored", "has failed"  # the log's other labels name the tests that start
 _HEADER = (RUNTIME / "choosing.h").read_text()
