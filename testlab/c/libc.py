@@ -56,9 +56,8 @@ USUAL_FILE_FUNCTIONS = frozenset(
     """fopen fclose fseek fseeko ftell ftello rewind fgetpos fsetpos remove rename
     unlink""".split()  # noqa: SIM905
 )
-_CONSOLE = re.compile(
-    r'"\s*(pause|cls|clear|color|title|chcp)\b[^"&|;]*"', re.IGNORECASE
-)  # which do nothing here
+# Commands that do nothing here.
+_CONSOLE = re.compile(r'"\s*(pause|cls|clear|color|title|chcp)\b[^"&|;]*"', re.IGNORECASE)
 _REFUSED = {
     "other processes": """fork vfork clone system popen posix_spawn posix_spawnp execl execle execlp
         execv execve execvp execvpe fexecve daemon forkpty wordexp""",

@@ -2,24 +2,22 @@
 
 import reprlib
 import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from testlab.flow.breakpoints import breakpoints
 from testlab.generation.coverage.criteria import CRITERIA, FunctionGoals
 from testlab.generation.coverage.measure import Meter
 from testlab.generation.coverage.patterns import Pattern
+from testlab.generation.coverage.reporting import goals_of
 from testlab.generation.coverage.requirements import (
-    PredicateRows,
     Requirement,
     patterns_of,
-    text_of,
     with_distinct_ids,
 )
 from testlab.generation.coverage.structure import Structure
 from testlab.generation.coverage.witnesses import STRATEGIES, Combiner
-from testlab.generation.outcome import Goal, Goals, Status, TruthRow, TruthTable
+from testlab.generation.outcome import Goals
 from testlab.generation.search.finish import extended
 from testlab.model.events import Conclusion
 from testlab.mutation.matrix import KillMatrix
@@ -34,7 +32,6 @@ if TYPE_CHECKING:
     from testlab.model.checker import Model
 
 NAMES = (*CRITERIA, *STRATEGIES, "mutation")
-Conclusions = Mapping[Pattern, Conclusion]
 
 
 def measure(program: Program, criterion: str, tests: Any = None, *, seed: int = 0) -> Goals:
@@ -53,7 +50,7 @@ def measure(program: Program, criterion: str, tests: Any = None, *, seed: int = 
     suite = program.suite(tests)
     requirements = requirements_of(Structure(program), criterion, seed)
     meter = Meter(program, patterns_of(requirements))
-    return _report(program, criterion, requirements, suite, _credits(meter, suite), None)
+    return goals_of(program, criterion, requirements, suite, _credits(meter, suite), None)
 
 
 def generate(
@@ -144,7 +141,7 @@ def _cover_in_c(
     suite, conclusions = cover_in_c(meter, requirements, given, held, with_rows, model, seed)
     kept = sum(old is new for old, new in zip(given, suite, strict=False))
     credits = credits[:kept] + _credits(meter, suite[kept:])
-    return _report(program, criterion, requirements, suite, credits, conclusions)
+    return goals_of(program, criterion, requirements, suite, credits, conclusions)
 
 
 def cover(
@@ -172,7 +169,7 @@ def cover(
         for pattern, conclusion in hunt.conclusions.items()
         if conclusion.status != "covered"
     }
-    return _report(program, criterion, requirements, suite, credits, conclusions)
+    return goals_of(program, criterion, requirements, suite, credits, conclusions)
 
 
 def _with_assumption(conclusion: Conclusion, assumed: str, *, is_default: bool) -> Conclusion:
@@ -232,85 +229,3 @@ def _credits(meter: Meter, suite: Suite) -> list[frozenset[Pattern]]:
     for remark, names in remarks.items():
         warnings.warn(f"{remark}: {few_names(names, 10)}.", LabWarning, stacklevel=3)
     return credits
-
-
-def _report(
-    program: Program,
-    criterion: str,
-    requirements: Sequence[Requirement],
-    suite: Suite,
-    credits: Sequence[frozenset[Pattern]],
-    conclusions: Conclusions | None,
-) -> Goals:
-    """A suite that was only measured has no `conclusions`."""
-    earners: dict[Pattern, list[str]] = defaultdict(list)  # the names of the tests that hold each
-    for test, earned in zip(suite, credits, strict=True):
-        for pattern in earned:
-            earners[pattern].append(test.name)
-    tables = {}
-    for requirement in requirements:
-        if (table := requirement.table) and table.predicate not in tables:
-            tables[table.predicate] = _truth_table(requirement.function, table, earners)
-    position = {name: index for index, name in enumerate(suite.names)}
-    goals = []
-    for requirement in requirements:
-        met, table = requirement.met_by(earners), requirement.table
-        option = (met or requirement.options or [()])[0]
-        if met and len(option) > 1:
-            tests = [earners[pattern][0] for pattern in option]
-        else:
-            names = {name for (pattern,) in met for name in earners[pattern]}
-            tests = sorted(names, key=position.__getitem__)
-        status, reason = _verdict(requirement, conclusions, is_met=bool(met))
-        goal = Goal(
-            requirement.id,
-            requirement.line,
-            requirement.description,
-            status,
-            tuple(tests),
-            reason,
-            function=requirement.function,
-            witness=requirement.witness,
-            table=tables[table.predicate] if table else None,
-            rows=tuple(map(list(table.rows).index, option)) if table else (),
-            marks=tuple(mark for pattern in option for mark in pattern.marks),
-        )
-        goals.append(goal)
-    return Goals(program, criterion, suite, tuple(goals))
-
-
-def _verdict(
-    requirement: Requirement, conclusions: Conclusions | None, *, is_met: bool
-) -> tuple[Status, str]:
-    """A goal is infeasible only if each of its options has a pattern that is."""
-    if is_met:
-        return "covered", ""
-    if conclusions is None:
-        return "missed", ""
-    proofs = []
-    for option in requirement.options:
-        known = [conclusions[pattern] for pattern in option if pattern in conclusions]
-        proved = [conclusion for conclusion in known if conclusion.status == "infeasible"]
-        if not proved:
-            return "unknown", _reasons(known) or "the test that was found does not repeat"
-        proofs.append(proved[0])
-    return "infeasible", _reasons(proofs)
-
-
-def _reasons(conclusions: Iterable[Conclusion]) -> str:
-    different = dict.fromkeys(conclusion.reason for conclusion in conclusions)
-    return "; ".join(list(different)[:3])
-
-
-def _truth_table(
-    function: str, table: PredicateRows, earners: Mapping[Pattern, list[str]]
-) -> TruthTable:
-    _, expression, conditions = table.predicate
-    rows = (
-        TruthRow(
-            tuple(map(row.values.get, conditions)), row.outcome, tuple(earners.get(pattern, ()))
-        )
-        for pattern, row in table.rows.items()
-    )
-    line, texts = expression.origin.extent.line, tuple(map(text_of, conditions))
-    return TruthTable(function, line, text_of(expression), texts, tuple(rows))

@@ -31,6 +31,7 @@ SPENT = "the solver's budget ran out"
 BEYOND_TESTS = "no test can do it"
 _WORK_COST = 100  # of a node in an unrolling, in the solver's units
 _TOO_LARGE = "the program is too large for the model"
+_MORE_CALLS = "a test may make more than {} calls"
 _PROVED = Conclusion("infeasible", reason="proved for all inputs")
 _INDUCED = Conclusion("infeasible", reason="proved by induction over loops and calls")
 _UNCONFIRMED = "the model allows it, but the compiled program did not confirm the model's tests"
@@ -238,7 +239,7 @@ class Model:
                 if not obstacle:
                     return _PROVED
                 if any(runs.kept for runs in query.runs) and BEYOND_TESTS in obstacle.reason:
-                    obstacle = obstacle._replace(reason=f"a test may make more than {bound} calls")
+                    obstacle = obstacle._replace(reason=_MORE_CALLS.format(bound))
             if tries_induction and not has_state and solver.is_impossible(tries_induction()):
                 return _INDUCED
             if test := solver.find_test(query.runs, query.promising, confirm)[0]:
@@ -263,7 +264,7 @@ class Model:
         if not (query := ask(bound, self.callers)):
             return Obstacle(_TOO_LARGE)
         if any_calls and any(runs.kept for runs in query.runs):
-            return Obstacle(f"a test may make more than {bound} calls")
+            return Obstacle(_MORE_CALLS.format(bound))
         hidden = self._solver.solve(query.hidden)
         if hidden.status != "unsat":
             reason, may_deepen = self._obstacle(query, hidden, bound)
@@ -281,7 +282,7 @@ class Model:
     def _obstacle(self, query: Query, hidden: Solution, bound: int) -> Obstacle:
         """Name the cut that hides the answer. `hidden` is the solution of `query.hidden`."""
         if hidden.status == "unsat":
-            return Obstacle(f"a test may make more than {bound} calls")
+            return Obstacle(_MORE_CALLS.format(bound))
         cuts = [cut for runs in query.runs for cut in runs.outcomes.cuts]
         value_of = solutions.evaluator(hidden.inputs)
         met = next((cut for cut in cuts if value_of(cut.guard)), None)

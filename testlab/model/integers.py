@@ -23,14 +23,8 @@ PRELUDE = """
 (declare-fun remainder (Int Int) Int)
 (declare-fun both (Int Int) Int)
 """
-_SMALL = (
-    2**4,
-    2**8,
-    2**12,
-    46_340,
-    2**24,
-    2**31,
-)  # two such factors have a product below the square
+# Two such factors have a product below the square.
+_SMALL = (2**4, 2**8, 2**12, 46_340, 2**24, 2**31)
 
 
 class IntegerTranslation:

@@ -118,11 +118,10 @@ def _doubt(run: RunRecord, original: RunRecord, short: ShortFile, column: int) -
     unset = [
         lapse.words for lapse in new if lapse.kind in (lapses.UNSET_READ, lapses.HARMLESS_READ)
     ]
-    has_passed = run.is_normal and not run.status
     # AddressSanitizer fills a new block much as testlab does, but no local.
-    if not has_passed and not all(b"allocated" in words for words in unset):
+    if not run.has_passed and not all(b"allocated" in words for words in unset):
         return _UNSET
-    if has_passed and lapses.UNSET_READ in kinds:
+    if run.has_passed and lapses.UNSET_READ in kinds:
         return _UNSET
     if lapses.ABSURD_SIZE in kinds:  # which AddressSanitizer stops
         return _EXIT if short.tests.names[column] in short.expecting_failure else ""

@@ -81,7 +81,7 @@ def assumption(program: Program, text: str | None) -> Expression | None:
         raise LabError(f'An assumption is C in a string, such as "n >= 0", and not {shown}.')
     if text is None or not text.strip():
         return None
-    scope = Scope(program, program.entry, program.graphs[program.entry].entry)
+    scope = Scope(program, program.entry, program.entry_graph.entry)
     return read(Span(File("assumption", text), 0, len(text)), [scope], is_assumed=True)[0]
 
 

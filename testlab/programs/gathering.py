@@ -18,7 +18,7 @@ from testlab.suites.calls import Test
 from testlab.suites.data_files import Files, Finder, is_name, pack_files, plain_name
 from testlab.suites.interface import Interface
 from testlab.suites.reach import possible_file_names
-from testlab.suites.values import Value
+from testlab.suites.values import Value, scalars_in
 from testlab.support.errors import SuiteError
 
 MAX_ROUNDS = 100
@@ -146,8 +146,4 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _words(value: Value) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _words(inner)
+    return (scalar for scalar in scalars_in(value) if isinstance(scalar, str))

@@ -21,7 +21,7 @@ _PART = struct.Struct("3i")
 def ended(tests: Sequence[Test], records: list[RunRecord]) -> list[RunRecord]:
     """The original's runs with guards, of tests on which it ends normally without them."""
     for test, record in zip(tests, records, strict=True):
-        if not (record.is_normal or record.is_abort):
+        if not record.has_ended:
             reason = record.ending.reason
             if record.ending is Ending.OUT_OF_OUTPUT:
                 reason = "passed the limit of 128 MB of values"
@@ -48,7 +48,7 @@ def last_values(record: RunRecord, test: Test, variables: Sequence[Variable]) ->
     """For each call, every variable's value. A crash leaves only the calls before it."""
     unset: dict[str, Value] = {variable.name: UNSET for variable in variables}
     calls = [unset | found for found in _LastValueUnpacker(record).read(test, variables)]
-    if record.is_normal or record.is_abort:
+    if record.has_ended:
         calls += [unset] * (len(test.calls) - len(calls))
     return calls
 

@@ -56,6 +56,16 @@ class RunRecord(NamedTuple):
     def is_abort(self) -> bool:
         return self.ending in ABORTS
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether it returned, exited or aborted, so that a test could expect what it did."""
+        return self.is_normal or self.is_abort
+
+    @property
+    def has_passed(self) -> bool:
+        """For a test in C: whether it ended normally, with the status 0."""
+        return self.is_normal and not self.status
+
     def limits(self) -> Limits:
         """The limits for a mutant, where this is the original's run of the same test."""
         output = min(10 * len(self.output) + (64 << 10), FULL.output)

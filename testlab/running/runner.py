@@ -11,7 +11,6 @@ from testlab.running.batch import Batch, Job
 from testlab.running.endings import Ending
 from testlab.running.lapses import unset_reads
 from testlab.running.native.build import build
-from testlab.running.native.instrumenter.log import LogEntry
 from testlab.running.native.probes.probe import Probe
 from testlab.running.native.worker import Mode, unpack_records, work
 from testlab.running.records import FILL, FILLS, FULL, Input, Limits, RunRecord, widest
@@ -44,13 +43,6 @@ class Runner:
         batch = Batch.to_record(self.target.pack(tests), limits)
         reply = self._work(batch, Mode.RECORD, [Job(batch.every_test)], epoch=epoch, fill=fill)
         return unpack_records(reply, batch.size)
-
-    def logs(self, tests: Tests, limits: Limits = FULL) -> list[list[LogEntry]]:
-        """What the probes logged in each test, however it ended.
-
-        A run gives its log or its path, and not both. For the path, use `record_traces` too.
-        """
-        return [self.executable.log.read(run.events) for run in self.record(tests, limits)]
 
     def record_paths(self, tests: Tests, limits: Limits = FULL) -> list[RunRecord]:
         """Each record also has the marks that the run passed, in order."""
@@ -89,7 +81,7 @@ class Runner:
         """
         inputs = self.target.pack(tests)
         first = self.record_soundly(inputs)
-        ended = [index for index, run in enumerate(first) if run.is_normal or run.is_abort][::-1]
+        ended = [index for index, run in enumerate(first) if run.has_ended][::-1]
         again = self.record([inputs[index] for index in ended], epoch=1)
         second = dict(zip(ended, again, strict=True))
         return [(run, second.get(index, run)) for index, run in enumerate(first)]

@@ -65,6 +65,10 @@ class Target:
                 graphs[name] = control_flow(function)
         return graphs
 
+    @property
+    def entry_graph(self) -> FlowGraph:
+        return self.graphs[self.entry]
+
     @cached_property
     def tested_graphs(self) -> dict[str, FlowGraph]:
         """Without the functions of any tests in C, which are neither traced nor covered."""

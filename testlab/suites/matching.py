@@ -14,6 +14,7 @@ from testlab.suites.values import (
     at_precision,
     element_of,
     is_text,
+    is_unset,
     zero_of,
 )
 
@@ -60,15 +61,9 @@ def matches(expected: Value, actual: Value, type: Type, tolerance: float) -> boo
 
 def _match_padded(wanted: list[Value], found: list[Value], element: Type, tolerance: float) -> bool:
     """The elements that a test leaves out must be zero, if they are set."""
-    rest = [value for value in found[len(wanted) :] if not _is_unset(value)]
+    rest = [value for value in found[len(wanted) :] if not is_unset(value)]
     pairs = zip_longest(wanted, found[: len(wanted)] + rest, fillvalue=zero_of(element))
     return all(matches(left, right, element, tolerance) for left, right in pairs)
-
-
-def _is_unset(value: Value) -> bool:
-    if isinstance(value, dict | list):
-        return all(map(_is_unset, value.values() if isinstance(value, dict) else value))
-    return value is UNSET
 
 
 def is_fill(value: Value, type: Type) -> bool:

@@ -4,7 +4,7 @@ import math
 import numbers
 import reprlib
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from testlab.c import types
@@ -34,6 +34,19 @@ UNSET, FREED = Unreadable("<unset>"), Unreadable("<freed>")
 
 class StaticArray(list[Value]):
     """What a pointer into static storage leads to. A test may expect just its first element."""
+
+
+def scalars_in(value: object) -> Iterator[object]:
+    """The numbers, strings and NULLs in a value, however deep in its arrays and structs."""
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from scalars_in(part)
+    else:
+        yield value
+
+
+def is_unset(value: object) -> bool:
+    return all(scalar is UNSET for scalar in scalars_in(value))
 
 
 def coerce(

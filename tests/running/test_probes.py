@@ -65,7 +65,8 @@ class Brackets(Probe):
 
 def logs(source, probes, tests):
     program = tl.from_source(source, entry="f" if " f(" in source else None)
-    return Runner(program, probes).logs(program.suite(tests))
+    runner = Runner(program, probes)
+    return [runner.executable.log.read(run.events) for run in runner.record(program.suite(tests))]
 
 
 def test_a_probe_counts_the_passes_of_each_loop():

@@ -130,9 +130,8 @@ class _Pipeline:
         given = len(found.suite)
         found.goals = generate(program, "branch", found.suite, assume=self.assume, seed=self.seed)
         found.suite = found.goals.suite
-        if not (
-            found.suite or found.suite.is_in_c
-        ):  # a program without a decision has no goal, but it has mutants
+        # A program without a decision has no goal, but it has mutants.
+        if not (found.suite or found.suite.is_in_c):
             found.suite, failures = self._passed(finish.extended(program, (), quick[:1]))
             if not found.suite:
                 reason = next(iter(failures.values()), "")
@@ -196,7 +195,7 @@ class _Pipeline:
 
     def _takes_input(self) -> bool:
         program, known = self.program, hints(self.program)
-        entry = program.graphs[program.entry].function
+        entry = program.entry_graph.function
         if any(symbol in entry.parameters for symbol in symbols_in(entry)):
             return True
         return known.reads_input if program.interface.is_main else known.has_state

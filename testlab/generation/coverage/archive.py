@@ -46,7 +46,7 @@ class Archive:
         for test, (input, record) in self._run(sorted(tests, key=size), limits):
             inputs[id(test)] = input
             if is_last_resort:
-                if (record.is_normal or record.is_abort) and self.meter.read(record) - self.seen:
+                if record.has_ended and self.meter.read(record) - self.seen:
                     self._consider(test, record, kept)
             elif record.is_normal:
                 self._consider(test, record, kept)

@@ -45,7 +45,7 @@ def packed_records(
 def are_steady(program: Program, inputs: Sequence[Input]) -> list[bool]:
     """Whether each test ends normally or aborts, twice alike."""
     pairs = program.runner.record_twice(inputs)
-    return [(a.is_normal or a.is_abort) and a.behaviour == b.behaviour for a, b in pairs]
+    return [a.has_ended and a.behaviour == b.behaviour for a, b in pairs]
 
 
 def is_starved(record: RunRecord) -> bool:
@@ -161,7 +161,7 @@ class Meter:
         """The path of each call of the entry, or the whole path if the entry is recursive."""
         if self.program.is_module:
             return [path]
-        graph = self.program.graphs[self.program.entry]
+        graph = self.program.entry_graph
         entry = self._numbers.get(PathMark(self.program.entry, graph.entry))
         exit = self._numbers.get(PathMark(self.program.entry, graph.exit))
         starts = [0]

@@ -69,6 +69,6 @@ def text_of(code: FlowNode | tree.Expression) -> str:
     return " ".join(text.split())
 
 
-def quoted(code: FlowNode | tree.Expression, width: int = 60) -> str:
+def quoted(code: FlowNode | tree.Expression) -> str:
     text = text_of(code)
-    return f"`{text if len(text) <= width else text[: width - 3] + '...'}`"
+    return f"`{text}`" if len(text) <= 60 else f"`{text[:57]}...`"

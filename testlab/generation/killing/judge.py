@@ -43,7 +43,7 @@ class Judge:
         runner = self._built.runner if self._built else self.program.runner
         inputs = self.program.pack(tests)
         records = runner.record_soundly(inputs, limits) if tests else []
-        ended = [at for at, record in enumerate(records) if record.is_normal or record.is_abort]
+        ended = [at for at, record in enumerate(records) if record.has_ended]
         if not ended:
             return dict.fromkeys(ids, Cell.NOT_REACHED * len(tests))
         records = [records[at] for at in ended]

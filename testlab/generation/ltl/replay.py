@@ -128,7 +128,7 @@ class _ReplayedRun:
 
     def _events(self, steps: Sequence[Step]) -> Iterator[Event]:
         """Frames of one depth never overlap in one run, so they can share a number."""
-        exit, call = self.program.graphs[self.program.entry].exit, -1
+        exit, call = self.program.entry_graph.exit, -1
         for index, step in enumerate(steps):
             mark, depth = PathMark(step.function, step.node), step.depth
             if depth == 0 and mark.node.kind == "entry":

@@ -100,7 +100,7 @@ def _takes_any_bytes(type: Type) -> bool:
 def room_for(text: str, parameter: Parameter, *, is_nested: bool) -> int:
     """A string that the function may write to has some room to grow."""
     needed = len(encode(text)) + 1
-    if not parameter.is_written or next(iter(parameter.lengths), None) is not None:
+    if not parameter.is_written or parameter.length is not None:
         return needed
     return max(128 if is_nested else 64, 1 << (2 * needed).bit_length())
 
@@ -136,7 +136,7 @@ class _Writer(HarnessWriter):
             if is_watched(module, parameter):
                 after.append(self.observe_held(holder, held_type(parameter)))
         call, result = f"{function.name}({', '.join(passed)})", function.result
-        if function.name in (handle.destructor for handle in module.handles if handle.is_pointer):
+        if function.name in module.destructors:
             (position,) = (n for n, p in enumerate(function.parameters) if p.handle)
             test = f"testlab_get_integer() && testlab_is_released(*testlab_held{position})"
             before.append(f"if ({test}) return;")
@@ -279,7 +279,6 @@ def _passed(holder: str, parameter: Parameter) -> str:
 
 def pack(module: Module, script: Script) -> Input:
     numbers, steps = {name: n for n, name in enumerate(module.functions)}, all_steps(module, script)
-    destructors = {handle.destructor for handle in module.handles if handle.is_pointer}
     parts = [pack_files(dict(script.files))] if module.uses_files else []
     parts.append(pack_number(len(steps)))
     for position, step in enumerate(steps):
@@ -287,7 +286,7 @@ def pack(module: Module, script: Script) -> Input:
         parts.append(pack_number(numbers[step.function]))
         for parameter, argument in zip(function.parameters, step.arguments, strict=True):
             parts.append(_argument(argument, parameter, is_dirty=script.is_dirty))
-        if step.function in destructors:
+        if step.function in module.destructors:
             parts.append(pack_number(position >= len(script.steps)))
         if module.can_see(function.result) or function.gives:
             parts.append(pack_number(step.result.number if step.result else -1))

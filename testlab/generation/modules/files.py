@@ -75,8 +75,8 @@ def with_new_tests(given: Suite, tests: Sequence[NewTest]) -> Suite:
 
 def _read_back(given: Suite, tests: Sequence[NewTest]) -> Suite:
     program = tests[0][0].module.program
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", LabWarning)  # they would be about tests that nobody wrote
+    # The warnings would be about tests that nobody wrote.
+    with warnings.catch_warnings(action="ignore", category=LabWarning):
         try:
             return program.suite([_file(given, tests, includes_source=False)])
         except CompileError:  # the header lacks something

@@ -190,8 +190,7 @@ def _own_tests(program: Program) -> Suite | None:
     """Even if they are not to be extended, a project's tests show what calls make sense."""
     if not (program.c_tests or str(program.tests_file).endswith(".c")):
         return None
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", LabWarning)
+    with warnings.catch_warnings(action="ignore", category=LabWarning):
         try:
             return program.suite(program.c_tests or None)
         except LabError:

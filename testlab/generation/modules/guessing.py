@@ -39,8 +39,7 @@ class ScriptGuesser(ValueGuesser):
     def __init__(self, module: Module, hints: Hints, generator: Random) -> None:
         super().__init__(hints, generator, Daring.MODEST)
         self.module, self._numbers = module, count(100)
-        destructors = {handle.destructor for handle in module.handles if handle.is_pointer}
-        others = [f for f in module.functions.values() if f.name not in destructors]
+        others = [f for f in module.functions.values() if f.name not in module.destructors]
         # For each function, those that can come before it or after it to some purpose.
         ties = {name: _ties(module, function) for name, function in module.functions.items()}
         self._partners = {name: [f for f in others if ties[f.name] & ties[name]] for name in ties}
@@ -246,21 +245,18 @@ class ScriptGuesser(ValueGuesser):
         smaller = {new.key: new for new in found if new.steps and new.size < script.size}
         return sorted(smaller.values(), key=lambda new: new.size)
 
+    def _plain(self, step: ScriptStep, turn: int) -> ScriptStep:
+        pairs = zip(self.module.functions[step.function].parameters, step.arguments, strict=False)
+        plain = (_raised(1 if type(a) is int else a, p.type, turn) for p, a in pairs)
+        return step._replace(arguments=tuple(plain))
+
     def _evened(self, script: Script) -> Iterator[Script]:
         """The calls of one function all get the same plain values, or values that count up."""
         for name, times in Counter(step.function for step in script.steps).items():
-            parameters = self.module.functions[name].parameters
             for rise in (0, 1) if times > 2 else ():
                 turns, steps = count(0, rise), []
                 for step in script.steps:
-                    turn, pairs = (
-                        next(turns) if step.function == name else 0,
-                        zip(parameters, step.arguments, strict=False),
-                    )
-                    plain = (_raised(1 if type(a) is int else a, p.type, turn) for p, a in pairs)
-                    steps.append(
-                        step._replace(arguments=tuple(plain)) if step.function == name else step
-                    )
+                    steps.append(self._plain(step, next(turns)) if step.function == name else step)
                 yield replace(script, steps=tuple(steps))
 
     def _with_simpler_values(self, script: Script) -> Iterator[Script]:

@@ -32,6 +32,11 @@ class Parameter:
         return isinstance(self.type, Pointer | Array)
 
     @property
+    def length(self) -> int | None:
+        """The parameter that gives its first dimension."""
+        return self.lengths[0] if self.lengths else None
+
+    @property
     def is_written(self) -> bool:
         return self.role == "output" or PointerUse.WRITES in self.use
 

@@ -90,6 +90,10 @@ class Module:
         return nodes_of(self.program.units)
 
     @cached_property
+    def destructors(self) -> set[str | None]:
+        return {handle.destructor for handle in self.handles if handle.is_pointer}
+
+    @cached_property
     def sets_errno(self) -> bool:
         targets = (n.left for n in self.nodes() if isinstance(n, tree.Binary) and n.operator == "=")
         return any(target.origin.extent.text == "errno" for target in targets)

@@ -188,7 +188,7 @@ def _fitted(function: PublicFunction, given: list[Any], *, is_odd: bool = False)
     """An odd call keeps the lengths that it has, except for those of rows."""
     arguments, lengths = list(given), dict[int, int]()
     for position, parameter in enumerate(function.parameters):
-        value, length = arguments[position], next(iter(parameter.lengths), None)
+        value, length = arguments[position], parameter.length
         if isinstance(value, Output):
             room = 1 if parameter.is_single else getattr(parameter.type, "length", 0) or value.room
             if length is not None and not is_odd:

@@ -21,7 +21,7 @@ from testlab.running.native.probes.watch import MORE, StateReader
 from testlab.running.records import Limits
 from testlab.running.runner import Runner
 from testlab.suites.suite import Suite
-from testlab.suites.values import Unreadable, coerce, element_of, is_text, zero_of
+from testlab.suites.values import Unreadable, coerce, element_of, is_text, scalars_in, zero_of
 
 _LIMITS = Limits(steps=1_000_000)
 _MOST_FILES, _MOST_CALLS = 4, 40
@@ -76,10 +76,9 @@ def _steps(module: Module, calls: list[tuple[str, Any]]) -> Iterator[ScriptStep]
     """A call is taken to use the latest handles of each type."""
     made: dict[object, list[Held]] = defaultdict(list)
     numbers = map(Held, count())
-    destructors = {handle.destructor for handle in module.handles if handle.is_pointer}
     for name, values in calls:
         function = module.functions[name]
-        if name in destructors or len(values) != len(function.parameters):
+        if name in module.destructors or len(values) != len(function.parameters):
             continue
         try:
             arguments = _arguments(function, values)
@@ -99,7 +98,7 @@ def _steps(module: Module, calls: list[tuple[str, Any]]) -> Iterator[ScriptStep]
 def _arguments(function: PublicFunction, values: list[Any]) -> list[Any]:
     found = []
     for parameter, value in zip(function.parameters, values, strict=True):
-        length = next(iter(parameter.lengths), None)
+        length = parameter.length
         if length is not None and isinstance(value, list) and isinstance(values[length], int):
             value = value[: max(values[length], 0)] if not _is_blank(value) else value
         found.append(_argument(parameter, value))
@@ -139,6 +138,4 @@ def _known(value: Any, type: Type) -> Any:
 
 
 def _is_blank(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return all(map(_is_blank, value.values() if isinstance(value, dict) else value))
-    return not value or isinstance(value, Unreadable)
+    return all(not scalar or isinstance(scalar, Unreadable) for scalar in scalars_in(value))

@@ -73,7 +73,7 @@ def _is_callers_fault(program: Program, trial: Tryout) -> bool:
 def _preconditions(program: Program) -> set[int]:
     """The lines of the assertions with which the entry starts."""
     lines = set()
-    for statement in program.graphs[program.entry].function.body.statements:
+    for statement in program.entry_graph.function.body.statements:
         names = [symbol.name for symbol in symbols_in(statement)]
         if isinstance(statement, tree.Evaluate) and any("__assert" in name for name in names):
             lines.add(statement.origin.extent.line)
@@ -109,7 +109,7 @@ def _has_rows(type: Type) -> bool:
 
 def _is_outside_table(program: Program, arguments: dict[str, Value]) -> bool:
     """Whether a parameter that indexes a table, as in `days[month]`, is no place in that table."""
-    for node in program.graphs[program.entry].function.walk():
+    for node in program.entry_graph.function.walk():
         if isinstance(node, tree.Index) and (length := getattr(node.array.type, "length", None)):
             names = (symbol.name for symbol in symbols_in(node.index))
             values = [arguments[name] for name in names if name in arguments]

@@ -66,7 +66,7 @@ def hints(program: Program) -> Hints:
     numbers = tuple(dict.fromkeys(value for value in values if value is not None))
     codes = (n for n in numbers if isinstance(n, int) and (32 <= n < 127 or n in (9, 10)))
 
-    entry = program.graphs[program.entry].function
+    entry = program.entry_graph.function
     symbols = (node.symbol for node in nodes if isinstance(node, tree.Declarator))
     lasting = [s for s in symbols if s.kind == "variable" and not s.is_automatic]
     rooms = (getattr(n.type, "length", 0) for n in expressions if not isinstance(n, tree.String))

@@ -67,7 +67,7 @@ class Learn:
         trials = completed(hunt.program, maker, guesses, hunt.trial_limits)
         slow = [t.test for t in trials if t.record.ending in OVER_BUDGET and not t.oddity]
         hunt.slow += slow
-        has_none = not (hunt.corpus.tests or any(trial.has_ended for trial in trials))
+        has_none = not (hunt.corpus.tests or any(trial.record.has_ended for trial in trials))
         if slow and has_none and hunt.trial_limits is not LONG:
             hunt.trial_limits = LONG  # every run is long
             hunt.tried.clear()
@@ -77,7 +77,7 @@ class Learn:
         """The tests that did something new, and as many of the others as a round can afford."""
         new, others, spent = [], [], 0
         for trial in sorted(trials, key=lambda trial: cost(hunt.program, trial.record)):
-            if not trial.has_ended or (trial.oddity and unset_reads(trial.record.lapses)):
+            if not trial.record.has_ended or (trial.oddity and unset_reads(trial.record.lapses)):
                 continue
             corpus = hunt.odd_corpus if trial.oddity else hunt.corpus
             is_wanted = self.style is Daring.ODD or not trial.oddity

@@ -23,7 +23,7 @@ from testlab.generation.search.random_values import (
 from testlab.generation.search.roles import PointerUsage, Role, Roles, is_link
 from testlab.programs.program import Program
 from testlab.suites.calls import Test
-from testlab.suites.values import Value, element_of, is_char, is_text
+from testlab.suites.values import Value, element_of, is_char, is_text, scalars_in
 
 _SPELLING = re.compile(r"(?<!\S)\+?(-?)0*(?=\d)")  # a plus sign and leading zeros
 _JOINT = re.compile(r"(?<=\d)(?=[-+]\.?\d)")  # as in 4-5
@@ -93,9 +93,7 @@ def _has_length(array: Value, length: int, role: Role, type: Type) -> bool:
 
 def is_blank(value: Value) -> bool:
     """Whether all of it is zero, NULL or empty."""
-    if isinstance(value, list | dict):
-        return all(map(is_blank, value.values() if isinstance(value, dict) else value))
-    return not value
+    return not any(scalars_in(value))
 
 
 def tidied(maker: TestMaker, test: Test) -> list[Test]:

@@ -59,15 +59,9 @@ def random_tests(
     return distinct(maker.test() for _ in range(count))
 
 
-def nearby(
-    program: Program,
-    tests: Sequence[Test],
-    generator: Random,
-    count: int,
-    style: Daring = Daring.USUAL,
-) -> list[Test]:
+def nearby(program: Program, tests: Sequence[Test], generator: Random, count: int) -> list[Test]:
     """Up to `count` different tests, each a few changes away from one of these."""
-    maker = TestMaker(program, generator, style)
+    maker = TestMaker(program, generator, Daring.USUAL)
     return distinct(maker.near(generator.choice(tests)) for _ in range(count if tests else 0))
 
 
@@ -101,7 +95,7 @@ def roles_of(program: Program) -> Roles:
     if program.interface.is_main:
         return {}
     known = hints(program)
-    roles = known.usage.of_parameters(program.graphs[program.entry].function)
+    roles = known.usage.of_parameters(program.entry_graph.function)
     for name, (first, *inner) in known.dimensions.items():
         if name in roles and may_count(program.interface.parameters.get(first)):
             roles[name] = roles[name]._replace(length=first, positions=())

@@ -131,7 +131,7 @@ class Hunt(ABC, Generic[GoalT]):
         tidy = tidied(maker, test)
         guesses = tidy + nearby(self.program, tidy, self.random, count)
         trials = completed(self.program, maker, guesses, self.trial_limits)
-        return [trial.test for trial in trials if trial.has_ended and not trial.oddity]
+        return [trial.test for trial in trials if trial.record.has_ended and not trial.oddity]
 
     # Finishing
 

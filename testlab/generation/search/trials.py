@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from testlab.c.library import ABORTS
 from testlab.c.source import decode, encode
 from testlab.generation.search.hints import hints
 from testlab.generation.search.oddities import odd_value
 from testlab.generation.search.random_tests import TestMaker
 from testlab.generation.search.roles import LONGEST
-from testlab.model.interpreter.code import ABORTS
 from testlab.programs.program import Program
 from testlab.running.lapses import ABSURD_SIZE, NO_MEMORY, TOLERATED, kinds_of
 from testlab.running.native.probes.feedback import Read, Summary, with_feedback
@@ -28,10 +28,6 @@ class Tryout(NamedTuple):
     record: RunRecord
     summary: Summary
     oddity: str  # a label, or "" for a test that makes sense
-
-    @property
-    def has_ended(self) -> bool:
-        return self.record.is_normal or self.record.is_abort
 
 
 def cost(program: Program, record: RunRecord) -> int:

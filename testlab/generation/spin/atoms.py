@@ -27,7 +27,7 @@ class AtomFlags:
 
     def __init__(self, program: Program, formula: Formula, chosen: Sequence[Symbol]) -> None:
         self.atoms = Atoms(program, formula)
-        self._entry = program.graphs[program.entry]
+        self._entry = program.entry_graph
         self.has_status = program.entry == "main"  # so `exit(3)` gives its result 3
         names = (name for unit in program.units for name in unit.names)
         self.memory = Memory(names, _doubts(program, chosen))
@@ -42,7 +42,7 @@ class AtomFlags:
             self.memory.aliases[result] = result_of(self._entry, self.memory)
 
     def _reads_result(self, expression: Expression) -> bool:
-        return self.atoms.result in symbols_in(expression)
+        return any(symbol is self.atoms.result for symbol in symbols_in(expression))
 
     def _is_seen(self, graph: FlowGraph) -> bool:
         """Whether an atom may be true during a call of the function."""

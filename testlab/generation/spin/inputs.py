@@ -33,7 +33,7 @@ class Inputs:
 
     def __init__(self, program: Program, memory: Memory, chosen: Sequence[Symbol]) -> None:
         self._program, self._memory = program, memory
-        self._function = program.graphs[program.entry].function
+        self._function = program.entry_graph.function
         self._is_main = program.interface.is_main
         self.all: list[PromelaInput] = []
         self.set_up: list[str] = []

@@ -58,7 +58,7 @@ class StatementWriter:
     """A step cannot return early, so each arm of a branch gets all that follows."""
 
     def __init__(self) -> None:
-        self.resumed: dict[int, Sequence[Statement]] = {}  # what follows statement callee's exit
+        self.resumed: dict[int, Sequence[Statement]] = {}  # what follows a callee's exit
         self._written = 0
 
     def lines(self, statements: Sequence[Statement], crash: str) -> list[str]:

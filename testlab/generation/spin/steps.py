@@ -27,7 +27,7 @@ class Steps:
 
     def __init__(self, program: Program, flags: AtomFlags) -> None:
         self._flags, self._memory = flags, flags.memory
-        self._entry = program.graphs[program.entry]
+        self._entry = program.entry_graph
         self._is_main = program.interface.is_main
         self._copies: list[tuple[FlowGraph, int]] = []  # each with the number of its entry
         self._unset: dict[FlowGraph, dict[tuple[FlowNode, str], list[Declarator]]] = {}

@@ -121,7 +121,7 @@ class ModelCode:
                 ):
                     self.lasting[symbol.key] = declarator
                     self.labels[symbol.key] = f"{symbol.name} {number}.{index}"
-        self.entry = self.routines[program.graphs[program.entry].function.symbol.key]
+        self.entry = self.routines[program.entry_graph.function.symbol.key]
 
     @cached_property
     def obstacle(self) -> str:

@@ -209,10 +209,7 @@ class Overview:
         return self._assumption if is_plain and self._is_called_only_as_entry(function) else None
 
     def _is_called_only_as_entry(self, function: FunctionDefinition) -> bool:
-        if (
-            not self._is_for_entry
-            or function is not self.program.graphs[self.program.entry].function
-        ):
+        if not self._is_for_entry or function is not self.program.entry_graph.function:
             return False
         return not self._is_called_inside(function)
 

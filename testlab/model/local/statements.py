@@ -196,8 +196,9 @@ class StatementRunner(DeclarationRunner):
             case tree.Evaluate(expression=expression) if expression:
                 self.value(expression, is_dropped=True)
             case tree.If():
-                arms = (partial(self.statement, arm or tree.Evaluate()) for arm in _arms(node))
-                run.either(self.tested(node.condition), *arms)
+                then = partial(self.statement, node.then)
+                otherwise = partial(self.statement, node.otherwise or tree.Evaluate())
+                run.either(self.tested(node.condition), then, otherwise)
             case tree.Loop():
                 self._loop(node)
             case tree.Switch():
@@ -303,10 +304,6 @@ class StatementRunner(DeclarationRunner):
         self._land("break", since)
         if isinstance(node.start, tree.Declaration):
             self._end_lives([declarator.symbol for declarator in node.start.declarators], since)
-
-
-def _arms(node: tree.If) -> tuple[Statement, Statement | None]:
-    return node.then, node.otherwise
 
 
 def _flattened(block: tree.Block) -> list[Statement]:

@@ -108,8 +108,7 @@ class _Run:
         self.by_mark: dict[int, list[TraceEvent]] = defaultdict(list)
         for event in self.events:
             self.by_mark[event.mark].append(event)
-        has_passed = record.is_normal and not record.status
-        self.is_whole = has_passed and all(event.state >= 0 for event in self.events)
+        self.is_whole = record.has_passed and all(event.state >= 0 for event in self.events)
 
     def value(self, event: TraceEvent) -> Value:
         reader = StateReader(self.record.states, event.state)

@@ -10,7 +10,15 @@ from testlab.c.source import encode
 from testlab.c.types import Array, Integer, Pointer, Real, Record, Type
 from testlab.programs.c_writing.literals import declaration, is_zero, literal, string
 from testlab.suites.matching import TOLERANCE, tolerance_for
-from testlab.suites.values import FREED, UNSET, StaticArray, element_of, is_text
+from testlab.suites.values import (
+    FREED,
+    UNSET,
+    StaticArray,
+    element_of,
+    is_text,
+    is_unset,
+    scalars_in,
+)
 
 INDENT = "    "
 _FEW = 3  # values, which are checked one by one
@@ -154,9 +162,10 @@ class Checks:
 
     def elements(self, actual: str, items: list[Any], element: Type) -> list[str]:
         """A few are checked one by one, and many against a table."""
-        while items and _is_unset(items[-1]):
+        while items and is_unset(items[-1]):
             items = items[:-1]
-        if _size(items) <= _FEW or len(items) == 1 or not _fit_a_table(items, element):
+        are_few = len(list(scalars_in(items))) <= _FEW
+        if are_few or len(items) == 1 or not _fit_a_table(items, element):
             parts = ((indexed(actual, index), item, element) for index, item in enumerate(items))
             return [line for part in parts for line in self.equal(*part)]
         table, type = self.fresh("expected"), Array(_constant(element), len(items))
@@ -256,19 +265,6 @@ def _as_counted(struct: dict[str, Any], type: Record) -> dict[str, Any]:
     is_spare = isinstance(items, list) and is_zero(items[counts[0] :])
     is_flags = isinstance(items, list) and any(isinstance(item, bool) for item in items)
     return struct | {str(arrays[0]): items[: counts[0]]} if is_spare and not is_flags else struct
-
-
-def _size(value: Any) -> int:
-    """How many numbers and strings it holds."""
-    if isinstance(value, dict | list):
-        return sum(map(_size, value.values() if isinstance(value, dict) else value))
-    return 1
-
-
-def _is_unset(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return all(map(_is_unset, value.values() if isinstance(value, dict) else value))
-    return value is UNSET
 
 
 def _fit_a_table(values: list[Any], type: Type) -> bool:

@@ -88,8 +88,7 @@ def _passing(program: Tested, seen: RowRuns, thorough: Container[str]) -> ShortF
         bodies = {function: rows.body(n, styles[n][0]) for n, function in enumerate(functions)}
         file = frame.file(bodies)
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", LabWarning)
+            with warnings.catch_warnings(action="ignore", category=LabWarning):
                 tests = program.suite(file)
         except CompileError as error:
             if frame.includes_source:
@@ -123,7 +122,7 @@ def _leaks(record: RunRecord) -> bool:
 
 
 def _has_passed(record: RunRecord | None) -> bool:
-    return record is not None and record.is_normal and not record.status
+    return record is not None and record.has_passed
 
 
 def _no_short_form(why: str) -> UnsupportedError:

@@ -8,7 +8,7 @@ from testlab.c import types
 from testlab.c.literals import character
 from testlab.c.source import encode
 from testlab.c.types import Array, Function, Integer, Pointer, Real, Record, Type
-from testlab.suites.values import at_precision, is_char, is_text, zero_of
+from testlab.suites.values import at_precision, is_char, is_text, scalars_in, zero_of
 
 _ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", '"': r"\"", "\\": r"\\"}
 _LIMITS = {
@@ -84,9 +84,7 @@ def _short(items: list[Any], type: Array) -> list[Any]:
 
 
 def is_zero(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return all(map(is_zero, value.values() if isinstance(value, dict) else value))
-    return not value and str(value) != "-0.0"
+    return all(not scalar and str(scalar) != "-0.0" for scalar in scalars_in(value))
 
 
 def _integer(value: Any, type: Integer) -> str:

@@ -13,7 +13,7 @@ from testlab.running.lapses import ABSURD_SIZE, NO_MEMORY, kinds_of
 from testlab.running.result import Result, read_result
 from testlab.suites.calls import Test
 from testlab.suites.matching import matches
-from testlab.suites.values import element_of, is_text
+from testlab.suites.values import element_of, is_text, scalars_in
 from testlab.suites.variables import ERROR_WRITERS, PRINTERS
 from testlab.support.errors import OriginalFailsError
 
@@ -97,10 +97,7 @@ class RowRuns:
 
 
 def _text_sizes(value: Any) -> list[int]:
-    if isinstance(value, dict | list):
-        parts = value.values() if isinstance(value, dict) else value
-        return [size for part in parts for size in _text_sizes(part)]
-    return [len(encode(value))] if isinstance(value, str) else []
+    return [len(encode(text)) for text in scalars_in(value) if isinstance(text, str)]
 
 
 def _is_same(before: Any, after: Any, type: Type) -> bool:
@@ -141,7 +138,7 @@ def _runs(program: Tested, tests: Sequence[Test]) -> Iterator[ObservedRun]:
     for test, (record, again) in zip(tests, program.runner.record_twice(tests), strict=True):
         result = read_result(record, test, interface, program.sources)
         problem = result.reason
-        if record.is_normal or record.is_abort:
+        if record.has_ended:
             problem = missed(program.runner.target, test, result) or ""
         if not problem and record.behaviour != again.behaviour:
             problem = "differed between two runs, as it may with the time or an address"

@@ -11,11 +11,11 @@ from markupsafe import Markup
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser, math_to_image
 
+from testlab.suites.failing import COLOUR
 from testlab.views.common.listings import highlighted
 from testlab.views.common.templates import Template, code
 
 MARK = Markup('<meta name="generator" content="testlab">')  # tells our pages from the user's own
-_TERMINAL_COLOUR = r"\x1b\[[\d;]*m"
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _HTML = Template("views/reports/site.html")
 
@@ -68,7 +68,7 @@ def _output(output: Any) -> Markup:
     if _WIDGET in data:  # one without a picture, such as a progress bar
         return Markup()
     text = output.get("text") or "\n".join(output.get("traceback", []))
-    return _HTML.text_output(label or re.sub(_TERMINAL_COLOUR, "", text))
+    return _HTML.text_output(label or COLOUR.sub("", text))
 
 
 def _formula(tex: str) -> Markup:

@@ -57,9 +57,7 @@ class Draft:
         self.warnings: list[str] = []
         self.is_behind = False  # the text does not compile, so the matrix is of an older one
         self._ran = dict(self.texts)
-        self._restored: set[str] = (
-            set()
-        )  # the files that came back, and that the cell does not give
+        self._restored: set[str] = set()  # files from saved work, which the cell does not give
         self.added: dict[str, str] = {}  # the texts as `add_tests` last gave them
         if more:
             self.add_tests(more)

@@ -1,7 +1,7 @@
 """The workbench: edit a suite, and watch the score and the survivors follow."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ import traitlets
 
 from testlab.mutation.engines import ENGINES
 from testlab.mutation.explaining.explanation import Explanation
-from testlab.mutation.matrix import KillMatrix
+from testlab.mutation.matrix import KillMatrix, OneOrMore
 from testlab.mutation.mutant import Mutant
 from testlab.programs.graphs import graph
 from testlab.suites.suite import Suite
@@ -38,8 +38,6 @@ from testlab.views.workbench.work import TypedTest
 
 if TYPE_CHECKING:
     from testlab.generation.outcome import Goals
-
-Chosen = Mutant | str | Iterable[Mutant | str]
 
 
 def _prepared_sheet(matrix: KillMatrix, more: Suite, rows: Sequence[TypedTest]) -> Sheet:
@@ -155,11 +153,11 @@ class Workbench(Explorer):
         self._sheet.add_tests(suite)
         self._update(f"Added {count(len(suite), 'test')}")
 
-    def mark_equivalent(self, mutants: Chosen) -> None:
+    def mark_equivalent(self, mutants: OneOrMore) -> None:
         """Take mutants that you judge no test could kill out of the score."""
         self._take_marks(self.matrix.mark_equivalent(mutants), "Marked {} equivalent")
 
-    def unmark(self, mutants: Chosen) -> None:
+    def unmark(self, mutants: OneOrMore) -> None:
         self._take_marks(self.matrix.unmark(mutants), "Unmarked {}")
 
     def kill_or_prove(self) -> "Goals":

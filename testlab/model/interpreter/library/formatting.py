@@ -25,9 +25,7 @@ class _Printout:
     start: Address
     size: Number  # an `unsigned long`
     length: Number = 0  # of the text so far, with what did not fit
-    strings: list[tuple[Address, Number]] = field(
-        default_factory=list
-    )  # copied, with their lengths
+    strings: list[tuple[Address, Number]] = field(default_factory=list)  # copied, with lengths
 
     def put(self, index: Number, character: Number, condition: Truth = True) -> None:
         """Write a character if it leaves room for the NUL."""

@@ -23,8 +23,9 @@ class Probe:
     >>> import testlab as tl
     >>> from testlab.running.runner import Runner
     >>> program = tl.from_source("int sum_to(int n) { return n ? n + sum_to(n - 1) : 0; }")
-    >>> (log,) = Runner(program, [Returns()]).logs(program.suite([3]))
-    >>> [entry.value for entry in log]
+    >>> runner = Runner(program, [Returns()])
+    >>> (run,) = runner.record(program.suite([3]))
+    >>> [entry.value for entry in runner.executable.log.read(run.events)]
     [0, 1, 3, 6]
 
     Start each name that you declare in C with `testlab_`, so that it cannot hide the program's.
