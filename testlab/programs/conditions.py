@@ -59,11 +59,8 @@ class Scope:
 
     def variables(self) -> Iterator[str]:
         for name in sorted({"result"}.union(*(unit.names for unit in self.program.units))):
-            if (
-                (symbol := self.find(name))
-                and symbol.kind == "variable"
-                and symbol.start != tree.LIBRARY
-            ):
+            symbol = self.find(name)
+            if symbol and symbol.kind == "variable" and symbol.start != tree.LIBRARY:
                 yield name
 
 

@@ -14,7 +14,6 @@ from testlab.generation.search.stages import ConfirmedTest, Guess, Hunt, Solve, 
 from testlab.generation.spin import verifier as spin
 from testlab.model.checker import Confirm, Model
 from testlab.model.events import Conclusion, Runs
-from testlab.model.interpreter import code
 from testlab.model.terms import Truth, negation
 from testlab.suites.calls import Test
 
@@ -62,7 +61,7 @@ class FormulaHunt(Hunt[Formula]):
         if not self.program.interface.is_main:
             # Any number of calls may come before a run, so it starts from any state.
             labels = model.code.labels
-            keys = set(map(code.key, changeable(self.program.units)))
+            keys = {symbol.key for symbol in changeable(self.program.units)}
             model.callers.free |= {labels[key] for key in keys & labels.keys()}
 
     def open_goals(self) -> Iterator[Formula]:

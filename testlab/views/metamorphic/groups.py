@@ -95,9 +95,8 @@ class GroupsView(Pictured, ipywidgets.VBox):  # type: ignore[misc]
         with self._graph.hold_sync():
             self._graph.function = self.groups.paths.function
             chosen = self._owners.get(self.selected)
-            self._graph.select(
-                chosen.prefix.flow_nodes[-1:] if chosen else []
-            )  # brings it into view
+            end = chosen.prefix.flow_nodes[-1:] if chosen else []
+            self._graph.select(end)  # which brings it into view
             self._graph.draw()
 
     def _marks(self, flow: FlowGraph) -> Layer:
