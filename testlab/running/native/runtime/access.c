@@ -177,18 +177,30 @@ BUSY void *testlab_read_at(int how, const volatile void *base, const volatile vo
     return testlab_use(how, base, address, size, line);
 }
 
+static inline void *write_at(int how, const volatile void *base, const volatile void *address,
+                             size_t size, int line)
+{
+    struct block *block = plainly_holding(base, address, size);
+    if (!block || block->is_constant
+        || (how & TESTLAB_READ && is_unset_byte((char *)address + size - 1)))
+        return testlab_use(how, base, address, size, line);
+    if (may_be_unset(block))
+        __builtin_memset(unset + offset_of(address), 0, size);
+    if (block->kind == TESTLAB_ALLOCATED && !(how & TESTLAB_VIEW))
+        block->is_structured = 1;
+    return (void *)address;
+}
+
+/* The compiler makes a copy of that for each usual size. */
 BUSY void *testlab_write_at(int how, const volatile void *base, const volatile void *address,
                             unsigned long size, int line)
 {
-    struct block *block = plainly_holding(base, address, size);
-    if (!block || block->is_constant || (size != 1 && size != 4 && size != 8)
-        || (how & TESTLAB_READ && is_unset_byte((char *)address + size - 1)))
-        return testlab_use(how, base, address, size, line);
-    char *marks = unset + offset_of(address);
-    if (may_be_unset(block))
-        size == 1 ? memset(marks, 0, 1) : size == 4 ? memset(marks, 0, 4) : memset(marks, 0, 8);
-    block->is_structured |= block->kind == TESTLAB_ALLOCATED && !(how & TESTLAB_VIEW);
-    return (void *)address;
+    if (size == 8)
+        return write_at(how, base, address, 8, line);
+    if (size == 4)
+        return write_at(how, base, address, 4, line);
+    return size == 1 ? write_at(how, base, address, 1, line)
+                     : testlab_use(how, base, address, size, line);
 }
 
 /* A pointer that left its object's room could pass for a pointer to another. C defines it only as

@@ -163,54 +163,7 @@ static void check_scanned(struct scan *scan, int assigned)
 #define EIGHT(p) (p)[0], (p)[1], (p)[2], (p)[3], (p)[4], (p)[5], (p)[6], (p)[7]
 #define TARGETS(p) EIGHT(p), EIGHT(p + 8), EIGHT(p + 16), EIGHT(p + 24)
 
-BEGIN_OPTIMISED
-static inline int is_space(char character)
-{
-    return character == ' ' || (character >= '\t' && character <= '\r');
-}
-
-/* A shortcut for a format with only `%d` and spaces, where the text has a short number for each.
-   It gives what follows them, or NULL if the library must do the work. */
-static const char *scan_numbers(const char *at, const char *end, const char *format, int *numbers)
-{
-    enum { MOST_DIGITS = 9 };
-    int count = 0;
-    for (; *format; format++) {
-        while (at < end && is_space(*at))
-            at++;
-        if (at < end && is_space(*format))
-            continue;
-        if (at == end || *format != '%' || *++format != 'd' || count == MOST_CONVERSIONS
-            || caller.kinds[count] != 'p')
-            return NULL;
-        int is_negative = *at == '-', value = 0;
-        const char *first = at += is_negative;
-        while (at < end && at - first < MOST_DIGITS && *at >= '0' && *at <= '9')
-            value = 10 * value + *at++ - '0';
-        if (at == first || at == end || at - first == MOST_DIGITS)
-            return NULL;
-        numbers[count++] = is_negative ? -value : value;
-    }
-    return caller.kinds[count] ? NULL : at;
-}
-
-/* How many numbers the shortcut has read. It looks into the stream's own buffer. */
-static int scan_quickly(FILE *stream, const char *text, const char *format, va_list rest)
-{
-    int numbers[MOST_CONVERSIONS], count = 0;
-    if (!caller.kinds || !*caller.kinds)
-        return 0;
-    testlab_string(format);
-    const char *after = text ? scan_numbers(text, strchr(text, 0) + 1, format, numbers) : NULL;
-#ifdef __GLIBC__
-    if (stream && (after = scan_numbers(stream->_IO_read_ptr, stream->_IO_read_end, format, numbers)))
-        stream->_IO_read_ptr = (char *)after;
-#endif
-    for (; after && caller.kinds[count]; count++)
-        memcpy(to_write(va_arg(rest, void *), sizeof(int)), &numbers[count], sizeof(int));
-    return count;
-}
-END_OPTIMISED
+#include "quick_scan.c"
 
 /* From the stream, or else from the text. */
 static int scan_from(FILE *stream, const char *text, const char *format, va_list rest)

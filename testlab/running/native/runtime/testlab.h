@@ -112,7 +112,7 @@ TESTLAB_INLINE void testlab_hand_over(const char **testlab_missing)
     __typeof__(target) testlab_got, *testlab_to; \
     *({ __auto_type testlab_p = root; testlab_b = testlab_p; testlab_to = &path; &testlab_got; }) \
         = call; \
-    testlab_use(TESTLAB_WRITE, testlab_b, testlab_to, sizeof testlab_got, line); \
+    testlab_write_at(TESTLAB_WRITE, testlab_b, testlab_to, sizeof testlab_got, line); \
     *testlab_to = testlab_got; \
     *(__typeof__(testlab_to))testlab_stored(testlab_to, sizeof testlab_got); })
 #define TESTLAB_ADDRESS(root, path, line) ({ \
