@@ -191,16 +191,15 @@ static inline void *write_at(int how, const volatile void *base, const volatile 
     return (void *)address;
 }
 
-/* The compiler makes a copy of that for each usual size. */
+/* The compiler makes a copy of that for each of these sizes. */
 BUSY void *testlab_write_at(int how, const volatile void *base, const volatile void *address,
                             unsigned long size, int line)
 {
-    if (size == 8)
-        return write_at(how, base, address, 8, line);
-    if (size == 4)
-        return write_at(how, base, address, 4, line);
-    return size == 1 ? write_at(how, base, address, 1, line)
-                     : testlab_use(how, base, address, size, line);
+    return size == 8   ? write_at(how, base, address, 8, line)
+           : size == 4 ? write_at(how, base, address, 4, line)
+           : size == 1 ? write_at(how, base, address, 1, line)
+           : size == 2 ? write_at(how, base, address, 2, line)
+                       : testlab_use(how, base, address, size, line);
 }
 
 /* A pointer that left its object's room could pass for a pointer to another. C defines it only as

@@ -100,9 +100,12 @@ unsigned long testlab_strlen(const char *text)
 
 static struct { const char *start, *end; unsigned long deaths; } long_string;
 
-/* A program may work its way through a long string, which is then not measured each time. */
+/* A literal need not be measured, nor a long string through which a program works its way. */
 BUSY char *testlab_string(const char *text)
 {
+    struct block *block = plainly_holding(text, text, 1);
+    if (block && !may_be_unset(block) && !block->start[block->size - 1])
+        return (char *)text;
     int is_inside = long_string.start <= text && text < long_string.end;
     if (is_inside && long_string.deaths == deaths && !*long_string.end)
         return (char *)text;
