@@ -21,14 +21,13 @@ _OVER_BUDGET = Cell.OVER_BUDGET.encode()
 
 def handing_over(judge: Callable[[Batch], Rows], mutants: Mutants, original: Original) -> Rows:
     """`judge` fills the rows with a small budget. The cells that pass it are then run in full."""
-    rows = judge(original.batch_with(_small))
+    rows, batch = judge(original.batch_with(_small)), original.batch
 
-    def alone(ids: list[str]) -> list[bytes]:
-        (mutant,) = (mutants[id] for id in ids)
+    def alone(group: list[str]) -> list[bytes]:
+        mutant = mutants[group[0]]
         runner = Runner(target_of(mutant), options=OPTIONS, uncounted=helper_of(mutant))
         return runner.judge(batch, [Job(rows[mutant.id].replace(_OVER_BUDGET, DUE.encode()))])
 
-    batch = original.batch
     return rows | in_parallel("Compiling", alone, [[id] for id in rows if _OVER_BUDGET in rows[id]])
 
 

@@ -109,9 +109,8 @@ def prepare(mutants: Mutants) -> Built:
 
 def _optimised(held: Mutants, original: Original, rows: Rows) -> Built | None:
     """For long work, the metamutant is built again, with the optimiser and with no flags to set."""
-    if not (
-        optimising.pays(rows, original.records, len(held)) and optimising.is_safe(held.program)
-    ):
+    pays = optimising.pays(rows, original.records, len(held))
+    if not (pays and optimising.is_safe(held.program)):
         return None
     switches, regions, _ = prepare(held)
     probes = [Metamutant(switches), Screen(switches, regions)]

@@ -4,7 +4,15 @@
    is evaluated again under each *follower*. One that gives the leader's value every time would run
    just as the leader does. Those that part from it at the same time and with the same value get one
    *class*, and the first of them later leads the others. A class is only a guess at who will
-   agree, so two that share a number cost time and change no verdict. */
+   agree, so two that share a number cost time and change no verdict.
+
+   One pass through a region goes like this (see `TESTLAB_SCREEN`):
+
+       testlab_enter_region    are there followers left to try?
+       the expression          first under the leader, whose value is kept in `led`
+       testlab_try_again       compare that value with `led`, and switch on the next follower
+       the expression          and so on. A follower that crashes comes back by `leave_follower`
+       the expression          under the leader again, for the value that the run goes on with */
 
 enum { FIRST_CLASS = 128, CLASSES = 128 }; /* in a row, a class stands in place of a `?` */
 static const long CRASHED = LONG_MIN;      /* in place of an outcome's error; no `errno` is that */

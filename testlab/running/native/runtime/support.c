@@ -114,7 +114,8 @@ static int read_all(int file, void *data, size_t size)
     return 1;
 }
 
-__attribute__((__always_inline__)) static inline unsigned long mixed(unsigned long hash, unsigned long word)
+__attribute__((__always_inline__))
+static inline unsigned long mixed(unsigned long hash, unsigned long word)
 {
     hash = (hash ^ word) * 0x9E3779B97F4A7C15ul;
     return hash ^ hash >> 29;
