@@ -1,12 +1,14 @@
 """Shared runs, the early sight of endless loops and the optimiser must each keep every cell."""
 
 import subprocess
+from random import Random
 
 import pytest
 
 import testlab as tl
 from testlab.c.source import File
 from testlab.mutation.engines import schemata
+from testlab.mutation.matrix import run_for_score
 from testlab.mutation.schemata import optimising
 from testlab.programs.original import run_original
 
@@ -142,14 +144,61 @@ NUMBERS = ["", "1 2", "1 2 3 4 5 6\n", "+1 -2 007x", "1-2-3\v\f4 -0-5", "0x1 2",
 NUMBERS += ["1 2 999999999 1 12345678 1234567890123", " " * 8189 + "12345 6 7 8 9 10 "]
 
 
-def test_numbers_are_scanned_as_by_the_library(tmp_path):
-    (tmp_path / "scan.c").write_text(SCANNING)
+SCANNING_REALS = r"""#include <errno.h>
+#include <stdio.h>
+int main(void)
+{
+    char line[200];
+    while (fgets(line, sizeof line, stdin)) {
+        float x = 7; double y = 7; int n = 7;
+        printf("%d ", sscanf(line, "%f", &x));
+        printf("%d ", sscanf(line, "%lf ", &y));
+        printf("%a %a ", x, y);
+        printf("%d ", sscanf(line, "%*s%d%f", &n, &x));
+        printf("%d %a ", n, x);
+        printf("%d ", scanf("%f %lf%*s", &x, &y));
+        printf("%a %a %d %d\n", x, y, errno, getchar());
+    }
+}
+"""
+ODD_REALS = "-0 -0.0 . -. 5. .5 1e3 1.5e 0x1p3 1.2.3 +2.5 inf nan 1,5 16777217 9007199254740993"
+
+
+def reals(seed):
+    draw = Random(seed)
+
+    def word():
+        whole, part = (str(draw.randrange(10 ** draw.randint(1, 9))) for _ in range(2))
+        return draw.choice([whole, f"{whole}.{part}", f"-.0{part}", draw.choice(ODD_REALS.split())])
+
+    return "\n".join(" ".join(word() for _ in range(draw.randint(1, 4))) for _ in range(1000))
+
+
+@pytest.mark.parametrize(
+    ("source", "inputs"),
+    [(SCANNING, NUMBERS), (SCANNING_REALS, [*map(reals, range(10)), "1", "1\n2.5 3.5", "a 1 2"])],
+    ids=["whole", "real"],
+)
+def test_numbers_are_scanned_as_by_the_library(tmp_path, source, inputs):
+    (tmp_path / "scan.c").write_text(source)
     subprocess.run(["gcc", "-w", "scan.c"], cwd=tmp_path, check=True)
     program = tl.load(tmp_path / "scan.c")
-    results = program.results([{"stdin": text} for text in NUMBERS])
-    for text, result in zip(NUMBERS, results, strict=True):
+    results = program.results([{"stdin": text} for text in inputs])
+    for text, result in zip(inputs, results, strict=True):
         own = subprocess.run(tmp_path / "a.out", input=text, capture_output=True, text=True)
         assert result.stdout == own.stdout
+
+
+def test_for_a_score_a_run_ends_once_its_output_is_wrong():
+    program = tl.from_source(rf"""{HEADERS} int f(int n) {{
+        for (int i = 0; i < n; i++) if (i % 3000 < 1) printf("%d\n", i);
+        return 0; }}""")
+    mutants = tl.mutate(program, "ROR,AOR,CRP")
+    whole, score = tl.run(mutants, [9001]), run_for_score(mutants, [9001], skip_failing=False)
+    assert score.killed.ids == whole.killed.ids
+    assert whole.live
+    endless = mutants.where(original="i < n", replacement="1")[0].id
+    assert (whole.rows[endless], score.rows[endless]) == ("T", "K")
 
 
 @pytest.mark.parametrize("tests", [[3000], [3, 3000]])

@@ -90,6 +90,8 @@ RARE static int is_repeating(int line)
     return 0;
 }
 
+static void stop_if_killed(void);
+
 RARE static void give_steps(void)
 {
     if (steps_given >= budget && !is_past_budget) {
@@ -97,6 +99,7 @@ RARE static void give_steps(void)
         most_blocks = areas[HEAP].count + SPARE_BLOCKS + budget;
     }
     if (steps_given >= watch.next) {
+        stop_if_killed();
         watch.until = isolated ? 0 : steps_given + FEWEST_WATCHED + steps_given / 16;
         watch.next = 2 * steps_given + 2 * FEWEST_WATCHED;
         watch.frame = NULL;
