@@ -12,7 +12,8 @@ from testlab.generation.search.random_pool import pool
 from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run
 from testlab.mutation.records import program_from, program_record
-from testlab.mutation.studies.experiment import experiment, named_strategies
+from testlab.mutation.studies.experiment import experiment
+from testlab.mutation.studies.strategies import named_strategies
 from testlab.programs.loading import load
 from testlab.programs.options import BuildOptions
 from testlab.programs.program import Program

@@ -17,7 +17,7 @@ from testlab.programs.program import Program
 from testlab.programs.trace import Recording
 from testlab.running.native.probes.showing import Showing
 from testlab.running.native.probes.tracer import Numbering
-from testlab.running.native.probes.watch import MORE, StateReader
+from testlab.running.native.probes.watch import MORE
 from testlab.running.records import Limits
 from testlab.running.runner import Runner
 from testlab.suites.suite import Suite
@@ -25,7 +25,6 @@ from testlab.suites.values import Unreadable, coerce, element_of, is_text, scala
 
 _LIMITS = Limits(steps=1_000_000)
 _MOST_FILES, _MOST_CALLS = 4, 40
-_HEADER = 4  # numbers before a value, as `testlab_show` in the runtime writes them
 
 
 def seeds_from(module: Module, suite: Suite | None) -> list[Script]:
@@ -62,10 +61,8 @@ def _calls_made(module: Module, program: Program, tests: Suite) -> Iterator[list
             if shown.role == "call":
                 made.append((callee_name(shown.node), []))
             elif shown.role == "look":
-                reader, call = StateReader(record.states, event.state), owners[shown.node]
-                for _ in range(_HEADER):
-                    reader.number()
-                waiting[call][shown.node] = reader.object(shown.type)
+                call = owners[shown.node]
+                waiting[call][shown.node] = shown.value_at(record.states, event.state)
                 if len(waiting[call]) == len(call.arguments):
                     values = waiting.pop(call)
                     made.append((callee_name(call), [values[node] for node in call.arguments]))

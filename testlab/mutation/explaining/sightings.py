@@ -25,7 +25,6 @@ from testlab.suites.c_tests import CTest
 from testlab.suites.values import Value
 
 _WIDTH = 60  # of a value in a sentence
-_HEADER = 4  # numbers before a value, as `testlab_show` in the runtime writes them
 
 
 class Sighting(NamedTuple):
@@ -111,10 +110,7 @@ class _Run:
         self.is_whole = record.has_passed and all(event.state >= 0 for event in self.events)
 
     def value(self, event: TraceEvent) -> Value:
-        reader = StateReader(self.record.states, event.state)
-        for _ in range(_HEADER):
-            reader.number()
-        value: Value = reader.object(self.shown[event.mark].type)
+        value: Value = self.shown[event.mark].value_at(self.record.states, event.state)
         return value
 
     def printed(self, event: TraceEvent) -> bytes:

@@ -5,32 +5,26 @@ mutant. Nothing runs again: one kill matrix answers every trial. A set of mutant
 here, with a bit for each row.
 """
 
-import inspect
-import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Real
 from random import Random
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
-from testlab.mutation.matrix import KillMatrix, run
-from testlab.mutation.mutant import Mutant, Mutants, as_mutants
-from testlab.mutation.sampling import sample
-from testlab.mutation.selective import select
-from testlab.mutation.studies.subsumption import subsumption
+from testlab.mutation.matrix import KillMatrix
+from testlab.mutation.mutant import Mutants
+from testlab.mutation.studies.scoring import Scorer
+from testlab.mutation.studies.strategies import Strategy, named_strategies, picker
 from testlab.suites.suite import Suite
 from testlab.support.arguments import whole
 from testlab.support.displayable import Displayable
 from testlab.support.errors import LabError, unknown
-from testlab.support.set_cover import bitset, bitsets
+from testlab.support.set_cover import bitset
 from testlab.support.system import progress
 from testlab.support.wording import count
 
 if TYPE_CHECKING:
     import pandas
 
-Picker = Callable[[Mutants, int], Iterable[Mutant]]
-Strategy = float | str | Mutants | Picker
 SMALL_POOL = 100  # tests; below this, the result carries a warning
 
 
@@ -76,9 +70,9 @@ def experiment(
     >>> print(table.score["5% sample"] < 1, table.score["all"])
     True 1.0
     """
-    scorer = _Scorer(matrix, faults)
+    scorer = Scorer(matrix, faults)
     named = named_strategies(strategies)
-    pickers = {name: _picker(name, strategy, scorer) for name, strategy in named.items()}
+    pickers = {name: picker(name, strategy, scorer) for name, strategy in named.items()}
     numbers, trials = _seeds(seeds), []
     with progress("Judging", len(numbers), "seeds") as advance:
         for seed in numbers:
@@ -98,123 +92,6 @@ def experiment(
                 trials.append(Trial(name, seed, suite, figures))
             advance(1)
     return Experiment(matrix, scorer.faults, tuple(trials))
-
-
-class _Scorer:
-    """What each test kills and finds, and from that the figures of any suite."""
-
-    def __init__(self, matrix: KillMatrix, faults: Mutants | KillMatrix | None) -> None:
-        dominators = subsumption(matrix).dominators
-        self.matrix, self.faults = matrix, _fault_matrix(matrix, faults)
-        self.rows = {id: row for row, id in enumerate(matrix.mutants.ids)}
-        self.dominators = self.subset(dominators)
-        self.kills = bitsets(matrix.to_numpy().T)
-        self.finds = bitsets(self.faults.to_numpy().T) if self.faults else []
-
-    def subset(self, mutants: Iterable[Mutant]) -> int:
-        return bitset((self.rows[mutant.id] for mutant in mutants), len(self.rows))
-
-    def holds(self, mutant: object) -> bool:
-        if not (isinstance(mutant, Mutant) and mutant.id in self.rows):
-            return False
-        own = self.matrix.mutants[mutant.id]
-        return own is mutant or own.replacement == mutant.replacement
-
-    def figures(self, suite: list[int]) -> dict[str, float]:
-        killed = _union(self.kills, suite)
-        figures = {
-            "tests": len(suite),
-            "score": killed.bit_count() / len(self.matrix.killed),
-            "dominator_score": (killed & self.dominators).bit_count() / self.dominators.bit_count(),
-        }
-        if self.faults:
-            figures["faults_found"] = _union(self.finds, suite).bit_count() / len(self.faults)
-        return figures
-
-
-def _union(sets: list[int], chosen: list[int]) -> int:
-    union = 0
-    for index in chosen:
-        union |= sets[index]
-    return union
-
-
-def _fault_matrix(matrix: KillMatrix, faults: object) -> KillMatrix | None:
-    if faults is None:
-        return None
-    versions = faults.mutants if isinstance(faults, KillMatrix) else faults
-    if not (isinstance(versions, Mutants) and versions):
-        shown = reprlib.repr(faults)
-        raise LabError(f"`faults` takes what testlab.faults gives, or its matrix, not {shown}.")
-    if versions.program.source != matrix.mutants.program.source:
-        raise LabError("These faults are versions of another program than the matrix's.")
-    if not isinstance(faults, KillMatrix):
-        return run(versions, matrix.suite)
-    if list(faults.suite) != list(matrix.suite):
-        raise LabError("The faults ran on other tests. Give tl.run(faults, matrix.suite).")
-    return faults
-
-
-def named_strategies(strategies: Any) -> dict[str, Any]:
-    """One strategy, several or a dict of them, each under its name."""
-    if isinstance(strategies, Mapping):
-        named = {str(name): strategy for name, strategy in strategies.items()}
-    else:
-        is_one = isinstance(strategies, str | Mutants | KillMatrix)
-        given = (
-            list(strategies) if isinstance(strategies, Iterable) and not is_one else [strategies]
-        )
-        if given and all(isinstance(item, Mutant) for item in given):
-            given = [as_mutants(given)]
-        named = {_name(strategy): strategy for strategy in given}
-        if len(named) < len(given):
-            raise LabError('Two strategies have the same name. Name them: {"mine": ..., ...}.')
-    if not named:
-        raise LabError('There is no strategy to judge. Give some, such as [0.1, "sufficient"].')
-    return named
-
-
-def _name(strategy: object) -> str:
-    if isinstance(strategy, Real):
-        return f"{100 * float(strategy):.4g}% sample"
-    if isinstance(strategy, Mutants):
-        return f"{len(strategy):,} chosen"
-    return str(getattr(strategy, "__name__", strategy)).replace("<lambda>", "your own")
-
-
-def _picker(name: str, strategy: Any, scorer: _Scorer) -> Callable[[int], int]:
-    """A function from a seed to the strategy's subset."""
-    mutants = scorer.matrix.mutants
-
-    def checked(picked: Any) -> int:
-        items = list(picked) if isinstance(picked, Iterable) else [picked]
-        if strangers := [item for item in items if not scorer.holds(item)]:
-            shown = reprlib.repr(strangers[0])
-            raise LabError(f"The strategy {name!r} must pick the matrix's mutants, not {shown}.")
-        if not items:
-            raise LabError(f"The strategy {name!r} picked no mutants. It needs at least one.")
-        return scorer.subset(items)
-
-    if isinstance(strategy, Real):
-        return lambda seed: scorer.subset(sample(mutants, cast(float, strategy), seed=seed))
-    if callable(strategy) and not isinstance(strategy, Mutant):
-        try:
-            inspect.signature(strategy).bind(mutants, 0)
-        except TypeError:
-            raise LabError(f"The strategy {name!r} must take (mutants, seed).") from None
-        return lambda seed: checked(strategy(mutants, seed))
-    if isinstance(strategy, str):
-        try:
-            strategy = select(mutants, strategy)
-        except LabError as error:
-            raise LabError(f"The strategy {name!r} cannot be used. {error}") from None
-    elif isinstance(strategy, KillMatrix) or not isinstance(strategy, Iterable | Mutant):
-        raise LabError(
-            "A strategy is a rate, names of operators, some mutants or a function of "
-            f"(mutants, seed), and not {reprlib.repr(strategy)}."
-        )
-    fixed = checked(strategy)
-    return lambda _: fixed
 
 
 def _seeds(seeds: int | Iterable[int]) -> list[int]:

@@ -1,7 +1,7 @@
 """A probe that shows what a test gets from the code under test, and what it looks at."""
 
 from collections.abc import Container, Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from testlab.c import tree, types
 from testlab.c.tree import Expression, FunctionDefinition, Node, Symbol
@@ -11,6 +11,7 @@ from testlab.running.native.instrumenter.writer import UnitWriter
 from testlab.running.native.probes import watch
 from testlab.running.native.probes.probe import Probe
 
+_HEADER = 4  # numbers before a value, as `testlab_show` in the runtime writes them
 Role = Literal["look", "result", "variable", "parameter", "call", "errors"]
 _OF_STREAMS = {"call": "FILES", "errors": "ERRORS"}
 _ADDRESS = Pointer(types.VOID)
@@ -23,6 +24,12 @@ class Shown(NamedTuple):
     node: Node
     type: Type
     name: str = ""  # of a variable or a parameter
+
+    def value_at(self, states: bytes, position: int) -> Any:
+        reader = watch.StateReader(states, position)
+        for _ in range(_HEADER):
+            reader.number()
+        return reader.object(self.type)
 
 
 class Showing(Probe):
