@@ -137,9 +137,7 @@ def _complete(
 
     if partly_known := [mutant for mutant in held if rows[mutant.id] != unknown]:
         rows |= _with_gaps_filled(run, partly_known, rows, original)
-    if looping := [
-        mutant for mutant in held if rows[mutant.id] == unknown and mutant.id in endless
-    ]:
+    if looping := [mutant for mutant in held.only(endless) if rows[mutant.id] == unknown]:
         rows |= _still_endless(run, looping, endless, original)
     if rest := [mutant for mutant in held if rows[mutant.id] == unknown]:
         rows |= run(original, rest)
@@ -167,7 +165,7 @@ def _with_gaps_filled(
 
 
 def _merged(row: str, tests: list[int], cells: str) -> str:
-    """The row with new cells for some tests. All is due if those may sway the other tests' cells."""
+    """The row with new cells for some tests. All is due if those may sway the other cells."""
     merged = list(row)
     for position, cell in zip(tests, cells, strict=True):
         merged[position] = cell
