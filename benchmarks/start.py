@@ -3,7 +3,8 @@
     python benchmarks/start.py OLDER [--runs N]
 
 The two take turns, so that a busy machine slows both alike. Compiled code may come from the
-cache, but the cells of an earlier run never do.
+cache. This checkout is timed without the cells of an earlier run, and then again with them, as
+when a user repeats the command.
 """
 
 import argparse
@@ -27,13 +28,20 @@ def processor_seconds() -> float:
 
 def timed(checkout: Path, cache: Path) -> tuple[float, float]:
     """The seconds of one command, by the clock and of the processors."""
-    shutil.rmtree(cache / "testlab/cells", ignore_errors=True)
     environment = {**os.environ, "PYTHONPATH": str(checkout), "XDG_CACHE_HOME": str(cache)}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     command = [sys.executable, "-m", "testlab", "run", "triangle"]
     start, used = time.perf_counter(), processor_seconds()
     subprocess.run(command, cwd=cache, env=environment, capture_output=True, check=True)
     return time.perf_counter() - start, processor_seconds() - used
+
+
+def turn(older: Path, cache: Path) -> list[tuple[float, float]]:
+    times = []
+    for checkout in (older, ROOT):
+        shutil.rmtree(cache / "testlab/cells", ignore_errors=True)
+        times.append(timed(checkout, cache))
+    return [*times, timed(ROOT, cache)]
 
 
 def main() -> None:
@@ -45,14 +53,14 @@ def main() -> None:
         parser.error(f"{options.older} is not a checkout of testlab")
     if options.runs < 1:
         parser.error("--runs must be at least 1")
-    checkouts = options.older.resolve(), ROOT
     with tempfile.TemporaryDirectory() as cache:
-        turns = [[timed(one, Path(cache)) for one in checkouts] for _ in range(options.runs + 1)]
-    older, own = zip(*turns[1:], strict=True)  # the first turn fills the cache
-    print(f"{f'median of {options.runs}':<16}{'older':>8}{'this':>8}{'ratio':>8}")
+        turns = [turn(options.older.resolve(), Path(cache)) for _ in range(options.runs + 1)]
+    ways = list(zip(*turns[1:], strict=True))  # the first turn fills the cache
+    print(f"{f'median of {options.runs}':<16}   older    this   ratio   again   ratio")
     for column, name in enumerate(("seconds", "processor time")):
-        before, now = (median(run[column] for run in runs) for runs in (older, own))
-        print(f"{name:<16}{before:>8.3f}{now:>8.3f}{now / before:>8.2f}")
+        before, *own = (median(run[column] for run in runs) for runs in ways)
+        figures = "".join(f"{now:>8.3f}{now / before:>8.2f}" for now in own)
+        print(f"{name:<16}{before:>8.3f}{figures}")
 
 
 if __name__ == "__main__":
