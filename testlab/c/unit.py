@@ -18,7 +18,7 @@ from testlab.c.scopes import Scopes
 from testlab.c.source import File, Sources, Span
 from testlab.c.tree import Declaration, FunctionDefinition, Node
 from testlab.support.errors import CompileError, UnsupportedError
-from testlab.support.system import Scratch, Threads
+from testlab.support.system import Scratch, Threads, cores
 
 MAX_DEPTH = 400
 # Each level of a tree costs the parser and the printer about twenty Python frames.
@@ -68,9 +68,10 @@ def translate(sources: Sources, known: Sequence[Unit] = ()) -> tuple[Unit, ...]:
     own = classroom.own_names(sources) if known else set()
     units = {unit.file: unit for unit in known if own.isdisjoint(unit.macros.bodies)}
     new = [file for file in sources.units if file not in units]
-    with Scratch() as scratch, Threads() as pool:
+    with Scratch() as scratch, Threads(2) as pool:
         folder = sources.write(scratch)
         checks = {file: pool.submit(standards.standard_for, sources, file, folder) for file in new}
+        pool.submit(cores)  # it is slow at first, and we only wait for the compiler now
         units |= {file: _read_checked(sources, file, folder, checks[file]) for file in new}
     return tuple(units[file] for file in sources.units)
 
