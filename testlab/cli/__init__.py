@@ -55,6 +55,7 @@ def cli() -> None:
 
 def main() -> None:
     gc.set_threshold(200_000)  # modules, trees and mutants last as long as the command
+    sys.setswitchinterval(0.0002)  # so that a thread whose compiler is done soon starts the next
     # Leaving by an exception stops the workers and removes the scratch folders.
     for name in ("SIGTERM", "SIGHUP"):
         signal.signal(getattr(signal, name, signal.SIGTERM), lambda n, _: sys.exit(128 + n))

@@ -1,7 +1,7 @@
 """The commands `mutants` and `run`."""
 
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import click
@@ -13,7 +13,10 @@ from testlab.cli.outputs import check_outputs
 from testlab.mutation.engines import ENGINES
 from testlab.mutation.matrix import run_for_score, run_reusing
 from testlab.mutation.table import POINTS
+from testlab.programs.c_tests.mains import NoTestsError
+from testlab.programs.c_tests.reading import files_of_tests
 from testlab.support.cache import keeping_builds
+from testlab.support.system import Threads
 from testlab.views.reports.report import report as save_report
 from testlab.views.reports.report import report_path
 
@@ -98,7 +101,7 @@ def run(
         with keeping:
             loaded = load(program, entry=entry, outputs=outputs, tolerance=tolerance, **flags)
             check_outputs(written, (), loaded.tests_file)  # a subject's own suite
-            suite, made = own_suite(loaded, tests), tl.mutate(loaded, operators)
+            suite, made = _suite_and_mutants(loaded, tests, operators)
             if shows_cells or (engine, compare) != ("schemata", "output"):
                 matrix = (tl.run if fresh else run_reusing)(
                     made, suite, engine=engine, compare=compare, skip_failing=skip_failing
@@ -133,3 +136,19 @@ def run(
     if min_score is not None and matrix.score < min_score:
         click.echo(f"The score {matrix.score:.4f} is below the minimum of {min_score:g}.", err=True)
         sys.exit(1)
+
+
+def _suite_and_mutants(
+    program: tl.Program, tests: str | None, operators: str
+) -> tuple[tl.Suite, tl.Mutants]:
+    """Tests in C must be compiled to be told apart, so we mutate while the compiler works."""
+    given = (program.tests_file or program.c_tests) if tests is None else tests
+    files = files_of_tests(given, program.sources)
+    if not files:
+        return own_suite(program, tests), tl.mutate(program, operators)
+    with suppress(NoTestsError):  # the suite reports that
+        program.test_program(files[0])  # reading is Python's work, and would only compete
+    with Threads(1) as pool:
+        suite = pool.submit(program.suite, files)
+        mutants = tl.mutate(program, operators)
+        return suite.result(), mutants

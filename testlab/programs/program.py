@@ -10,7 +10,7 @@ from testlab.c import libc
 from testlab.c.source import Sources, is_file, printable
 from testlab.c.unit import Unit
 from testlab.programs.c_tests.mains import with_main
-from testlab.programs.c_tests.reading import read_c_tests
+from testlab.programs.c_tests.reading import files_of_tests, read_c_tests
 from testlab.programs.c_tests.survey import Survey
 from testlab.programs.gathering import Gatherer, own_files
 from testlab.programs.roles import no_tests
@@ -115,8 +115,8 @@ class Program(Target, Displayable):
             is_empty = self.is_module and not given
             if is_empty or any(isinstance(test, CTest) for test in given):
                 return of_c_tests(self.interface, given, self.suite)
-        if found := read_c_tests(tests, self.sources, self._columns):
-            return of_c_tests(self.interface, found, self.suite)
+        if files := files_of_tests(tests, self.sources):
+            return of_c_tests(self.interface, read_c_tests(files, self._columns), self.suite)
         if (
             self.is_module
             and isinstance(tests, str | Path)

@@ -99,3 +99,24 @@ def test_doctor(run, monkeypatch):
     done = run("doctor")
     assert done.returncode == 2
     assert "FAILED C compiler" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("broken.c", "broken.c:3"), ("lost.c", "no file of tests")]
+)
+def test_a_bad_file_of_tests_is_refused_before_any_mutant_is_made(run, name, words):
+    done = run(f"run half.c --tests {name} --operators NONE")
+    assert done.returncode == 2
+    assert words in done.stderr
+
+
+def test_a_first_file_without_tests_is_only_a_warning(run, tmp_path):
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests/test_a.c").write_text("int unused;\n")
+    (tmp_path / "tests/test_b.c").write_text(
+        "#include <assert.h>\nint half(int);\nvoid test_half(void) { assert(half(4) == 2); }\n"
+    )
+    done = run("run half.c --tests tests --operators AOR --json")
+    assert "test_a.c has no test" in done.stderr
+    result = json.loads(done.stdout)
+    assert (result["tests"], result["score"]) == (["test_half"], 4 / 6)

@@ -18,10 +18,8 @@ _OF_ROWS = (".in", ".args")  # a folder with such a file holds rows
 _NAMED_AS_TESTS = re.compile("(?i)test|check|spec")
 
 
-def read_c_tests(
-    tests: object, sources: Sources, columns: Callable[[TestFile], list[CTest]]
-) -> list[CTest]:
-    """There are none if `tests` means rows. `columns` finds the tests of one file."""
+def files_of_tests(tests: object, sources: Sources) -> list[TestFile]:
+    """Those that make a test program each. There are none if `tests` means rows."""
     items: Sequence[Any] = tests if isinstance(tests, list | tuple) else [tests]
     if not all(isinstance(item, str | os.PathLike | File | TestFile) for item in items):
         return []
@@ -32,7 +30,11 @@ def read_c_tests(
         return []
     files = list(dict.fromkeys(file for files in given for file in files))
     parts = {name for file in files for name in _parts(file)}
-    files = [file for file in files if file.name not in parts] or files[:1]
+    return [file for file in files if file.name not in parts] or files[:1]
+
+
+def read_c_tests(files: list[TestFile], columns: Callable[[TestFile], list[CTest]]) -> list[CTest]:
+    """`columns` finds the tests of one file."""
     found: list[list[CTest]] = []
     problems = []
     with Threads() as pool, progress("Reading", len(files), "test files") as advance:
