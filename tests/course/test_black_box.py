@@ -11,7 +11,8 @@ from testlab.course.assignments.key import read_key
 from testlab.course.assignments.marking import Answer, as_text, mark, subject_of
 from testlab.course.assignments.outline import outline_of, public_headers
 from testlab.course.assignments.plan import parse_plan
-from testlab.course.assignments.tasks.expecting import part_of
+from testlab.course.assignments.subject import Subject
+from testlab.course.assignments.tasks.expecting import part_of, row_failings
 from testlab.support.errors import LabError, LabWarning
 
 METER = Path(__file__).parents[1] / "stored/assignment-2-black-box"
@@ -174,6 +175,32 @@ ORIGINAL = LARGER.format("Two numbers: ", "Larger: ", "a > b ? a : b")
 def test_versions_that_every_test_exposes_get_a_warning(tmp_path):
     with pytest.warns(LabWarning, match="Every test exposes these.*right.*`output`"):
         built(tmp_path, ORIGINAL, "", 'versions = "versions"', STUDENTS)
+
+
+HALF = """#include <stdio.h>
+int main(void) {{ int n = 0; scanf("%d", &n);
+    if (n {} 0) puts("{}"); else printf("half: %d\\n", n / {}); }}
+"""
+
+
+@pytest.mark.parametrize("part", ["numbers", r"half: (\d+)"])
+def test_an_output_with_none_of_the_part_is_right(tmp_path, part):
+    versions = {
+        "versions/zero.c": HALF.format("<=", "Invalid", 2),
+        "versions/third.c": HALF.format("<", "No good", 3),
+    }
+    task = f"versions = 'versions'\noutput = '{part}'"
+    key = built(tmp_path, HALF.format("<", "Invalid", 2), "black_box = true", task, versions)
+    rows = ("-1,Invalid", "-1,Invalid\n0,0\n6,half: 3", "0,0\n6,3\n-1,5")
+    found = [marked(key, f"stdin,expected\n{text}\n") for text in rows]
+    assert [(one.points, len(one.mark.wrong)) for one in found] == [(0, 0), (100, 0), (90, 1)]
+
+
+def test_a_row_may_expect_an_abort_where_only_a_part_matters():
+    source = "#include <stdio.h>\n#include <stdlib.h>\nint main(void) { getchar(); abort(); }"
+    program = tl.from_source(source)
+    tests = program.suite([{"stdin": "1", "status": "abort"}])
+    assert row_failings(Subject(program, "", 1000), tests, [], "numbers").wrong == {}
 
 
 def test_a_prompt_is_no_fault_if_only_the_result_matters(tmp_path):

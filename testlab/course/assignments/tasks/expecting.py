@@ -1,7 +1,7 @@
 """Judge rows by what they expect and by nothing else, in the part of the output that matters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from testlab.course.assignments.failings import ENOUGH_TO_GUESS, Failings
@@ -33,18 +33,48 @@ def part_of(output: str, part: str) -> str:
 
 
 def row_failings(subject: Subject, tests: Sequence[Test], versions: Mutants, part: str) -> Failings:
+    tests = narrowed(subject, tests, part)
     failing = {version.id: set(failures(subject, tests, version, part)) for version in versions}
     wrong = failures(subject, tests, None, part)
-    expected = [(test.name in wrong, repr(call.expected)) for test in tests for call in test.calls]
-    right = {value for is_wrong, value in expected if not is_wrong}
-    is_guess = len(tests) >= ENOUGH_TO_GUESS and len(right) == 1 and (True, *right) in expected
-    return Failings([test.name for test in tests], wrong, failing, [], is_guess=is_guess)
+    names = [test.name for test in tests]
+    return Failings(names, wrong, failing, [], is_guess=_is_guess(tests, wrong))
+
+
+def _is_guess(tests: Sequence[Test], wrong: Collection[str]) -> bool:
+    """Whether all the right tests expect one result, and a wrong test expects it too."""
+    of_right, of_wrong = set[str](), set[str]()
+    for test in tests:
+        expected = of_wrong if test.name in wrong else of_right
+        expected.update(repr(call.expected) for call in test.calls)
+    return len(tests) >= ENOUGH_TO_GUESS and len(of_right) == 1 and of_right <= of_wrong
+
+
+def narrowed(subject: Subject, tests: Sequence[Test], part: str) -> Sequence[Test]:
+    """The tests, expecting just the pieces that matter. They may have given a whole output."""
+    if not part:
+        return tests
+    program, found = subject.program, []
+    for test, record in zip(tests, program.runner.record(tests, subject.limits), strict=True):
+        runs = program.result(record, test).calls
+        printed = [str(run.get("stdout", "")).split() for run in runs]
+        calls = []
+        for call in test.calls:
+            expected = dict(call.expected)
+            if program.interface.is_main and not test.expects_abort:
+                expected = {}  # its status, standard error and files do not count
+            if isinstance(text := call.expected.get("stdout"), str):
+                # A text with no match is either an output that has no pieces, or a regex's groups.
+                is_whole = part.lower() in PARTS or text.split() in printed
+                expected["stdout"] = part_of(text, part) or ("" if is_whole else text)
+            calls.append(EntryCall(call.arguments, expected))
+        found.append(Test(test.name, tuple(calls)))
+    return found
 
 
 def failures(
     subject: Subject, tests: Sequence[Test], version: Mutant | None, part: str
 ) -> dict[str, str]:
-    """How each of the tests that fail does so, on a version or on the correct program."""
+    """How each of these narrowed tests fails, if it does, on a version or the correct program."""
     if version:
         steps = max(20 * subject.limits.steps, SPARE_STEPS)  # slow is not wrong
         records = subject.runner_of(version).record(tests, subject.limits._replace(steps=steps))
@@ -62,13 +92,4 @@ def _failure(subject: Subject, test: Test, record: RunRecord, part: str) -> str 
     if part:
         calls = (call | {"stdout": part_of(str(call["stdout"]), part)} for call in result.calls)
         result = replace(result, calls=tuple(calls))
-        test = Test(test.name, tuple(_narrowed(subject, call, part) for call in test.calls))
     return missed(subject.program, test, result)
-
-
-def _narrowed(subject: Subject, call: EntryCall, part: str) -> EntryCall:
-    """A test may expect a whole output, or just the pieces that matter."""
-    expected = {} if subject.program.interface.is_main else dict(call.expected)
-    if isinstance(text := call.expected.get("stdout"), str):
-        expected["stdout"] = part_of(text, part) or text
-    return EntryCall(call.arguments, expected)

@@ -7,7 +7,7 @@ from random import Random
 from testlab.course.assignments.in_c.study import hardest_of, model_in_c
 from testlab.course.assignments.outline import giveaways
 from testlab.course.assignments.study import Study, Witnesses
-from testlab.course.assignments.tasks.expecting import failures
+from testlab.course.assignments.tasks.expecting import failures, narrowed
 from testlab.course.assignments.tasks.killing import (
     Draw,
     draws_in_c,
@@ -96,10 +96,14 @@ class Versions:
         known = (subject.outline if self._is_black_box else subject.program).interface.observed
         for version, tests in found.items():
             stated = [_expecting_only(test, known) for test in tests]
-            failed = failures(subject, stated, version, self._output)
+            failed = self._failures(stated, version)
             if failed:
                 kept[version] = [test for test in stated if test.name in failed]
         return kept
+
+    def _failures(self, tests: Sequence[Test], version: Mutant) -> dict[str, str]:
+        subject, part = self._study.subject, self._output
+        return failures(subject, narrowed(subject, tests, part), version, part)
 
     def _not_free(self, found: Mapping[Mutant, Sequence[object]], tests: int) -> list[Mutant]:
         """A version that every test exposes gives its marks away."""
@@ -113,8 +117,7 @@ class Versions:
 
     def _difference(self, version: Mutant, found: Witnesses, hints: Mapping[str, str]) -> str:
         """A killing test, with what the version does wrong on it."""
-        test = found[version][0]
-        how = failures(self._study.subject, [test], version, self._output) if self._is_own else {}
+        how = self._failures(found[version][:1], version) if self._is_own else {}
         return hints[version.id] + "".join(f", on which it {words}" for words in how.values())
 
     def _renamed(self, made: list[Draw]) -> list[Draw]:
