@@ -201,6 +201,7 @@ def test_the_autograder_keeps_the_key_from_a_spy():
 
 
 def early(tmp_path, level, day=1, earlier=()):
+    """The `earlier` results are all from the first day."""
     task = KEY.parts[0].task.model_copy(update={"feedback": level})
     key = KEY.model_copy(update={"parts": [KEY.parts[0].model_copy(update={"task": task})]})
     (tmp_path / "submission").mkdir(exist_ok=True)
@@ -208,7 +209,10 @@ def early(tmp_path, level, day=1, earlier=()):
     (tmp_path / "submission/faults.c").write_text(HEAD + FIFTY + wrong)
     about = {
         "created_at": f"2030-05-0{day}T14:22:32.365935-07:00",
-        "previous_submissions": [{"results": results} for results in earlier],
+        "previous_submissions": [
+            {"submission_time": "2030-05-01T09:00:00-07:00", "results": results}
+            for results in earlier
+        ],
     }
     (tmp_path / "submission_metadata.json").write_text(json.dumps(about))
     return gradescope.results(key, tmp_path / "submission")
@@ -217,7 +221,6 @@ def early(tmp_path, level, day=1, earlier=()):
 @pytest.mark.parametrize(
     ("level", "said", "unsaid"),
     [
-        ("none", "2 tests will be run", "expose"),
         ("counts", "1 of 4 faulty versions.\nThe correct program fails 1 test", "test_wrong"),
         ("names", "Wrong: test_wrong.\nMissed: keeps-five, ", "Which coins"),
         ("hints", "Hint: Which coins does it keep?", "keeps-five"),
@@ -235,6 +238,20 @@ def test_hints_are_rationed_by_the_day(tmp_path):
     again = early(tmp_path, "hints", earlier=[None, first])
     next_day = early(tmp_path, "hints", 2, [first, again])
     assert [found["output"].count("Hint:") for found in (first, again, next_day)] == [1, 1, 2]
+
+
+def test_only_the_first_submissions_of_a_day_get_feedback(tmp_path, monkeypatch):
+    monkeypatch.setattr(gradescope, "STEADY", 0)
+    third, fourth, next_day = (
+        early(tmp_path, "counts", day, [None] * before) for day, before in [(1, 2), (1, 3), (2, 3)]
+    )
+    assert ["expose" in found["output"] for found in (third, fourth, next_day)] == [
+        True,
+        False,
+        True,
+    ]
+    assert "3 times or more in the last 24 hours" in fourth["output"]
+    assert fourth["tests"] == third["tests"]
 
 
 def test_an_open_module_gets_tasks_in_c(tmp_path):

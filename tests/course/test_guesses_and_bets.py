@@ -1,22 +1,41 @@
 """What a black box does about answers that work out no expected value, and about its own leaks."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import testlab as tl
 from testlab.course.assignments import gradescope
-from testlab.course.assignments.key import read_key
+from testlab.course.assignments.key import key_for, read_key
 from testlab.course.assignments.marking import Answer, mark, subject_of
 from testlab.course.assignments.outline import giveaways, outline_of, public_headers
+from testlab.course.assignments.plan import read_plan
 from testlab.course.assignments.tasks.versions import _rarely_exposed
 from testlab.generation.modules.blind import BlindCalls
 
-KEY = read_key(Path(__file__).parents[1] / "stored/assignment-2-black-box/key.json")
+LAB = Path(__file__).parents[1] / "stored/assignment-2-black-box"
+KEY = read_key(LAB / "key.json")
 HEAD = '#include <assert.h>\n#include "meter.h"\n'
 FIFTY = "meter_insert(50); assert(meter_minutes() == 15);"
 IDLE = "for (int n = 0; n < {}; n++) meter_minutes();"
 in_sandbox = pytest.mark.needs("bubblewrap", "gcc")
+
+
+@pytest.fixture
+def autograder_ends(monkeypatch):
+    """On a pretend clock, each marking takes longer than the last. This lists when they end."""
+    readings, ends = [], []
+
+    def monotonic():
+        readings.append(len(readings) ** 2)
+        return readings[-1]
+
+    def sleep(seconds):
+        ends.append(readings[-1] + seconds - readings[-2])
+
+    monkeypatch.setattr(gradescope, "time", SimpleNamespace(monotonic=monotonic, sleep=sleep))
+    return ends
 
 
 def key_with(model=None, **settings):
@@ -71,7 +90,37 @@ def test_calls_count_in_a_child_too():
 
 
 @in_sandbox
-def test_how_a_run_ends_is_early_feedback_like_any_other(tmp_path):
+def test_by_default_a_student_cannot_tell_whether_a_bet_won(tmp_path, autograder_ends):
+    plan = read_plan(LAB)  # which names no `feedback`
+    key, seen, scores = key_for(plan, LAB, may_change=False), [], []
+    bet = "meter_insert(50); assert(meter_minutes() % 2 == {});"
+    for body in (
+        bet.format(1),
+        bet.format(0),
+        IDLE.format(200) + bet.format(1),
+    ):  # the last is held
+        (tmp_path / "faults.c").write_text(answer(body))
+        found = gradescope.results(key, tmp_path)
+        (test,) = found.pop("tests")
+        assert test["visibility"] == "after_published"
+        seen.append(found)
+        scores.append(test["score"])
+    assert scores == [25, 0, 0]
+    assert seen[0] == seen[1] == seen[2]
+    assert seen[0]["output"] == "faults: 1 test will be run on the hidden versions."
+    assert "score" not in seen[0]
+    assert autograder_ends == [gradescope.STEADY] * 3
+
+
+@in_sandbox
+def test_by_default_a_student_is_told_what_does_not_compile(tmp_path, autograder_ends):
+    (tmp_path / "faults.c").write_text(answer("int n = nonesuch;"))
+    key = key_for(read_plan(LAB), LAB, may_change=False)
+    assert "nonesuch" in gradescope.results(key, tmp_path)["output"]
+
+
+@in_sandbox
+def test_how_a_run_ends_is_early_feedback_like_any_other(tmp_path, autograder_ends):
     def early(minutes, level):
         head = '#include <sys/syscall.h>\nlong raw(long, ...) __asm__("syscall");\n'
         stop = "raw(SYS_kill, raw(SYS_getppid), 9);"

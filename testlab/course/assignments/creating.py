@@ -40,7 +40,7 @@ _COMMENTS = {
     "headers": "The headers that students get. They must not give the program away.",
     "output": 'What is compared, if not all: "numbers", "last number", "last line" or a regex.',
     "penalty": "The share of the points that a test costs if the correct program fails it.",
-    "feedback": "What the autograder says before the deadline: none, counts, names or hints.",
+    "feedback": "Before the deadline: none. With counts, names or hints, students can try guesses.",
     "withhold": "Whether feedback hides the versions, so that they can serve next year.",
     "tests": "Your own tests, which stay hidden. They help to find killing inputs.",
     "assume": 'A C condition that every test must satisfy, such as "n >= 0".',
@@ -66,7 +66,7 @@ _BUNDLED = (
     "program of your own, or change its rules, its tests and its faults."
 )
 # A task's table has these only if they were given.
-_SELDOM_SET = {"target", "partial", "text", "in_c", "hints", "hints_a_day"}
+_SELDOM_SET = {"target", "partial", "text", "in_c", "hints", "hints_a_day", "reports_a_day"}
 _SELDOM_SET |= {"penalty", "feedback", "withhold", "calls"}
 _FOLDERS_OF_HEADER = re.compile(r'(?m)^([ \t]*#[ \t]*include[ \t]*")[^"\n]*/')
 

@@ -1,6 +1,6 @@
 """What a student learns of a hidden task before the deadline, at the level that it sets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from testlab.course.assignments.tasks.faults import FaultsTask
 from testlab.course.assignments.tasks.task import Question, TaskMark
@@ -10,12 +10,24 @@ DAY = 24 * 60 * 60  # seconds
 Unlocked = Mapping[str, float]  # the time at which each version's hint was first given
 
 
+def gets_report(task: FaultsTask, times: Sequence[float], now: float) -> bool:
+    """Whether a submission gets any feedback. `times` are those of the student's earlier ones."""
+    return task.feedback != "none" and sum(now - time < DAY for time in times) < task.reports_a_day
+
+
+def no_report(task: FaultsTask) -> list[str]:
+    if task.feedback == "none":
+        return []
+    return [
+        f"You have handed in {count(task.reports_a_day, 'time')} or more in the last 24 hours, "
+        "so this gets no feedback. It is marked like any other."
+    ]
+
+
 def early_feedback(
     task: FaultsTask, question: Question, mark: TaskMark, earlier: Unlocked, now: float
 ) -> tuple[list[str], Unlocked]:
-    """Its lines, and all the hints that the student now has."""
-    if task.feedback == "none":
-        return [], earlier
+    """The lines of a report, and all the hints that the student now has."""
     if not mark.items:  # why it could not be marked
         return [mark.summary], earlier
     missed = [item.id for item in mark.items if not item.is_met]

@@ -3,21 +3,25 @@
 import json
 import re
 import sys
+import time
 import zipfile
 from contextlib import suppress
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from testlab.course.assignments.feedback import Unlocked, early_feedback
+from testlab.course.assignments.feedback import Unlocked, early_feedback, gets_report, no_report
 from testlab.course.assignments.identity import on_gradescope
-from testlab.course.assignments.key import KEY, Key, read_key
-from testlab.course.assignments.marking import as_text, mark, subject_of
+from testlab.course.assignments.in_c.examiner import SECONDS
+from testlab.course.assignments.key import KEY, Key, Part, read_key
+from testlab.course.assignments.marking import Answer, Marked, as_text, mark, subject_of
 from testlab.course.assignments.marks.grading import result_of
 from testlab.course.assignments.reading.submissions import Submission, opened
+from testlab.course.assignments.subject import Subject
 from testlab.course.assignments.tasks.faults import FaultsTask
 
+STEADY = 2 * SECONDS  # for a black box's answer in C: its own limit, and as much for our builds
 _PACKAGE = Path(__file__).parents[2]
 _NOT_NEEDED = ("jupyter", "anywidget", "ipywidgets", "matplotlib", "nbclient", "pygraphviz")
 _SETUP = """\
@@ -91,51 +95,82 @@ def _pins(requirements: list[str]) -> list[str]:
     return sorted(f"{name}=={version}" for name, version in versions.items())
 
 
+class _History(NamedTuple):
+    now: float  # the time of this submission
+    times: list[float]  # of the earlier ones
+    hints: dict[str, Unlocked]  # that those were given, by task
+
+
 def results(key: Key, submission: Path) -> dict[str, Any]:
-    """Students see the self-check at once, and the marks when those are published."""
+    """Students see `output` at once. Gradescope hides the tests and the total until published."""
     with opened(submission) as entries:
         files = [entry for entry in entries if entry.open or entry.problem]
         result = result_of(key, Submission("", entries=files))
-    key, result.variant = on_gradescope(key, submission.parent, result.answers)
-    subject, tests = subject_of(key), []
-    now, hints = _history(submission.parent / "submission_metadata.json")
+    key, variant = on_gradescope(key, submission.parent, result.answers)
+    subject, parts, answers = subject_of(key), key.only(variant).parts, result.answers.by_task
+    history = _history(submission.parent / "submission_metadata.json")
+    # All checks come first, so that no run on a hidden version can have a part in one.
+    checks = [mark(subject, part, answers.get(part.task.name), checks=True) for part in parts]
     visible = [text for texts in result.answers.problems.values() for text in texts]
-    for part in key.only(result.variant).parts:
-        answer = result.answers.by_task.get(part.task.name)
-        visible.append(f"{part.task.name}: {as_text(mark(subject, part, answer, checks=True))}")
-        if part.task.kind == "written":
-            visible.append(f"{part.task.name} has no automatic score. A person gives its points.")
+    tests = []
+    for part, check in zip(parts, checks, strict=True):
+        task, said = part.task, f"{part.task.name}: {as_text(check)}"
+        if task.kind == "written":
+            visible += [said, f"{task.name} has no automatic score. A person gives its points."]
             continue
-        marked = mark(subject, part, answer)
-        if isinstance(task := part.task, FaultsTask):
-            had = hints.get(task.name, {})
-            lines, hints[task.name] = early_feedback(task, part.questions[0], marked.mark, had, now)
-            visible[-1] += "".join(f"\n{line}" for line in lines if line not in visible[-1])
+        marked, lines = _marked(subject, part, answers.get(task.name), history)
+        visible.append("\n".join([said, *(line for line in lines if line not in said)]))
         tests.append(
             {
-                "name": part.task.name,
+                "name": task.name,
                 "score": marked.points,
-                "max_score": part.task.points,
+                "max_score": task.points,
                 "output": as_text(marked),
                 "visibility": "after_published",
             }
         )
-    formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
-    score = {} if tests else {"score": 0}  # Gradescope needs one or the other
-    kept = {"extra_data": {"hints": hints}} if any(hints.values()) else {}
-    return {"output": "\n\n".join(visible), **formats, **score, **kept, "tests": tests}
+    found: dict[str, Any] = {"output": "\n\n".join(visible), "tests": tests}
+    found |= dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
+    if not tests:  # Gradescope needs one or the other
+        found["score"] = 0
+    if any(history.hints.values()):
+        found["extra_data"] = {"hints": history.hints}
+    return found
 
 
-def _history(path: Path) -> tuple[float, dict[str, Unlocked]]:
-    """The time of this submission, and for each task the hints that earlier ones were given."""
+def _marked(
+    subject: Subject, part: Part, answer: Answer | None, history: _History
+) -> tuple[Marked, list[str]]:
+    """The mark, and what the student is told of it now. Any new hint joins the history."""
+    task, start = part.task, time.monotonic()
+    marked = mark(subject, part, answer)
+    if not isinstance(task, FaultsTask):
+        return marked, []
+    if gets_report(task, history.times, history.now):
+        had = history.hints.get(task.name, {})
+        lines, history.hints[task.name] = early_feedback(
+            task, part.questions[0], marked.mark, had, history.now
+        )
+        return marked, lines
+    if task.black_box and answer and answer.name.endswith(".c"):
+        # A test can spend time to tell what it saw, and students see how long we take.
+        time.sleep(max(start + STEADY - time.monotonic(), 0))
+    return marked, no_report(task)
+
+
+def _history(path: Path) -> _History:
     about = json.loads(path.read_bytes()) if path.exists() else {}
-    hints: dict[str, Unlocked] = {}
+    history = _History(_seconds(about.get("created_at")), [], {})
     for earlier in about.get("previous_submissions") or ():
+        history.times.append(_seconds(earlier.get("submission_time")))
         kept = (earlier.get("results") or {}).get("extra_data") or {}
         for task, unlocked in kept.get("hints", {}).items():
-            hints[task] = {**unlocked, **hints.get(task, {})}
-    created = about.get("created_at")
-    return datetime.fromisoformat(created).timestamp() if created else 0, hints
+            history.hints[task] = {**unlocked, **history.hints.get(task, {})}
+    return history
+
+
+def _seconds(stamp: str | None) -> float:
+    return datetime.fromisoformat(stamp).timestamp() if stamp else 0
 
 
 if __name__ == "__main__":

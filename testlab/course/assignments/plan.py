@@ -26,7 +26,7 @@ from testlab.support.wording import clipped
 
 FILE = "assignment.toml"
 COLUMNS = ("student", "total", "max", "status", "variant", "notes", "feedback")  # of grades.csv
-_BLACK_BOX = {"penalty": 0.1, "feedback": "counts", "withhold": True}  # defaults
+_BLACK_BOX = {"penalty": 0.1, "feedback": "none", "withhold": True}  # defaults
 
 
 class Plan(BaseModel):

@@ -34,13 +34,14 @@ class FaultsTask(ExposingTask):
     feedback: Level = "none"  # before the deadline
     withhold: bool = False  # the versions and their killing inputs, after it
     calls: int = Field(100, ge=0, le=MOST_CALLS)  # of a test in C in a black box; 0 for any
+    reports_a_day: int = Field(3, ge=1, le=1000)  # the submissions that get such feedback
     hints_a_day: int = Field(1, ge=1, le=100)
     hints: dict[str, str] = Field(default_factory=dict)  # by version
 
     title = "Find hidden faults"
     tally = "Your tests expose {} faulty versions."
     private: ClassVar = {"versions", "count"}
-    secret: ClassVar = {"hints", "hints_a_day"}
+    secret: ClassVar = {"hints", "hints_a_day", "reports_a_day"}
     formative_if_set: ClassVar = {"in_c", "output", "black_box"}
 
     @field_validator("output")
