@@ -71,6 +71,18 @@ def test_a_row_earns_by_what_it_expects(home, rows, points):
     assert marked(read_key(home / "key.json"), f"age,expected\n{rows}\n").points == points
 
 
+def test_a_dropped_version_keeps_its_name_from_students(home, tmp_path):
+    lab = shutil.copytree(home, tmp_path / "lab")
+    (lab / "adjustments.toml").write_text('[drop]\nfaults = "late-child"')
+    (tmp_path / "class/ann").mkdir(parents=True)
+    (tmp_path / "class/ann/faults.csv").write_text("age,expected\n18,731\n")
+    table = tl.grade(lab, tmp_path / "class", tmp_path / "marks")
+    page = (tmp_path / "marks" / table.feedback["ann"]).read_text()
+    assert table.total["ann"] == 100
+    assert "Dropped for the whole class: version 2." in page
+    assert "late-child" not in page
+
+
 def test_the_hand_out_holds_nothing_of_the_program(home):
     with zipfile.ZipFile(home / "build/handout.zip") as archive:
         text = b" ".join(map(archive.read, archive.namelist())).decode()

@@ -126,7 +126,8 @@ def _started(key: Key, part: Part, folder: Path) -> list[str]:
 def _started_in_c(key: Key, shown: dict[str, Any], name: str, folder: Path) -> list[str]:
     """Write what the tests include, and give a command that builds them."""
     subject, paragraphs = subject_of(key), []
-    outline, program = subject.outline, subject.outline if key.black_box else subject.program
+    outline = subject.outline
+    program = outline if key.black_box else subject.program
     home = folder / PROGRAM / program.sources.base
     for file in outline.sources.headers:
         if not (home / file.name).exists():  # it was written for a program that has none
@@ -144,8 +145,9 @@ def _started_in_c(key: Key, shown: dict[str, Any], name: str, folder: Path) -> l
     command.append(name)
     if _can_be_linked(program, outline):
         files = (file.name for file in program.sources.units + program.sources.support)
-        command += [os.path.relpath(home / file, folder) for file in files if file[-2:] == ".c"]
-        command += [f"{FRAMEWORK}/unity.c"] if starts_with_unity(shown) else []
+        command += [os.path.relpath(home / file, folder) for file in files if file.endswith(".c")]
+        if starts_with_unity(shown):
+            command.append(f"{FRAMEWORK}/unity.c")
         command += [f"-l{library}" for library in dict.fromkeys([*flags.libraries, "m"])]
         command += ["-o", "run-tests"]
     else:

@@ -1,6 +1,6 @@
 """Which of an answer's tests fail on the correct program, and which on each faulty version."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 ENOUGH_TO_GUESS = 5  # tests
@@ -15,13 +15,21 @@ class Failings(NamedTuple):
     calls: Mapping[str, Mapping[str, int]] = {}  # by version, how many each test in C made
     is_guess: bool = False  # whether all the right tests and a wrong one expect the same
 
+    def exposers(self, version: str) -> set[str]:
+        """The tests that fail on a version, and pass on the correct program."""
+        return self.failing[version] - self.wrong.keys()
+
     def exposes(self, version: str) -> bool:
-        return bool(self.failing[version] - self.wrong.keys())
+        return bool(self.exposers(version))
+
+    def without(self, versions: Iterable[str]) -> "Failings":
+        """As if no test failed on these versions."""
+        return self._replace(failing=self.failing | {version: set() for version in versions})
 
     def is_late(self, version: str, most: int) -> bool:
         """Whether the tests that expose a version all make more calls than this on it."""
-        calls, tests = self.calls.get(version, {}), self.failing[version] - self.wrong.keys()
-        return min((calls.get(name, 0) for name in tests), default=0) > most
+        calls = self.calls.get(version, {})
+        return min((calls.get(name, 0) for name in self.exposers(version)), default=0) > most
 
     def defenders(self, version: str) -> list[str]:
         """The wrong tests that pass on a version, and so claim that its fault is right.

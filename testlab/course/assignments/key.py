@@ -56,6 +56,10 @@ class Key(BaseModel):
     def points(self) -> float:
         return round(sum(part.task.points for part in self.parts), 2)
 
+    @property
+    def points_by_task(self) -> dict[str, float]:
+        return {part.task.name: part.task.points for part in self.parts}
+
     def variant_of(self, student: str) -> int:
         return int(digest(plain_id(student)), 16) % (self.variants or 1)
 

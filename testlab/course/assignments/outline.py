@@ -5,7 +5,7 @@ It is all that a black-box hand-out holds, and all that a student's C is compile
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from testlab.c import libc, tree, types
@@ -54,7 +54,7 @@ def outline_of(program: Program, headers: Sequence[str], assume: str = "") -> Pr
     outputs = [name for name in program.interface.outputs if name not in declared]
     missing = [f"{_prototype(f)};" for f in functions if f.name not in (*declared, "main")]
     missing += [_extern(home, name) for name in outputs]
-    needed = list(_needed(program, public, [*map(_prototype, functions), *missing, assume]))
+    needed = _needed(program, public, [*map(_prototype, functions), *missing, assume])
     if missing or needed:
         public.append(_own_header(program, public, [*needed, *missing]))
     variables = [name for name, symbol in declared.items() if symbol.kind == "variable"]
@@ -137,7 +137,7 @@ def _extern(unit: Unit, name: str) -> str:
     raise LabError(f"The output {name} is not declared in {unit.file.name}.")
 
 
-def _needed(program: Program, public: Sequence[File], texts: Sequence[str]) -> Iterator[str]:
+def _needed(program: Program, public: Sequence[File], texts: Sequence[str]) -> list[str]:
     """The macros and types outside the public headers that these texts use, directly or not."""
     private = [file for file in program.sources.files if file not in public]
     offered = [({m[1]}, m[0]) for f in private for m in _MACRO.finditer(without_comments(f.text))]
@@ -146,11 +146,11 @@ def _needed(program: Program, public: Sequence[File], texts: Sequence[str]) -> I
         if item.origin.extent.file in private and (names := _type_names(item, text)):
             offered.append((names, text.rstrip(";") + ";"))
     in_public = {word for file in public for word in _uses(file.text)}  # which may be opaque
-    wanted, before = {word for text in texts for word in _uses(text)} - in_public, -1
-    while len(wanted) > before:
-        before = len(wanted)
-        wanted |= {w for names, text in offered if names & wanted for w in _uses(text)} - in_public
-    return iter(dict.fromkeys(text for names, text in offered if names & wanted))
+    wanted, found = set[str](), list[str]()
+    while new := {word for text in (*texts, *found) for word in _uses(text)} - in_public - wanted:
+        wanted |= new
+        found = [text for names, text in offered if names & wanted]
+    return list(dict.fromkeys(found))
 
 
 def _type_names(item: tree.Declaration, text: str) -> set[str]:
@@ -175,7 +175,8 @@ def _includes(files: Sequence[File]) -> list[str]:
     """The standard headers that give names to types."""
     names = {name for file in files for name, _ in included_names(file.text)}
     typed = ("stdbool.h", "stddef.h", "stdint.h", "inttypes.h", "limits.h", "stdio.h", "time.h")
-    names |= {"stddef.h"} if any("size_t" in file.text for file in files) else set()
+    if any("size_t" in file.text for file in files):
+        names.add("stddef.h")
     return [f"#include <{name}>" for name in (*typed, "sys/types.h", "cs50.h") if name in names]
 
 

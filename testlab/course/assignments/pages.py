@@ -133,9 +133,9 @@ def class_page(
     for result in results:
         if reasons := result.holds:
             held[tuple(reasons)].append(result)
-    sections = (
-        [_HTML.held(sorted(held.items(), key=lambda pair: len(pair[1])), REVIEW)] if held else []
-    )
+    sections = []
+    if held:
+        sections.append(_HTML.held(sorted(held.items(), key=lambda pair: len(pair[1])), REVIEW))
     sections.append(_HTML.decided([*notices, *_rules(results), *_shared_ids(results)]))
     if settled:
         marks = zip(*(result.final_marks for result in settled), strict=True)

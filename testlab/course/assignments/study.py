@@ -78,8 +78,8 @@ class Study:
 
     def _guessed(self, given: Sequence[Test], seed: int) -> Suite:
         with warnings.catch_warnings(action="ignore", category=LabWarning):  # of a small domain
-            size = len(given) + POOL
-            return pool(self.program, size, given, assume=self.subject.assume, seed=seed)
+            wanted = len(given) + POOL
+            return pool(self.program, wanted, given, assume=self.subject.assume, seed=seed)
 
     @cached_property
     def pool(self) -> Suite:
@@ -126,12 +126,11 @@ class Study:
         """Those of the mutants that have any, with the smallest test first."""
         added = matrix.suite[len(self.pool) :]
         unsound = set(added) - set(defined(self.program, added, self.subject.limits))
-        patient = self.subject.limits._replace(steps=20 * self.subject.limits.steps)
 
         def find(mutant: Mutant) -> list[Test]:
             cells = zip(matrix.suite, matrix.rows[mutant.id], strict=True)
             killers = [test for test, cell in cells if cell in _SURE_KILLS and test not in unsound]
-            return sorted(defined(mutant, killers, patient), key=size)
+            return sorted(defined(mutant, killers, self.subject.patient_limits), key=size)
 
         due = [mutant for mutant in mutants if mutant not in self._witnesses]
         with Threads() as threads, progress("Confirming", len(due), "mutants") as advance:

@@ -49,6 +49,7 @@ class Subject:
         self.runner_of = lru_cache(512)(build_alone)
         self.uses_files = program.interface.uses_files
         self.limits = Limits(steps, output=1 << 20, seconds=2)
+        self.patient_limits = self.limits._replace(steps=20 * steps)  # for a mutant
         self._assumption = assumption(program, assume)
         self._mutants = lru_cache(64)(lambda text: mutants_from(program, json.loads(text)))
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from testlab.c.complaints import first_errors
 from testlab.c.source import File, encode, included_names
 from testlab.mutation.matrix import KillMatrix, run_reusing
+from testlab.programs.c_writing.starter import starter
 from testlab.programs.program import Program
 from testlab.suites.c_tests import CTest, TestFile
 from testlab.suites.suite import Suite
@@ -17,23 +18,6 @@ from testlab.support.errors import LabError, LabWarning, OriginalFailsError, Sui
 from testlab.support.system import replacing
 from testlab.views.workbench.merging import merged
 from testlab.views.workbench.work import TypedSuite
-
-STARTER = """\
-#include <assert.h>
-
-{includes}
-
-static void test_first(void)
-{{
-    /* Call a function of the module, and assert what it should give. */
-}}
-
-int main(void)
-{{
-    test_first();
-    return 0;
-}}
-"""
 
 
 class Complaint(NamedTuple):
@@ -174,5 +158,5 @@ class Draft:
 def _starter(program: Program) -> dict[str, str]:
     """A file with one empty test. A module that has no header is included whole."""
     headers = [file for file in program.sources.headers if file.name.endswith(".h")]
-    lines = [f'#include "{file.name}"' for file in headers or [program.entry_file]]
-    return {f"test_{program.name}.c": STARTER.format(includes="\n".join(lines))}
+    names = (file.name for file in headers or [program.entry_file])
+    return {f"test_{program.name}.c": starter(names)}

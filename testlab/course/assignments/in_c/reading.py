@@ -95,14 +95,15 @@ def _sources(outline: Sources, entrant: Entrant) -> tuple[Sources, str]:
         if name == reached[-1]:
             reached += _helpers(theirs, reached, outline)[:1]
     if "unity.c" in reached and "unity_fixture.h" not in reached:  # older Unity needed neither
-        written = " ".join(without_comments(theirs[n]) for n in reached if n[:5] != "unity")
+        written = " ".join(_own_code({name: theirs[name] for name in reached}).values())
         lacked = (name for name in ("setUp", "tearDown") if not re.search(rf"\b{name}\b", written))
         theirs[first] += "".join(f"\nvoid {name}(void) {{}}\n" for name in lacked)
     texts = {n: classroom.in_place_of(n, _INCLUDE.sub(redirected, theirs[n])) for n in reached}
     files = {name: File(posixpath.join(home, name), text) for name, text in texts.items()}
     support = _framework(theirs, reached[1:])
     own = [name for name in reached if name not in support]
-    units = [name for name in own if name == first or (name[-2:] == ".c" and name not in included)]
+    compiled = {name for name in own if name.endswith(".c")} - included
+    units = [name for name in own if name == first or name in compiled]
     added = Sources(
         tuple(files[name] for name in units),
         tuple(files[name] for name in own if name not in units),
@@ -115,12 +116,18 @@ def _sources(outline: Sources, entrant: Entrant) -> tuple[Sources, str]:
 
 def _helpers(texts: Mapping[str, str], reached: list[str], outline: Sources) -> list[str]:
     """Other `.c` files that define a function which these files call and lack, and none of ours."""
-    code = {name: without_comments(text) for name, text in texts.items() if name[:5] != "unity"}
+    code = _own_code(texts)
     own = "\n".join(code.get(name, "") for name in reached)
     taken = {"main", *_DEFINED.findall("\n".join([own, *(file.text for file in outline.units)]))}
     called = set(re.findall(r"\b(\w+)\s*\(", own))
-    offers = {name: set(_DEFINED.findall(code[name])) for name in code if name[-2:] == ".c"}
+    offers = {name: set(_DEFINED.findall(code[name])) for name in code if name.endswith(".c")}
     return [name for name, has in offers.items() if has & called and not has & taken]
+
+
+def _own_code(texts: Mapping[str, str]) -> dict[str, str]:
+    """Without comments, and without Unity's files."""
+    own = (name for name in texts if not name.startswith("unity"))
+    return {name: without_comments(texts[name]) for name in own}
 
 
 def _plain(name: str) -> str:

@@ -151,7 +151,8 @@ class Sandbox:
                 process.communicate(stdin)
             if watchdog.excess:
                 raise LabError(f"The tests were stopped, because they took {watchdog.excess}.")
-            out.seek(0), err.seek(0)
+            out.seek(0)
+            err.seek(0)
             return Completed(command, process.returncode, out.read(), err.read(100_000))
 
 

@@ -39,7 +39,8 @@ from testlab.support.system import Scratch
 _EXPLAINED = 10  # wrong tests
 # The correct program is built in two ways, and half of the versions in each. A test that bets on
 # machine code must then be lucky twice.
-_CORRECT = {"": (), " ": ("-O1",)}
+_PLAIN, _OPTIMISED = "", " "  # in place of ids, so that no version can have them
+_CORRECT = {_PLAIN: (), _OPTIMISED: ("-O1",)}
 _compiled_once = lru_cache(8)(compile_unit)
 
 
@@ -63,16 +64,15 @@ class Lineup:
         self.targets: dict[str, Target] = dict.fromkeys(_CORRECT, program)
         self.targets |= {version.id: target_of(version) for version in versions}
         units = [unit for target in self.targets.values() for unit in target.units]
-        self.library = {name for unit in units for name in unit.external} - libc.defined_names(
-            units
-        )
+        used = {name for unit in units for name in unit.external}
+        self.library = used - libc.defined_names(units)
         self._options = _CORRECT | dict(zip(self.ids, cycle(_CORRECT.values())))
         public = {function.name for unit in self.outline.units for function in unit.functions}
         self.probes = [CallCounter(public, setting.program)]
         self._secret = setting.versions
         self._objects: dict[object, list[Scratch]] = {}
-        starter = Entrant("first.c", {"first.c": "void test_first(void) {}"}, 1)
-        self.failings(starter)
+        # An empty answer, so that a fault of the assignment shows now, and is no student's.
+        self.failings(Entrant("first.c", {"first.c": "void test_first(void) {}"}, 1))
 
     def failings(self, entrant: Entrant) -> Failings:
         reading = read_answer(self.outline, entrant)
@@ -92,10 +92,11 @@ class Lineup:
         failed = set[str]().union(*map(failing.pop, _CORRECT))
         wrong = dict.fromkeys((name for name in names if name in failed), "failed")
         for name in list(wrong)[:_EXPLAINED]:
-            wrong[name] = how_it_failed(runners[""], rows[names.index(name)])
-        needs_order = bool(wrong) and not _failed(["all"], runners[""].record(tests.rows([names])))
-        needs_order &= len(names) > 1
-        is_guess = False
+            wrong[name] = how_it_failed(runners[_PLAIN], rows[names.index(name)])
+        needs_order = is_guess = False
+        if wrong and len(names) > 1:
+            (all_in_order,) = runners[_PLAIN].record(tests.rows([names]))
+            needs_order = _has_passed(all_in_order)
         if wrong and len(names) >= ENOUGH_TO_GUESS:  # the outline's functions all give 0
             not_zero = set(_failed(names, tests.on_outline.record(rows)))
             is_guess = not_zero < wrong.keys()

@@ -99,7 +99,7 @@ def _parsed(path: Path, section: str, lines_above: int) -> dict[str, Any]:
 def _take(found: Adjustments, editions: Editions, table: str, name: str, value: Any) -> None:
     if isinstance(value, dict):
         raise LabError('A name with a point needs quotes, as in "ann.lee" = 7.')
-    most = {part.task.name: part.task.points for part in editions.latest.key.parts}
+    most = editions.latest.key.points_by_task
     kind, _, task = table.partition(".")
     if kind == "late":
         read = look_up("setting", name.lower(), _LATE)

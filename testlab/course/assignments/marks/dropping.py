@@ -41,11 +41,8 @@ def without(key: Key, dropped: Mapping[str, Sequence[str]]) -> Key:
 
 
 def _without(question: Question, dropped: set[str]) -> Question:
-    ids, shown, hidden = (
-        dropped & set(ids_in(question)),
-        dict(question.shown),
-        dict(question.hidden),
-    )
+    ids = dropped & set(ids_in(question))
+    shown, hidden = dict(question.shown), dict(question.hidden)
     if "enough" not in shown:
         hidden["excused"] = sorted(ids.union(question.excused))
     else:  # the model answer's kills set the bar, so it falls by those that are dropped

@@ -28,6 +28,7 @@ from testlab.support.errors import LabError
 
 GRADES, DETAILS = "grades.csv", ".details.json"
 TEXTS = ("status", "notes")
+PAGE = re.compile(r"feedback/[-\w]+\.html")  # as we name them, and no other path
 Row = dict[str, str]
 
 
@@ -101,7 +102,7 @@ class Earlier:
             self.details.students[student] = _from_row(key, row, self.submission(student))
         detail = self.details.students[student]
         result = StudentResult(key, self.submission(student), detail.answers, known=detail.known)
-        if re.fullmatch(r"feedback/[-\w]+\.html", row["feedback"]):
+        if PAGE.fullmatch(row["feedback"]):
             result.page = row["feedback"]
         if detail.only_points:
             result.has_only_points, result.marks = True, detail.only_points
@@ -118,7 +119,8 @@ class Earlier:
         row, detail = self.rows.get(student), self.details.students.get(student)
         if not (row and detail):
             return {}
-        ours = detail.cells or dict.fromkeys([*(m.task for m in detail.only_points), TOTAL], "")
+        blanks = {marked.task: "" for marked in detail.only_points} | {TOTAL: ""}
+        ours = detail.cells or blanks
         cells = {name: _unquoted(row.get(name, "")).strip() for name in ours}
         for name in cells.keys() - TEXTS:
             with suppress(LabError, KeyError):
@@ -129,7 +131,7 @@ class Earlier:
         """The typed cells that are about this very work, and are still out of the same points."""
         if not self.is_unchanged(result):
             return {}
-        row, now = self.rows[result.student], _points_of(key)
+        row, now = self.rows[result.student], key.points_by_task
         then = self.details.points or (now if self._is_for(key, row) else {})
         most = {task: now[task] for task in now if now[task] == then.get(task)}
         if then == now:
@@ -155,14 +157,10 @@ class Earlier:
 
     def own_cells(self, key: Key, student: str) -> Row:
         """A student's cells in the columns that the instructor has added."""
-        row, ours = self.rows.get(student, {}), {*COLUMNS, *_points_of(key)}
+        row, ours = self.rows.get(student, {}), {*COLUMNS, *key.points_by_task}
         if detail := self.details.students.get(student):
             ours |= detail.cells.keys()
         return {name: cell for name, cell in row.items() if name and name not in ours}
-
-
-def _points_of(key: Key) -> dict[str, float]:
-    return {part.task.name: part.task.points for part in key.parts}
 
 
 def _from_row(key: Key, row: Row, submission: Submission) -> Detail:
@@ -209,7 +207,7 @@ def save_details(
         )
         for result in results
     }
-    details = Details(title=key.title, points=_points_of(key), column=column, students=students)
+    details = Details(title=key.title, points=key.points_by_task, column=column, students=students)
     text = json.dumps(details.model_dump(mode="json"))
     write_bytes(earlier.path.with_name(DETAILS), text.encode())
 

@@ -103,9 +103,10 @@ def _not_replaced(
 ) -> list[str]:
     """The students in the folder who have no new submission. The others take their new name."""
     names = {result.student for result in results}
-    numbers = {r.submission.id: r.student for r in results if r.submission.platform}
+    submissions = [result.submission for result in results]
+    numbers = {own.id: own.student for own in submissions if own.platform}
     if roll:
-        numbers |= {id: r.student for r in results if (id := roll.id_of(r.submission))}
+        numbers |= {id: own.student for own in submissions if (id := roll.id_of(own))}
     left = []
     for student, row in list(earlier.rows.items()):
         submission = earlier.submission(student)

@@ -38,14 +38,11 @@ def identical(results: Sequence[StudentResult]) -> list[SameAnswer]:
             groups[ALL, whole].append(result.student)
         for part, marked in zip(result.key.parts, result.marks, strict=True):
             answer, task = result.answers.by_task.get(marked.task), part.task
+            is_compared = isinstance(task, SuiteTask) or task.kind == "relations"
             if task.kind == "written":
                 words = re.findall(r"\w+", marked.mark.writing.casefold())
                 found = tuple(words) if len(words) >= FEWEST_WORDS else ()
-            elif (
-                answer
-                and marked.points
-                and (isinstance(task, SuiteTask) or task.kind == "relations")
-            ):
+            elif is_compared and answer and marked.points:
                 found = essence(subject_of(result.key), answer)
             else:
                 continue

@@ -11,6 +11,7 @@ from testlab.course.assignments import pages
 from testlab.course.assignments.key import Key
 from testlab.course.assignments.marks.earlier import (
     GRADES,
+    PAGE,
     TEXTS,
     Earlier,
     Row,
@@ -128,7 +129,7 @@ def _write_feedback(results: Sequence[StudentResult], earlier: Earlier, target: 
             page = pages.student_page(result)
         write_bytes(path, page.encode())
     for page in (row["feedback"] for row in earlier.rows.values()):
-        if re.fullmatch(r"feedback/[-\w]+\.html", page) and page.casefold() not in taken:
+        if PAGE.fullmatch(page) and page.casefold() not in taken:
             (target / page).unlink(missing_ok=True)  # its student has a new page
 
 

@@ -66,15 +66,15 @@ class StudentResult:
         """The tasks whose points a person has still to give."""
         is_in_doubt = not self.ruling.is_accepted and "held" in self.doubts
         may_be_lost = not self.ruling.is_accepted and bool(self._bad_files)
-        return [
-            marked.task
-            for marked in self.marks
-            if marked.task not in self.ruling.given
-            and (
-                marked.status in HOLDS
-                or (may_be_lost if marked.status == "missing" else is_in_doubt)
-            )
-        ]
+
+        def waits(marked: Marked) -> bool:
+            if marked.task in self.ruling.given:
+                return False
+            if marked.status == "missing":
+                return may_be_lost
+            return marked.status in HOLDS or is_in_doubt
+
+        return [marked.task for marked in self.marks if waits(marked)]
 
     @property
     def _bad_files(self) -> list[str]:
@@ -93,7 +93,8 @@ class StudentResult:
             absent = {marked.task for marked in self.marks if marked.status == "missing"}
             if not absent or absent.intersection(waiting):
                 reasons += self._bad_files
-            reasons += self.doubts.get("held", []) if waiting else []
+            if waiting:
+                reasons += self.doubts.get("held", [])
             reasons += self.ruling.findings.get("held", [])
         for part, marked in zip(self.key.parts, self.marks, strict=True):
             if marked.task in waiting and marked.status in HOLDS:

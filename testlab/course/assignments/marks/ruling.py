@@ -20,6 +20,8 @@ from testlab.course.assignments.marks.results import (
 from testlab.support.errors import LabError
 from testlab.support.wording import count, few_names
 
+MOST_GUESSES = 9  # at a name, since each is slow in a large class
+
 
 def decisions_for(
     adjustments: Adjustments, results: Sequence[StudentResult], *, is_whole_class: bool
@@ -41,10 +43,7 @@ def decisions_for(
                 mistakes.append(f"{students[0]} is under [{min(twice)}] by two names. Keep one.")
             found[students[0]] |= decisions
         else:
-            close = (
-                difflib.get_close_matches(folded(name), owners, n=1) if len(mistakes) < 9 else []
-            )
-            guess = f" Did you mean {min(owners[close[0]])!r}?" if close else ""
+            guess = _guess(name, owners) if len(mistakes) < MOST_GUESSES else ""
             if set(decisions) == {"extension"} and not is_whole_class:
                 notices.append(f"{name!r} has an extension, but has handed nothing in.{guess}")
             else:
@@ -54,6 +53,11 @@ def decisions_for(
         heading = f"{adjustments.path} needs mending, so nothing was marked. {advice}"
         raise LabError("\n  ".join([heading, *mistakes[:20]]))
     return found, notices
+
+
+def _guess(name: str, owners: dict[str, set[str]]) -> str:
+    close = difflib.get_close_matches(folded(name), owners, n=1)
+    return f" Did you mean {min(owners[close[0]])!r}?" if close else ""
 
 
 def rule(result: StudentResult, decisions: Decisions, adjustments: Adjustments) -> None:
@@ -92,9 +96,8 @@ def _let_stand(result: StudentResult, comment: str) -> None:
 def _drop(result: StudentResult, adjustments: Adjustments) -> None:
     ruling = result.ruling
     for part in result.key.parts:
-        task = part.task.name
-        asked = ids_in(part.question(result.variant))
-        ids = [id for id in adjustments.dropped_ids.get(task, ()) if id in asked]
+        task, question = part.task.name, part.question(result.variant)
+        ids = [id for id in adjustments.dropped_ids.get(task, ()) if id in ids_in(question)]
         if task in adjustments.dropped_tasks:
             ruling.given[task] = part.task.points
             ruling.comments.append((task, "This task is dropped, so everyone gets its points."))
@@ -102,7 +105,8 @@ def _drop(result: StudentResult, adjustments: Adjustments) -> None:
             why = f"Only points were kept, so {task} cannot be marked again. Grade the work again."
             ruling.findings.setdefault("held", []).append(why)
         elif ids:
-            text = f"Dropped for the whole class: {few_names(ids, 20)}."
+            names = [part.task.alias(question, id) or id for id in ids]
+            text = f"Dropped for the whole class: {few_names(names, 20)}."
             ruling.comments.append((task, f"{text} What you had earned there still counts."))
 
 

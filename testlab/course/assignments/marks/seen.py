@@ -53,10 +53,12 @@ def papers_for(
     used: set[str],
 ) -> list[Paper]:
     """`rules` are the instructor's for the whole class. `used` are the hand-outs that it names."""
-    decided, papers = decisions.get("handout", rules.get("everyone")), []
-    for name in (
-        [decided] if decided else _handouts(result, editions, rules.get("default", ""), used)
-    ):
+    if decided := decisions.get("handout", rules.get("everyone")):
+        names = [decided]
+    else:
+        names = _handouts(result, editions, rules.get("default", ""), used)
+    papers = []
+    for name in names:
         edition = editions[name]
         if "variant" not in decisions:
             choice = variant_seen(edition.key, result.submission, result.answers)
@@ -73,7 +75,8 @@ def papers_for(
 
 def _named(result: StudentResult) -> list[str]:
     stamps = result.answers.handouts
-    return sorted({stamps[t] for t in result.answers.by_task if t in stamps} or {*stamps.values()})
+    of_answers = {stamps[task] for task in result.answers.by_task if task in stamps}
+    return sorted(of_answers or set(stamps.values()))
 
 
 def _handouts(result: StudentResult, editions: Editions, default: str, used: set[str]) -> list[str]:

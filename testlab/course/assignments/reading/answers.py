@@ -177,12 +177,10 @@ class _AnswerSearch:
         self._use(held)
         # Tests may also be in a file with the program's name, or in `my-work` with no notebook.
         wanted = {suffix for task in self.open.values() for suffix in task.suffixes}
-        found = [entry for entry in self.spare if _suffix(entry) != ".c" or ".c" in wanted] or [
-            entry
-            for entry in self.files
-            if _suffix(entry) in wanted & {".c", ".json"}
-            and {"program", "handout.json"}.isdisjoint(entry.parts)
-        ]
+        found = [entry for entry in self.spare if _suffix(entry) != ".c" or ".c" in wanted]
+        if not found:
+            theirs = (e for e in self.files if {"program", "handout.json"}.isdisjoint(e.parts))
+            found = [entry for entry in theirs if _suffix(entry) in wanted & {".c", ".json"}]
         if self.open and found:
             missing = ", ".join(task.file for task in self.open.values())
             self.answers.note("misnamed", f"Found {_listed(found)}, but not {missing}.")

@@ -140,13 +140,12 @@ def by_student(
     """`name` is that of the whole folder, which may be one student's."""
 
     def is_own(part: str) -> bool:
-        is_named = _CANVAS.fullmatch(part) or _MOODLE.fullmatch(part)
-        return not is_named and (is_answer(part) or ARCHIVE.sub("", part.lower()) == "answers")
+        is_ours = is_answer(part) or ARCHIVE.sub("", part.lower()) == "answers"
+        return is_ours and not _names_student(part)
 
     def holds_students(entry: Entry) -> bool:
         inner = entry.parts[1]
-        is_named = _CANVAS.fullmatch(inner) or _MOODLE.fullmatch(inner)
-        return bool(is_named or entry.parts[2:] or ARCHIVE.search(inner))
+        return bool(_names_student(inner) or entry.parts[2:] or ARCHIVE.search(inner))
 
     tops = {entry.parts[0] for entry in entries}
     inside = [entry for entry in entries if entry.parts[1:]]
@@ -170,6 +169,10 @@ def by_student(
     if len(found) > MAX_STUDENTS:
         raise LabError(f"There are {len(found):,} submissions, past the limit of {MAX_STUDENTS:,}.")
     return list(found.values())
+
+
+def _names_student(name: str) -> bool:
+    return bool(_CANVAS.fullmatch(name) or _MOODLE.fullmatch(name))
 
 
 def _owned(entry: Entry, is_answer: Callable[[str], bool]) -> tuple[Submission, Entry]:

@@ -59,7 +59,7 @@ class EquivalenceTask(Task):
 
     def _equivalent(self, study: Study, proved: Sequence[Mutant]) -> list[Mutant]:
         """Without those that agree with the original only because overflow wraps, or the like."""
-        limits = study.subject.limits._replace(steps=20 * study.subject.limits.steps)
+        limits = study.subject.patient_limits
         with Threads() as pool:
             sound = list(pool.map(lambda mutant: defined(mutant, study.pool, limits), proved))
         return [m for m, tests in zip(proved, sound, strict=True) if len(tests) == len(study.pool)]

@@ -76,7 +76,7 @@ def failures(
 ) -> dict[str, str]:
     """How each of these narrowed tests fails, if it does, on a version or the correct program."""
     if version:
-        steps = max(20 * subject.limits.steps, SPARE_STEPS)  # slow is not wrong
+        steps = max(subject.patient_limits.steps, SPARE_STEPS)  # slow is not wrong
         records = subject.runner_of(version).record(tests, subject.limits._replace(steps=steps))
     else:
         records = subject.program.runner.record_soundly(tests, subject.limits)

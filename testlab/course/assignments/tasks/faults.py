@@ -123,8 +123,10 @@ class FaultsTask(ExposingTask):
             # In a black box nothing is run, since even how a run ends could give a value away.
             failings = self.tried_in_c(subject, question, [], path, is_run=not self.black_box)
             wrong = failings.wrong
-            names, notes = [name for name in failings.tests if name not in wrong], [*failings.notes]
-            notes += [f"Test {n} earns nothing: it fails on the correct program." for n in wrong]
+            names = [name for name in failings.tests if name not in wrong]
+            notes = failings.notes + [
+                f"Test {name} earns nothing: it fails on the correct program." for name in wrong
+            ]
         elif self.black_box or self.output:
             tests, notes = self._claims(subject, path)
             names = [test.name for test in tests]
@@ -168,14 +170,14 @@ class FaultsTask(ExposingTask):
                 late -= self._late(self.tried_in_c(subject, question, self.records(question), path))
         if not late:
             return whole
-        failing = failings.failing | {id: set[str]() for id in late}
-        found = self._penalised(subject, question, failings._replace(failing=failing))
-        long = [name for name in failings.tests if any(name in failings.failing[v] for v in late)]
+        found = self._penalised(subject, question, failings.without(late))
+        exposing = {name for id in late for name in failings.exposers(id)}
+        long = [name for name in failings.tests if name in exposing]
         found.is_held = True
         found.notes.insert(
             0,
             f"These tests expose {len(late)} more, but only after over {self.most_calls} calls: "
-            f"{few_names([name for name in long if name not in failings.wrong])}. {decision}",
+            f"{few_names(long)}. {decision}",
         )
         return found
 
@@ -188,13 +190,12 @@ class FaultsTask(ExposingTask):
         if self.penalty:
             exposed = filter(failings.exposes, failings.failing)
             defended = {id: names for id in exposed if (names := failings.defenders(id))}
-        failing = failings.failing | {id: set[str]() for id in defended}
-        found = super().scored(subject, question, failings._replace(failing=failing))
+        found = super().scored(subject, question, failings.without(defended))
         found.wrong = list(failings.wrong)
         if defenders := list(dict.fromkeys(name for names in defended.values() for name in names)):
             found.notes.append(
-                f"{count(len(defended), 'version')} that you exposed do not count, because a wrong "
-                f"test passes on each: {few_names(defenders)}."
+                f"You lose {count(len(defended), 'version')} that you exposed, on which a wrong "
+                f"test passes: {few_names(defenders)}."
             )
         if self.penalty and failings.wrong:
             found.penalty = self.penalty * len(failings.wrong)
@@ -205,14 +206,18 @@ class FaultsTask(ExposingTask):
 
     def item(self, question: Question, mutant: Mutant, is_met: bool) -> MarkedItem:
         if self.withhold:
-            ids = [record["id"] for record in self.records(question)]
-            alias = f"version {ids.index(mutant.id) + 1}" if self.versions else ""
-            what = self.hint(mutant.id, mutant.function)
+            what, alias = self.hint(mutant.id, mutant.function), self.alias(question, mutant.id)
             return MarkedItem(id=mutant.id, what=what, is_met=is_met, alias=alias)
         item = super().item(question, mutant, is_met)
         if mutant.operator == "FAULT" and "\n" in mutant.original + mutant.replacement:
             item.what = _changed_lines(mutant)
         return item
+
+    def alias(self, question: Question, id: str) -> str:
+        if not (self.withhold and self.versions):
+            return ""
+        ids = [record["id"] for record in self.records(question)]
+        return f"version {ids.index(id) + 1}"
 
     def hint(self, version: str, function: str) -> str:
         """The instructor's, or else where the fault is."""

@@ -31,48 +31,12 @@ from testlab.mutation.generate import mutate
 from testlab.mutation.matrix import run_for_score
 from testlab.mutation.mutant import Mutant, Mutants
 from testlab.mutation.records import mutant_record
+from testlab.programs.c_writing.starter import starter
 from testlab.running.native.linking import ADDING_A_FILE
 from testlab.suites.files.disk import write_bytes
 from testlab.suites.suite import Suite
 from testlab.support.errors import LabError, SetupError
 from testlab.support.wording import count
-
-_STARTER = """\
-#include <assert.h>
-
-{includes}
-
-/* Write a function like this for each test, and call it in main. */
-static void test_first(void)
-{{
-}}
-
-int main(void)
-{{
-    test_first();
-    return 0;
-}}
-"""
-_STARTER_WITH_UNITY = """\
-#include "unity.h"
-
-{includes}
-
-void setUp(void) {{}}
-void tearDown(void) {{}}
-
-/* Write a function like this for each test, and run it in main. */
-static void test_first(void)
-{{
-}}
-
-int main(void)
-{{
-    UNITY_BEGIN();
-    RUN_TEST(test_first);
-    return UNITY_END();
-}}
-"""
 
 
 def starts_with_unity(shown: dict[str, Any]) -> bool:
@@ -103,11 +67,8 @@ class ExposingTask(SuiteTask):
         )
 
     def starter_in_c(self, subject: Subject, shown: dict[str, Any]) -> str:
-        includes = (
-            f'#include "{Path(file.name).name}"' for file in subject.outline.sources.headers
-        )
-        starter = _STARTER_WITH_UNITY if starts_with_unity(shown) else _STARTER
-        return starter.format(includes="\n".join(includes))
+        names = (Path(file.name).name for file in subject.outline.sources.headers)
+        return starter(names, with_unity=starts_with_unity(shown))
 
     def write(self, subject: Subject, answer: Any, path: Path) -> None:
         """An answer in C is the text of its file, its path, or its suite."""

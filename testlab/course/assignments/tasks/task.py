@@ -93,6 +93,10 @@ class Task(BaseModel):
         """What can be said without the hidden part."""
         return self.mark(subject, question, path)
 
+    def alias(self, question: Question, id: str) -> str:
+        """What students see in place of an id, if that would tell too much."""
+        return ""
+
     def reviewed(self, subject: Subject, question: Question) -> Question:
         """A question that was set under older rules, made fair under today's."""
         return question

@@ -32,12 +32,13 @@ def listed_as_equivalent(path: Path, known: Iterable[str]) -> tuple[list[str], l
         for id in run:
             said.setdefault(id, set()).add(bool(verdict))
     is_one_sided = all(verdicts == {True} for verdicts in said.values())
-    if not (is_one_sided and not _casts_doubt(text)):
+    if not is_one_sided or _casts_doubt(text):
         unclear = unclear or next((ids[id] for id in sorted(mentioned - said.keys())), "")
     unclear = unclear or next((ids[id] for id in said if len(said[id]) > 1), "")
     if unclear:
         raise HeldError(f"It is not clear what the answer says of {unclear}. {_ADVICE}")
-    listed = [ids[id] for id in ids if True in said.get(id, {id in mentioned})]
+    same = {id for id in said if True in said[id]} | (mentioned - said.keys())
+    listed = [ids[id] for id in ids if id in same]
     has_words = re.search(r"[^\W\d_]{2}", re.sub(rf"#.*|{one}", "", text))
     if has_words and (len(listed) == len(ids) or not (listed or _NONE.search(text))):
         raise HeldError(f"It is not clear which mutants the answer calls equivalent. {_ADVICE}")

@@ -67,7 +67,8 @@ class Versions:
         found = {version: found[version] for version in self._not_free(found, len(study.pool))}
         made = draws_of_rows(study, found, wanted, draws)
         for _, hints, _ in made:
-            hints |= {v.id: self._difference(v, found, hints) for v in found if v.id in hints}
+            for version in (version for version in found if version.id in hints):
+                hints[version.id] += self._difference(version, found[version][0])
         return self._renamed(made)
 
     def in_c(self, wanted: int, draws: list[Random]) -> list[Draw]:
@@ -80,7 +81,8 @@ class Versions:
         self._warn(_UNEXPOSED, [version for version in versions if version not in model.exposing])
         tests = {name for names in model.exposing.values() for name in names}
         found = model.exposing if self._is_own else hardest_of(model, calls)
-        found = {v: found[v] for v in self._not_free(model.exposing, len(tests)) if v in found}
+        kept = self._not_free(model.exposing, len(tests))
+        found = {version: found[version] for version in kept if version in found}
         if self._is_black_box and not self._is_own:
             found = {version: found[version] for version in _rarely_exposed(found, calls, wanted)}
         return self._renamed(draws_in_c(found, model.text, wanted, draws))
@@ -115,10 +117,10 @@ class Versions:
             warn(LabWarning(f"Every test exposes these versions, {fate}: {names}. {advice}"))
         return [version for version in found if not (self._is_black_box and version in free)]
 
-    def _difference(self, version: Mutant, found: Witnesses, hints: Mapping[str, str]) -> str:
-        """A killing test, with what the version does wrong on it."""
-        how = self._failures(found[version][:1], version) if self._is_own else {}
-        return hints[version.id] + "".join(f", on which it {words}" for words in how.values())
+    def _difference(self, version: Mutant, test: Test) -> str:
+        """What the version does wrong on a killing test, in words that follow that test."""
+        how = self._failures([test], version) if self._is_own else {}
+        return "".join(f", on which it {words}" for words in how.values())
 
     def _renamed(self, made: list[Draw]) -> list[Draw]:
         """A mutant's id tells its operator and its line."""
