@@ -185,7 +185,7 @@ def test_only_the_file_that_changed_is_run(matrix, monkeypatch):
 def test_a_module_without_tests_starts_with_a_file_that_builds(matrix, folder, tmp_path):
     bench = tl.workbench(matrix.mutants)
     text = bench._editor._texts["test_room.c"]
-    type_in(bench, re.sub(r"/\*.*\*/", "assert(enter());", text))
+    type_in(bench, re.sub(r"/\* Call.*\*/", "assert(enter());", text))
     assert bench.suite.names == ("test_first",)
     assert bench.score > 0
     send(bench._bar, action="save", kind="test_room.c", name=str(tmp_path / "saved.c"))

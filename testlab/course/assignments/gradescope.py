@@ -95,7 +95,7 @@ def _pins(requirements: list[str]) -> list[str]:
     return sorted(f"{name}=={version}" for name, version in versions.items())
 
 
-class _History(NamedTuple):
+class _Attempts(NamedTuple):
     now: float  # the time of this submission
     times: list[float]  # of the earlier ones
     hints: dict[str, Unlocked]  # that those were given, by task
@@ -139,7 +139,7 @@ def results(key: Key, submission: Path) -> dict[str, Any]:
 
 
 def _marked(
-    subject: Subject, part: Part, answer: Answer | None, history: _History
+    subject: Subject, part: Part, answer: Answer | None, history: _Attempts
 ) -> tuple[Marked, list[str]]:
     """The mark, and what the student is told of it now. Any new hint joins the history."""
     task, start = part.task, time.monotonic()
@@ -158,9 +158,9 @@ def _marked(
     return marked, no_report(task)
 
 
-def _history(path: Path) -> _History:
+def _history(path: Path) -> _Attempts:
     about = json.loads(path.read_bytes()) if path.exists() else {}
-    history = _History(_seconds(about.get("created_at")), [], {})
+    history = _Attempts(_seconds(about.get("created_at")), [], {})
     for earlier in about.get("previous_submissions") or ():
         history.times.append(_seconds(earlier.get("submission_time")))
         kept = (earlier.get("results") or {}).get("extra_data") or {}
