@@ -113,7 +113,9 @@ def test_the_stored_black_box_opens_with_its_questions(tmp_path):
     work = tl.handout(shutil.copytree(METER, tmp_path / "lab"))
     assert "3 tests will be run" in repr(work.check("faults", METER / "solution/faults.c"))
     tl.build_assignment(tmp_path / "lab")
-    assert read_key(tmp_path / "lab/key.json").parts == read_key(METER / "key.json").parts
+    (new,), (old,) = (read_key(home / "key.json").parts for home in (tmp_path / "lab", METER))
+    assert (new.questions, new.fingerprint) == (old.questions, old.fingerprint)
+    assert new.task.model_dump() == old.task.model_dump() | {"feedback": "none"}
 
 
 @pytest.mark.parametrize(

@@ -166,9 +166,10 @@ def _own_header(program: Program, public: Sequence[File], declarations: Sequence
     name = f"{program.entry_file.name.rpartition('.')[0]}.h"
     while any(file.name == name for file in (*public, *program.sources.support)):
         name = name.replace(".h", "_more.h")
-    lines = ["#pragma once", "", *_includes(program.sources.files)]
-    lines += [f'#include "{_from(program.entry_file, file)}"' for file in public]
-    return File(name, "\n".join([*lines, "", *declarations]) + "\n")
+    includes = _includes(program.sources.files)
+    includes += [f'#include "{_from(program.entry_file, file)}"' for file in public]
+    paragraphs = ["#pragma once", "\n".join(includes), "\n".join(declarations)]
+    return File(name, "\n\n".join(filter(None, paragraphs)) + "\n")
 
 
 def _includes(files: Sequence[File]) -> list[str]:
