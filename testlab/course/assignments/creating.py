@@ -40,7 +40,7 @@ _COMMENTS = {
     "headers": "The headers that students get. They must not give the program away.",
     "output": 'What is compared, if not all: "numbers", "last number", "last line" or a regex.',
     "penalty": "The share of the points that a test costs if the correct program fails it.",
-    "feedback": "What Gradescope says early: none, or counts, names or hints, which confirm guesses.",
+    "feedback": "Early, on Gradescope: none. Or counts, names or hints, which confirm guesses.",
     "withhold": "Whether feedback hides the versions, so that they can serve next year.",
     "tests": "Your own tests, which stay hidden. They help to find killing inputs.",
     "assume": 'A C condition that every test must satisfy, such as "n >= 0".',
