@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from testlab.c import libc, tree, types
+from testlab.c.library import EXITS
 from testlab.c.reading.lexer import words
 from testlab.c.source import encode
 from testlab.c.tree import FunctionDefinition, Node, Symbol
@@ -20,7 +21,6 @@ from testlab.support.wording import clipped
 # With this attribute the compiler itself uses a variable's address, so it cannot move.
 _PINNING = re.compile(r"\b(__)?cleanup(__)?\s*\(")
 _HEAP = {"malloc", "calloc", "realloc", "free", "strdup", "strndup", "getline", "getdelim"}
-_EXITS = {"exit", "_exit", "_Exit"}
 _PLAIN = set(range(32, 127)) - set(b'"\\?')  # the bytes that need no escape in a C string
 
 
@@ -185,7 +185,7 @@ class Homes:
         if not elsewhere and not _HEAP & self.unit.external.keys():
             return set()
         callees = {function.name: set(_callees(function)) for function in self.unit.functions}
-        found = _EXITS | elsewhere | {""}
+        found = EXITS | elsewhere | {""}
         while more := {name for name in callees.keys() - found if callees[name] & found}:
             found |= more
         return found
