@@ -197,7 +197,7 @@ def _judged(
     size = len(due) if is_small else min(len(due) // (_GROUPS_A_CORE * cores()), _MOST_JUDGED)
     groups = regions.groups(sharing, size)
     if is_long:  # one region could then keep a core busy long after the others are done
-        groups = [part for group in groups for part in batched(group, 1, _MOST_LONG)]
+        groups = [part for group in groups for part in batched(group, 1, min(size + 1, _MOST_LONG))]
     groups += switches.groups([id for id in due if not switches.may_share(id)], is_small=is_small)
     Random(0).shuffle(groups)  # so that those which are done are a sample of all
     return in_parallel("Running", work, groups, partial(_score_so_far, rows, due))
