@@ -234,3 +234,17 @@ def test_screening_works_in_a_program_with_many_more_regions():
         built, original.batch, built.runner.record(original.inputs), first
     ).values()
     assert row == b"r"
+
+
+def test_a_program_with_files_goes_on_after_its_stack_overflows():
+    program = tl.from_source(f"""{HEADERS}
+        int down(int n) {{ return n == 0 ? 0 : down(n - 1) + 1; }}
+        int f(int n) {{
+            FILE *log = fopen("log", "a+");
+            int is_new = fgetc(log) == EOF;
+            fputc('x', log);
+            fflush(log);
+            return is_new && down(n) >= 0;
+        }}""")
+    mutants = tl.mutate(program, "CRP").where(function="down", original="1", replacement="2")[:1]
+    assert list(tl.run(mutants, [1, 2, 3, 4])) == ["C.C."]

@@ -146,7 +146,7 @@ static void do_test(long index)
         lead_class(shared->job);
     run(tests[index], is_endless);
     report(index);
-    if (leads && region->agreeing && !is_unchecked) {
+    if (leads && region->agreeing && !is_unchecked && !has_overflowed) {
         char letter = row[index] == 'T' && is_endless && !has_repeated ? '?' : row[index];
         int took_spare_steps = is_past_budget || is_over_budget();
         credit_followers(strchr(results, letter) - results + 1 + took_spare_steps * TOOK_SPARE_STEPS);

@@ -90,7 +90,11 @@ static void on_fault(int signal, siginfo_t *info, void *context)
     if (peeking)
         _longjmp(peek, 1);
     leave_follower((uintptr_t)info->si_addr < 4096);
-    is_unchecked = 1;
+    uintptr_t address = (uintptr_t)info->si_addr, depth = (uintptr_t)stack_top - address;
+    int is_access = signal == SIGSEGV || signal == SIGBUS;
+    int is_overflow = is_access && depth < 2ul * STACK_LIMIT;
+    has_overflowed |= is_overflow;
+    is_unchecked |= !is_overflow;
     int is_raised = info->si_code <= 0 || is_sent || signal == SIGABRT;
     if (is_forked && is_raised) {
         hand_back(TESTLAB_EXITED, 0);
@@ -98,12 +102,11 @@ static void on_fault(int signal, siginfo_t *info, void *context)
     }
     if (!may_escape) /* the program damaged our own frames, so a jump back would fault again */
         _exit(1);
-    uintptr_t address = (uintptr_t)info->si_addr, depth = (uintptr_t)stack_top - address;
     if (signal == SIGXFSZ)
         testlab_stop(TESTLAB_OUT_OF_OUTPUT, 0);
-    if ((signal == SIGSEGV || signal == SIGBUS) && address < 4096)
+    if (is_access && address < 4096)
         testlab_stop(TESTLAB_BAD_POINTER, caller.line); /* all else is checked */
-    if ((signal == SIGSEGV || signal == SIGBUS) && depth < 2ul * STACK_LIMIT)
+    if (is_overflow)
         testlab_stop(TESTLAB_STACK_OVERFLOW, 0);
     if (is_forked || (signal == SIGABRT && testlab_has_c_tests))
         testlab_stop(signal == SIGABRT ? TESTLAB_ABORTED : TESTLAB_FAULT, 0);

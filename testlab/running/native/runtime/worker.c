@@ -62,6 +62,7 @@ char *testlab_reached;
 static enum mode { RECORD, TRACE, PATH, VARIABLES, JUDGE, STEER, INFECT, WEAK } mode;
 static int recording, isolated, sharing, tidies_files, stops_at_kill, epoch, flag_count;
 static int is_unchecked; /* whether this process may have written where it should not */
+static int has_overflowed; /* its stack, perhaps in the middle of the library's work */
 static long test_count, current_test;
 static double tolerance;
 static int requests, replies, complaints, home; /* file descriptors */
@@ -132,7 +133,8 @@ static void be_child(long index)
             break;
         if (root_size)
             tidy_files();
-        while (index == test_count && sharing && !is_unchecked && shared->job + 1 < jobs_to_run) {
+        int may_go_on = sharing && !is_unchecked && !has_overflowed;
+        while (index == test_count && may_go_on && shared->job + 1 < jobs_to_run) {
             next_job();
             index = next_test(0);
         }
