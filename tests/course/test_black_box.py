@@ -225,3 +225,19 @@ def test_a_prompt_is_no_fault_if_only_the_result_matters(tmp_path):
     found = marked(key, "stdin,expected\n2 1,2\n1 2,1\n")
     assert found.points == 0
     assert "on which it printed" in as_text(found)
+
+
+@pytest.mark.parametrize(
+    ("rows", "wrong", "is_guess"),
+    [
+        ({-1: "No: 0 is least", -2: "n? No: 0 is least", 6: "3"}, 0, False),
+        ({-1: "0", -2: "least", 6: "No: 0 is least"}, 3, False),
+        (dict.fromkeys([-1, -2, -3, -4, 6], "n? No: 0 is least"), 1, True),
+    ],
+)
+def test_outputs_that_a_regex_does_not_match(rows, wrong, is_guess):
+    source = HALF.format("<", "No: 0 is least", 2).replace("scanf", 'printf("n? "); scanf')
+    program = tl.from_source(source)
+    tests = program.suite([{"stdin": str(n), "expected": text} for n, text in rows.items()])
+    found = row_failings(Subject(program, "", 1000), tests, [], r"half: (\d+)")
+    assert (len(found.wrong), found.is_guess) == (wrong, is_guess)

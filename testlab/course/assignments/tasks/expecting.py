@@ -32,12 +32,13 @@ def part_of(output: str, part: str) -> str:
     return "\n".join(" ".join(filter(None, match.groups() or [match[0]])) for match in matches)
 
 
-def row_failings(subject: Subject, tests: Sequence[Test], versions: Mutants, part: str) -> Failings:
-    tests = narrowed(subject, tests, part)
+def row_failings(subject: Subject, rows: Sequence[Test], versions: Mutants, part: str) -> Failings:
+    tests = narrowed(subject, rows, part)
     failing = {version.id: set(failures(subject, tests, version, part)) for version in versions}
     wrong = failures(subject, tests, None, part)
     names = [test.name for test in tests]
-    return Failings(names, wrong, failing, [], is_guess=_is_guess(tests, wrong))
+    is_guess = _is_guess(rows, wrong) or _is_guess(tests, wrong)
+    return Failings(names, wrong, failing, [], is_guess=is_guess)
 
 
 def _is_guess(tests: Sequence[Test], wrong: Collection[str]) -> bool:
@@ -56,7 +57,8 @@ def narrowed(subject: Subject, tests: Sequence[Test], part: str) -> Sequence[Tes
     program, found = subject.program, []
     for test, record in zip(tests, program.runner.record(tests, subject.limits), strict=True):
         runs = program.result(record, test).calls
-        printed = [str(run.get("stdout", "")).split() for run in runs]
+        outputs = (str(run.get("stdout", "")) for run in runs)
+        bare = [output for output in outputs if not part_of(output, part)]
         calls = []
         for call in test.calls:
             expected = dict(call.expected)
@@ -64,11 +66,18 @@ def narrowed(subject: Subject, tests: Sequence[Test], part: str) -> Sequence[Tes
                 expected = {}  # its status, standard error and files do not count
             if isinstance(text := call.expected.get("stdout"), str):
                 # A text with no match is either an output that has no pieces, or a regex's groups.
-                is_whole = part.lower() in PARTS or text.split() in printed
+                is_whole = part.lower() in PARTS or any(_quotes(text, output) for output in bare)
                 expected["stdout"] = part_of(text, part) or ("" if is_whole else text)
             calls.append(EntryCall(call.arguments, expected))
         found.append(Test(test.name, tuple(calls)))
     return found
+
+
+def _quotes(text: str, output: str) -> bool:
+    """Whether a text is this output, or all of it that follows a prompt."""
+    before, _, after = output.rpartition(text.strip() or "\n")
+    follows_prompt = before.rstrip(" \t").endswith((":", "?", ">", "\n"))
+    return text.split() == output.split() or (follows_prompt and not after.strip())
 
 
 def failures(
