@@ -185,7 +185,7 @@ class Homes:
         if not elsewhere and not _HEAP & self.unit.external.keys():
             return set()
         callees = {function.name: set(_callees(function)) for function in self.unit.functions}
-        found = EXITS | elsewhere | {""}
+        found = {*EXITS, *elsewhere, ""}
         while more := {name for name in callees.keys() - found if callees[name] & found}:
             found |= more
         return found
