@@ -241,3 +241,15 @@ def test_outputs_that_a_regex_does_not_match(rows, wrong, is_guess):
     tests = program.suite([{"stdin": str(n), "expected": text} for n, text in rows.items()])
     found = row_failings(Subject(program, "", 1000), tests, [], r"half: (\d+)")
     assert (len(found.wrong), found.is_guess) == (wrong, is_guess)
+
+
+def test_a_wrong_row_that_quotes_a_version_takes_it_back(tmp_path):
+    (tmp_path / "zero.c").write_text(HALF.format("<=", "Invalid", 2))
+    program = tl.from_source(HALF.format("<", "Invalid", 2))
+    versions, subject = tl.faults(program, tmp_path), Subject(program, "", 1000)
+    rows = program.suite([{"stdin": "0", "expected": text} for text in ("0", "Invalid")])
+    defenders = [
+        row_failings(subject, tests, versions, r"half: (\d+)").defenders(versions[0].id)
+        for tests in (rows[:1], rows)
+    ]
+    assert defenders == [[], [rows[1].name]]

@@ -34,8 +34,13 @@ def part_of(output: str, part: str) -> str:
 
 def row_failings(subject: Subject, rows: Sequence[Test], versions: Mutants, part: str) -> Failings:
     tests = narrowed(subject, rows, part)
-    failing = {version.id: set(failures(subject, tests, version, part)) for version in versions}
     wrong = failures(subject, tests, None, part)
+    right = [test for test in tests if test.name not in wrong]
+    claims = [row for row in rows if row.name in wrong]  # each may quote a version's own output
+    failing = {}
+    for version in versions:
+        own = [*right, *narrowed(subject, claims, part, version)]
+        failing[version.id] = set(failures(subject, own, version, part))
     names = [test.name for test in tests]
     is_guess = _is_guess(rows, wrong) or _is_guess(tests, wrong)
     return Failings(names, wrong, failing, [], is_guess=is_guess)
@@ -50,12 +55,18 @@ def _is_guess(tests: Sequence[Test], wrong: Collection[str]) -> bool:
     return len(tests) >= ENOUGH_TO_GUESS and len(of_right) == 1 and of_right <= of_wrong
 
 
-def narrowed(subject: Subject, tests: Sequence[Test], part: str) -> Sequence[Test]:
-    """The tests, expecting just the pieces that matter. They may have given a whole output."""
-    if not part:
+def narrowed(
+    subject: Subject, tests: Sequence[Test], part: str, version: Mutant | None = None
+) -> Sequence[Test]:
+    """The tests, expecting just the pieces that matter.
+
+    They may have given a whole output, of the correct program or of this version.
+    """
+    if not (part and tests):
         return tests
     program, found = subject.program, []
-    for test, record in zip(tests, program.runner.record(tests, subject.limits), strict=True):
+    runner = subject.runner_of(version) if version else program.runner
+    for test, record in zip(tests, runner.record(tests, subject.limits), strict=True):
         runs = program.result(record, test).calls
         outputs = (str(run.get("stdout", "")) for run in runs)
         bare = [output for output in outputs if not part_of(output, part)]
