@@ -108,7 +108,8 @@ def test_stopping_at_a_kill_keeps_each_status(name):
     short = schemata.fill(mutants, original, stops_at_kill=True)
     assert any("_" in row for row in short)
     for full, row in zip(whole, short, strict=True):
-        assert all(cell in (known, "_") for known, cell in zip(full, row, strict=True))
+        pairs = zip(full, row, strict=True)  # a wrong output may come before a crash or a loop
+        assert all(cell in (known, "_") or known + cell in ("CK", "TK") for known, cell in pairs)
         assert row == full or row != row.lower()
 
 

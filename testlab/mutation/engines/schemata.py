@@ -62,7 +62,8 @@ def fill(
 ) -> list[str]:
     """A row for each mutant that the metamutant holds, or for some of them.
 
-    With `stops_at_kill`, the cells of a killed mutant may be `_`, for not run.
+    With `stops_at_kill`, the cells of a killed mutant may be `_`, for not run. A run may also
+    end at a wrong output, with `K`, though it would go on to crash or loop.
     """
     mutants = held if only is None else only
     try:
