@@ -25,6 +25,7 @@ from testlab.running.records import RunRecord
 from testlab.suites.suite import Suite
 from testlab.support.wording import count
 
+_MOST_TRIED = 20  # of a mutant's killers. A doubt that outlasts those as a rule holds for all
 _UNCHECKED = "differ in something that no test here checks"
 _UNSET = "read memory that was never set"
 _NO_MEMORY = "ask for more memory than testlab gives"
@@ -95,7 +96,7 @@ def _doubts(matrix: KillMatrix, short: ShortFile, killers: Killers) -> dict[Muta
     replayer = Replayer(mutants, original, "schemata")
     twin = dict(zip(killers, mutants, strict=True))
     doubts = dict.fromkeys(killers, "are killed only by a test that is left out")
-    for turn in (slice(1), slice(1, None)):
+    for turn in (slice(1), slice(1, _MOST_TRIED)):
         due = {m: [position[name] for name in killers[m] if name in position][turn] for m in doubts}
         requests = [(twin[m], [original.inputs[column] for column in due[m]]) for m in due]
         for mutant, records in zip(due, replayer.records(requests), strict=True):

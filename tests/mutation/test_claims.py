@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import testlab as tl
+from testlab.mutation import claims
 
 CODE = """#include <stdlib.h>
 int total(int *items, int count) {
@@ -82,3 +83,13 @@ def test_the_command_prints_the_list():
     output = subprocess.check_output([sys.executable, "-m", "testlab", *words.split()], text=True)
     assert "read memory that was never set: SDL-4-1" in output
     assert "SDL-4-1" in Path("more.c").read_text()
+
+
+def test_a_doubtful_kill_is_not_tried_on_every_test(monkeypatch):
+    program = tl.from_source("int twice(int a) { int b; b = 2 * a; return b; }")
+    mutants = tl.mutate(program, "SDL").where(original="b = 2 * a;")
+    matrix, runs, doubt = tl.run(mutants, list(range(50))), [], claims._doubt
+    monkeypatch.setattr(claims, "_doubt", lambda *given: runs.append(1) or doubt(*given))
+    note = claims.claiming_draft(matrix, matrix.suite).notes[-1]
+    assert f"read memory that was never set: {mutants[0].id}" in note
+    assert len(runs) == 20
