@@ -7,6 +7,7 @@ call also needs less stack, so such a build gets a small one, and gives up where
 from collections.abc import Sequence
 
 from testlab.c import tree, types
+from testlab.c.unit import nodes_of
 from testlab.mutation.schemata.rows import DUE, Rows
 from testlab.programs.program import Program
 from testlab.running.records import RunRecord
@@ -20,7 +21,9 @@ _SHORT_RUN = 2_000  # steps. Such a run is mostly set-up, checks and the library
 def pays(rows: Rows, records: Sequence[RunRecord], held: int) -> bool:
     """For these due cells, if each is as long as the original's run, of a metamutant of `held`."""
     long = {test: run.steps for test, run in enumerate(records) if run.steps > _SHORT_RUN}
-    cells, steps = b"".join(rows.values()) if long else b"", 0
+    if not long:
+        return False
+    cells, steps = b"".join(rows.values()), 0
     for test, length in long.items():
         column = cells[test :: len(records)]
         steps += column.count(DUE.encode()) * (length - _SHORT_RUN)
@@ -32,7 +35,7 @@ def is_safe(program: Program) -> bool:
     used = " ".join(name for unit in program.units for name in unit.external)
     if "jmp" in used or "alloca" in used:
         return False
-    nodes = (node for unit in program.units for item in unit.items for node in item.walk())
+    nodes = nodes_of(program.units)
     return not any(_may_be_real(node) or _has_variable_length(node) for node in nodes)
 
 

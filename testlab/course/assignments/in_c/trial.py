@@ -64,8 +64,7 @@ class Lineup:
         self.targets: dict[str, Target] = dict.fromkeys(_CORRECT, program)
         self.targets |= {version.id: target_of(version) for version in versions}
         units = [unit for target in self.targets.values() for unit in target.units]
-        used = {name for unit in units for name in unit.external}
-        self.library = used - libc.defined_names(units)
+        self.library = libc.library_names(units)
         self._options = _CORRECT | dict(zip(self.ids, cycle(_CORRECT.values())))
         public = {function.name for unit in self.outline.units for function in unit.functions}
         self.probes = [CallCounter(public, setting.program)]
@@ -96,7 +95,7 @@ class Lineup:
         needs_order = is_guess = False
         if wrong and len(names) > 1:
             (all_in_order,) = runners[_PLAIN].record(tests.rows([names]))
-            needs_order = _has_passed(all_in_order)
+            needs_order = all_in_order.has_passed
         if wrong and len(names) >= ENOUGH_TO_GUESS:  # the outline's functions all give 0
             not_zero = set(_failed(names, tests.on_outline.record(rows)))
             is_guess = not_zero < wrong.keys()
@@ -142,7 +141,7 @@ class _BuiltTests:
         empty = [choosing_row(tested.found_tests, way, []) for way in WAYS]
         self.on_outline = self._runner(tested, folder)
         records = self.on_outline.record(empty)
-        fit = (way for way, record in zip(WAYS, records, strict=True) if _has_passed(record))
+        fit = (way for way, record in zip(WAYS, records, strict=True) if record.has_passed)
         self._way = next(fit, WAYS[0])
 
     def rows(self, groups: Sequence[Sequence[str]]) -> list[Test]:
@@ -186,9 +185,5 @@ class _Limited(Runner):
         return records
 
 
-def _has_passed(record: RunRecord) -> bool:
-    return record.is_normal and record.status == 0
-
-
 def _failed(names: Sequence[str], records: Sequence[RunRecord]) -> list[str]:
-    return [name for name, record in zip(names, records, strict=True) if not _has_passed(record)]
+    return [name for name, record in zip(names, records, strict=True) if not record.has_passed]
